@@ -1,0 +1,28 @@
+"""Identifiers and hashes."""
+
+import hashlib
+import json
+from uuid import UUID
+
+from django.utils.crypto import salted_hmac
+from uuid_utils.compat import uuid7
+
+
+def new_id() -> UUID:
+    """A time-ordered id, so that an index on it lists rows by age."""
+    return uuid7()
+
+
+def canonical_json(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+
+
+def fingerprint(*parts: object) -> UUID:
+    """128 bits that stand for the parts. Only for rows that are erased along with those parts."""
+    return UUID(bytes=hashlib.sha256(canonical_json(parts).encode()).digest()[:16])
+
+
+def keyed_hash(purpose: str, *parts: object) -> UUID:
+    """Like `fingerprint`, but a guess at the parts can't be tested without the secret key."""
+    mac = salted_hmac(f"memoryadmin.{purpose}", canonical_json(parts), algorithm="sha256")
+    return UUID(bytes=mac.digest()[:16])

@@ -1,0 +1,45 @@
+"""Keyword search. PostgreSQL's `russian` configuration stems both Russian and English."""
+
+import re
+import unicodedata
+from typing import Any
+
+from django.contrib.postgres.search import SearchQuery, SearchVectorField
+from django.db import models
+
+from agents.core import limits
+
+_WORD = re.compile(r"\w+(?:[.@-]\w+)*")
+
+
+class KeywordVector(models.Func):
+    template = (
+        "to_tsvector('russian'::regconfig, translate(normalize(%(expressions)s), 'ёЁ/<>', 'еЕ   '))"
+    )
+    output_field = SearchVectorField()
+
+
+def index_of(text: models.Expression) -> "models.GeneratedField[Any, Any]":
+    """A column on the row itself: a write is searchable at once, and a delete leaves no index."""
+    return models.GeneratedField(
+        expression=KeywordVector(text), output_field=SearchVectorField(), db_persist=True
+    )
+
+
+def any_word(query: str) -> SearchQuery:
+    """For ranking: matches text that has at least one of the query's words."""
+    return _query(" | ".join(f"'{word}'" for word in _words(query)))
+
+
+def every_prefix(query: str) -> SearchQuery:
+    """For filtering as someone types: each word of the query begins a word of the text."""
+    return _query(" & ".join(f"'{word}':*" for word in _words(query)))
+
+
+def _words(query: str) -> list[str]:
+    text = unicodedata.normalize("NFC", query).lower().replace("ё", "е")
+    return list(dict.fromkeys(word[:200] for word in _WORD.findall(text)))[: limits.QUERY_TERMS]
+
+
+def _query(terms: str) -> SearchQuery:
+    return SearchQuery(terms, config="russian", search_type="raw")

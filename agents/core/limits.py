@@ -1,0 +1,42 @@
+"""Every size, depth and rate that the product enforces. docs/api.md states them for users."""
+
+from datetime import timedelta
+
+BODY_BYTES = 16 * 1024 * 1024
+JSON_DEPTH = 64
+
+NAME_CHARS = 512
+LABEL_CHARS = 100
+QUERY_CHARS = 2_000
+QUERY_TERMS = 64
+IDEMPOTENCY_KEY_CHARS = 255
+
+MESSAGES_PER_REQUEST = 1_000
+MESSAGE_BYTES = 2 * 1024 * 1024
+MESSAGE_INDEXED_CHARS = 100_000  # PostgreSQL refuses a tsvector over 1 MB.
+
+STATEMENT_CHARS = 10_000
+REFERENCE_CHARS = 2 * NAME_CHARS + 1
+VALUE_BYTES = 64 * 1024
+LIST_ITEMS = 100
+EVIDENCE_SHOWN = 100
+
+PAGE_SIZE = 100
+PAGE_SIZE_MAX = 1_000
+SEARCH_RESULTS_MAX = 100
+
+PASSWORD_MIN_CHARS = 10
+PASSWORD_MAX_CHARS = 256
+SIGNIN_WINDOW = timedelta(minutes=15)
+SIGNIN_TRIES_PER_ACCOUNT = 5
+SIGNIN_TRIES_PER_ADDRESS = 50
+
+SIGNIN_LINK_LIFETIME = timedelta(hours=1)
+RESET_LINK_LIFETIME = timedelta(hours=24)
+INVITATION_LIFETIME = timedelta(days=7)
+REVIEW_LINK_LIFETIME = timedelta(hours=24)
+REVIEW_LINK_LIFETIME_MAX = timedelta(days=30)
+REVIEW_SESSION_LIFETIME = timedelta(hours=12)
+
+REPLAY_LIFETIME = timedelta(hours=24)
+FINISHED_JOB_LIFETIME = timedelta(days=7)

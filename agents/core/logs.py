@@ -1,0 +1,30 @@
+"""Logs can't be erased, so users' text and link tokens stay out of them."""
+
+import logging
+import re
+import traceback
+from typing import Any
+
+from django.conf import settings
+
+_LINK_TOKEN = re.compile(r"(?<=/link/)[\w-]+")
+
+
+class ContentFreeFormatter(logging.Formatter):
+    """Logs where an exception arose and its type. Its message often quotes the data."""
+
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    def format(self, record: logging.LogRecord) -> str:
+        return _LINK_TOKEN.sub("…", super().format(record))
+
+    def formatException(self, ei: Any) -> str:
+        if settings.DEBUG:
+            return super().formatException(ei)
+        kind, _, frames = ei
+        return "".join([*traceback.format_tb(frames), type_name(kind)])
+
+
+def type_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")

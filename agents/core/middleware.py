@@ -1,0 +1,91 @@
+"""What every request passes through before a view sees it."""
+
+from collections.abc import Callable
+
+from django.core.exceptions import DisallowedHost
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import is_valid_path
+from django.utils.translation import gettext as _
+
+from agents.core import errors, limits
+from agents.core.responses import refuse
+from agents.core.text import check_storable
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def health_probes(get_response: Handler) -> Handler:
+    """Answers `/healthz` and `/readyz` ahead of the host check, since probes call by IP address.
+
+    Readiness needs PostgreSQL alone: writes succeed while Redis is down.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path not in ("/healthz", "/readyz"):
+            return get_response(request)
+        if request.path == "/readyz":
+            try:
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT 1")
+            except (DatabaseError, InterfaceError):
+                return JsonResponse({"status": "unavailable"}, status=503)
+        return JsonResponse({"status": "ok"})
+
+    return middleware
+
+
+class RequestGuard:
+    """Refuses requests that no view could serve, and renders the refusals that views raise."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        try:
+            _check_host(request)
+            _check_body_size(request)
+            _check_slash(request)
+            for fields in (request.GET, request.POST if _is_page_form(request) else request.GET):
+                for name, values in fields.lists():
+                    check_storable({name: "".join(values)})
+        except errors.Refusal as refusal:
+            return refuse(request, refusal)
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError | InterfaceError):
+            error = errors.Unavailable(_("The database can't be reached. Try again in a moment."))
+        return refuse(request, error) if isinstance(error, errors.Refusal) else None
+
+
+def _is_page_form(request: HttpRequest) -> bool:
+    return request.method == "POST" and not request.path.startswith("/api/")
+
+
+def _check_host(request: HttpRequest) -> None:
+    try:
+        request.get_host()
+    except DisallowedHost:
+        raise errors.Invalid(
+            "This server does not answer to that host name. Set MEMORYADMIN_PUBLIC_URL to the "
+            "address you use, or add the name to MEMORYADMIN_ALLOWED_HOSTS.",
+            code="unknown_host",
+        ) from None
+
+
+def _check_body_size(request: HttpRequest) -> None:
+    length = request.headers.get("Content-Length", "")
+    if "Transfer-Encoding" in request.headers and not length:
+        raise errors.LengthRequired("Send the body with a Content-Length header.")
+    if length.isdecimal() and int(length) > limits.BODY_BYTES:
+        raise errors.TooLarge(f"A request body may be {limits.BODY_BYTES:,} bytes at most.")
+
+
+def _check_slash(request: HttpRequest) -> None:
+    """A redirect would turn a POST into a GET and drop its body, so say what is wrong instead."""
+    path = request.path
+    if path.startswith("/api/") and not path.endswith("/") and is_valid_path(f"{path}/"):
+        refusal = errors.NotFound()
+        refusal.detail = f"Routes end with a slash: {path}/"
+        raise refusal

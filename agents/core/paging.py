@@ -1,0 +1,45 @@
+"""Keyset paging, so that a late page costs what the first does and no row is seen twice."""
+
+import json
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db.models import Model, Q, QuerySet
+from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
+from django.utils.translation import gettext as _
+
+from agents.core import limits
+from agents.core.errors import Invalid
+
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Page(Generic[M]):
+    items: list[M]
+    next_cursor: str | None
+
+
+def paginate(rows: QuerySet[M], *, cursor: str = "", size: int = limits.PAGE_SIZE) -> Page[M]:
+    """One page of `rows`, which must be ordered by columns that together are unique."""
+    order = [str(column) for column in rows.query.order_by]
+    if cursor:
+        try:
+            rows = rows.filter(_after(order, json.loads(urlsafe_base64_decode(cursor))))
+        except (ValueError, TypeError, OverflowError, RecursionError, ValidationError):
+            raise Invalid(_("This cursor does not belong to this list."), field="cursor") from None
+    items = list(rows[: size + 1])
+    if len(items) <= size:
+        return Page(items, None)
+    last = [str(getattr(items[size - 1], column.lstrip("-"))) for column in order]
+    return Page(items[:size], urlsafe_base64_encode(json.dumps(last).encode()))
+
+
+def _after(order: list[str], values: list[str]) -> Q:
+    after, tied = Q(), Q()
+    for column, value in zip(order, values, strict=True):
+        name, comparison = (column[1:], "lt") if column.startswith("-") else (column, "gt")
+        after |= tied & Q(**{f"{name}__{comparison}": value})
+        tied &= Q(**{name: value})
+    return after

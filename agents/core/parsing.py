@@ -1,0 +1,47 @@
+"""Reads request bodies for the API."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import IO, Any
+
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+
+from agents.core import limits
+from agents.core.errors import Invalid
+from agents.core.text import check_storable
+
+
+class CheckedJSONParser(BaseParser):
+    """Accepts a JSON object, if everything in it can be stored."""
+
+    media_type = "application/json"
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        try:
+            body = json.loads(stream.read())
+        except ValueError as error:
+            raise Invalid(f"The body is not valid JSON: {error}", code="malformed_json") from None
+        except RecursionError:
+            raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.") from None
+        if not isinstance(body, dict):
+            raise Invalid("The body must be a JSON object.", code="malformed_json")
+        check_storable(body)
+        return body
+
+
+class AlwaysJSON(DefaultContentNegotiation):
+    """Answers in JSON whatever `Accept` says, and leaves `?format=` an unknown filter."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

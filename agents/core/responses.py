@@ -1,0 +1,64 @@
+"""Turns a refusal into `{code, detail, errors}` for programs, or into a page for people."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from rest_framework import exceptions
+
+from agents.core.errors import FieldError, Refusal
+
+
+def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        response = _as_json(refusal)
+    else:
+        response = render(request, "problem.html", {"refusal": refusal}, status=refusal.status)
+    if seconds := getattr(refusal, "retry_after", None):
+        response["Retry-After"] = str(seconds)
+    return response
+
+
+def api_exception_handler(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    if isinstance(error, Refusal):
+        return refuse(context["request"], error)
+    if isinstance(error, exceptions.ValidationError):
+        found = list(_field_errors(error.detail))
+        refusal = Refusal(" ".join(f"{e.field}: {e.message}".removeprefix(": ") for e in found[:5]))
+        refusal.errors = found
+        return _as_json(refusal)
+    if isinstance(error, exceptions.APIException):
+        refusal = Refusal(str(error.detail), code=str(error.get_codes()))
+        refusal.status = error.status_code
+        response = _as_json(refusal)
+        if challenge := getattr(error, "auth_header", None):
+            response["WWW-Authenticate"] = challenge
+        return response
+    return None
+
+
+def _as_json(refusal: Refusal) -> HttpResponse:
+    errors = [asdict(error) for error in refusal.errors]
+    return JsonResponse(
+        {"code": refusal.code, "detail": refusal.detail, "errors": errors},
+        status=refusal.status,
+        json_dumps_params={"ensure_ascii": False},
+    )
+
+
+def _field_errors(detail: object, path: str = "") -> Iterator[FieldError]:
+    if isinstance(detail, str):
+        yield FieldError(path, str(detail))
+    elif isinstance(detail, list):
+        for index, item in enumerate(detail):
+            yield from _field_errors(item, path if isinstance(item, str) else f"{path}[{index}]")
+    elif isinstance(detail, dict):
+        for key, item in detail.items():
+            if isinstance(key, int):
+                yield from _field_errors(item, f"{path}[{key}]")
+            elif key == "non_field_errors":
+                yield from _field_errors(item, path)
+            else:
+                yield from _field_errors(item, f"{path}.{key}" if path else key)

@@ -1,0 +1,28 @@
+"""The ASGI application. Django runs as WSGI in a thread pool, which is its faster path."""
+
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
+THREADS = int(os.environ.setdefault("MEMORYADMIN_DB_POOL_SIZE", "12"))
+
+_django: Any = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=max(THREADS, 1))
+
+
+async def application(
+    scope: dict[str, Any],
+    receive: Callable[[], Awaitable[Any]],
+    send: Callable[[Any], Awaitable[None]],
+) -> None:
+    # a2wsgi schedules these from its threads and needs true coroutines; granian gives futures.
+    async def receive_event() -> Any:
+        return await receive()
+
+    async def send_event(event: Any) -> None:
+        await send(event)
+
+    await _django(scope, receive_event, send_event)
