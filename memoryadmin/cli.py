@@ -1,0 +1,58 @@
+"""The `memoryadmin` command, which `./run` and `manage.py` also lead to."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import NoReturn
+
+OVERVIEW = """\
+memoryadmin: see and fix what your LLM agents remember.
+
+Usage: {name} COMMAND [OPTIONS]
+
+Getting started
+  up [--demo] [--host H] [--port N]   start everything and print a sign-in link
+  signin [EMAIL]                      print a new sign-in link
+  createkey --workspace W --role R    print a new API key
+  services                            print the addresses of PostgreSQL and Redis
+
+With your own PostgreSQL and Redis
+  prepare                             generate the secret key and migrate
+  web, worker, beat                   run one process in the foreground
+
+In a checkout
+  test                                run the linters, the type checker and the tests
+  pytest [ARGUMENTS]                  run the tests alone
+
+Any other word is a Django management command; `{name} help` lists them.
+`{name} COMMAND --help` explains one."""
+
+
+def main() -> NoReturn:
+    # The launcher's modules can't even be imported elsewhere.
+    if os.name != "posix":
+        sys.exit("memoryadmin runs on Linux and macOS. On Windows, use WSL or Docker Compose.")
+
+    from memoryadmin.launcher import commands
+    from memoryadmin.launcher.errors import LaunchError, Stopped
+    from memoryadmin.launcher.paths import command_name
+
+    try:
+        match sys.argv[1:]:
+            case [] | ["-h" | "--help", *_]:
+                print(OVERVIEW.format(name=command_name()))
+            case ["--version"]:
+                print(version("memoryadmin"))
+            case [name, *arguments]:
+                commands.run(name, arguments)
+    except LaunchError as error:
+        sys.exit(str(error))
+    except PermissionError as error:
+        sys.exit(f"Permission denied: {error.filename or error}")
+    except Stopped as stop:
+        sys.exit(128 + stop.signal)
+    sys.exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""What `./run` does: brings the checkout's environment in line with uv.lock, then enters it."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from memoryadmin.launcher import pip_settings
+from memoryadmin.launcher.errors import LaunchError, Stopped, unwind_on_signals
+from memoryadmin.launcher.paths import SOURCE_ROOT
+from memoryadmin.launcher.uv_binary import find_uv
+
+DEVELOPMENT_COMMANDS = {"test", "pytest"}
+LOCK_FILE = SOURCE_ROOT / "uv.lock"
+
+
+def main() -> NoReturn:
+    arguments = sys.argv[1:]
+    venv = SOURCE_ROOT / (os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv")
+    unwind_on_signals()
+    try:
+        _ensure_environment(venv, development=bool(DEVELOPMENT_COMMANDS & set(arguments[:1])))
+    except (LaunchError, OSError) as error:
+        sys.exit(str(error))
+    except Stopped as stop:
+        sys.exit(128 + stop.signal)
+    python = venv / "bin/python"
+    os.execv(python, [python, "-P", "-m", "memoryadmin.cli", *arguments])
+
+
+def _ensure_environment(venv: Path, *, development: bool) -> None:
+    # Even with nothing to install, uv takes a second to check every file's bytecode.
+    stamp = venv / "memoryadmin.stamp"
+    inputs = [bytes(SOURCE_ROOT), LOCK_FILE.read_bytes()]
+    fingerprint = hashlib.sha256(b"\0".join(inputs)).hexdigest()
+    exists = (venv / "bin/python").exists()
+    if exists and not development and stamp.exists() and stamp.read_text() == fingerprint:
+        return
+
+    uv = find_uv(LOCK_FILE)
+    print("Installing Python packages", file=sys.stderr)
+    if not exists:
+        _run(uv, "venv", "--allow-existing", "--python", sys.executable, venv)
+    selection = ["--frozen"] if development else ["--frozen", "--no-dev"]
+    if pip_settings.index_url():
+        # `uv sync` downloads from the lock file's addresses. This takes the same versions and
+        # hashes from the mirror.
+        requirements = venv / "requirements.txt"
+        _run(uv, "export", *selection, "--output-file", requirements)
+        _run(uv, "pip", "install", "--python", venv, "--no-deps", "--requirements", requirements)
+    else:
+        _run(uv, "sync", *selection, "--inexact")
+    stamp.write_text(fingerprint)
+
+
+def _run(uv: Path, *arguments: str | Path) -> None:
+    settings = {"SSL_CERT_FILE": pip_settings.certificates()}
+    settings["UV_DEFAULT_INDEX"] = pip_settings.index_url()
+    environment = os.environ | {name: value for name, value in settings.items() if value}
+    result = subprocess.run(
+        [uv, "--quiet", *arguments], cwd=SOURCE_ROOT, env=environment, stdout=sys.stderr
+    )
+    if result.returncode:
+        raise LaunchError("The Python packages could not be installed. uv gives the reason above.")

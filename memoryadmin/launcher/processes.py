@@ -1,0 +1,72 @@
+"""The three long-running processes. Each runs in the foreground and handles its own signals."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from memoryadmin.launcher.environment import POOL_SIZE
+from memoryadmin.launcher.network import Address
+
+HEARTBEAT_SECONDS = 5
+
+
+def web(address: Address, *, workers: int) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    address.check_free()
+    Granian(
+        "memoryadmin.asgi:application",
+        address=address.ip,
+        port=address.port,
+        interface=Interfaces.ASGINL,
+        workers=workers,
+        websockets=False,
+        # Addresses hold sign-in tokens and search terms, so there is no access log.
+        log_access=False,
+        log_level=LogLevels.error,
+        workers_kill_timeout=8,
+    ).serve()
+
+
+def worker(*, concurrency: int, heartbeat: Path | None) -> None:
+    from celery.signals import worker_ready
+
+    def start_heartbeat(sender: Any, **_: Any) -> None:
+        if heartbeat:
+            heartbeat.touch()
+            sender.timer.call_repeatedly(HEARTBEAT_SECONDS, heartbeat.touch)
+
+    worker_ready.connect(start_heartbeat)
+    _celery(
+        "worker",
+        f"--concurrency={concurrency}",
+        "--without-gossip",
+        "--without-mingle",
+        "--without-heartbeat",
+    )
+
+
+def beat(*, heartbeat: Path | None) -> None:
+    from celery.signals import after_task_publish
+
+    def touch_heartbeat(**_: Any) -> None:
+        if heartbeat:
+            heartbeat.touch()
+
+    after_task_publish.connect(touch_heartbeat)
+    # The default scheduler keeps a file, which a kill can corrupt and short intervals don't need.
+    _celery("beat", "--scheduler=celery.beat:Scheduler")
+
+
+def _celery(*arguments: str) -> None:
+    os.environ.pop(POOL_SIZE, None)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    # Celery's warning is about pickled messages, which it is not set to accept.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+
+    from memoryadmin.celery import app
+
+    app.start(["--quiet", *arguments])
