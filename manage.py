@@ -8,7 +8,7 @@ from pathlib import Path
 
 if __name__ == "__main__":
     if not (find_spec("django") and find_spec("rattler")):
-        run = Path(__file__).resolve().with_name("run")
+        run = str(Path(__file__).resolve().with_name("run"))
         os.execv(run, [run, *sys.argv[1:]])
 
     from memoryadmin.cli import main

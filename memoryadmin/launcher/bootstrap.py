@@ -26,7 +26,7 @@ def main() -> NoReturn:
         sys.exit(str(error))
     except Stopped as stop:
         sys.exit(128 + stop.signal)
-    python = venv / "bin/python"
+    python = str(venv / "bin/python")
     os.execv(python, [python, "-P", "-m", "memoryadmin.cli", *arguments])
 
 

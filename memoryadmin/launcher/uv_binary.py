@@ -85,7 +85,8 @@ def _download(wheel: Wheel) -> bytes:
 
 def _find_on_index(wheel: Wheel, index: str) -> str:
     page = f"{index.rstrip('/')}/uv/"
-    for link in re.findall(r"""href=["']([^"'#]+)""", _get(page).decode()):
+    links: list[str] = re.findall(r"""href=["']([^"'#]+)""", _get(page).decode())
+    for link in links:
         if urlsplit(link).path.endswith(wheel.filename):
             return urljoin(page, html.unescape(link))
     raise ValueError(f"the package index does not offer {wheel.filename}")
