@@ -1,0 +1,109 @@
+# docs/deployment.md explains this file. It needs two passwords in .env:
+#
+#   printf 'POSTGRES_PASSWORD=%s\nREDIS_PASSWORD=%s\n' $(openssl rand -hex 24) $(openssl rand -hex 24) > .env
+#   docker compose up --detach --wait
+#   docker compose exec web memoryadmin signin
+
+name: memoryadmin
+
+x-app: &app
+  build: .
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  environment:
+    DATABASE_URL: postgresql://memoryadmin:${POSTGRES_PASSWORD:?put the output of `openssl rand -hex 24` into .env}@postgres:5432/memoryadmin
+    REDIS_URL: redis://:${REDIS_PASSWORD:?put the output of `openssl rand -hex 24` into .env}@redis:6379/0
+    MEMORYADMIN_PUBLIC_URL: ${MEMORYADMIN_PUBLIC_URL:-http://127.0.0.1:${MEMORYADMIN_PORT:-8000}}
+    MEMORYADMIN_ALLOWED_HOSTS: ${MEMORYADMIN_ALLOWED_HOSTS:-web}
+    MEMORYADMIN_BEHIND_PROXY: ${MEMORYADMIN_BEHIND_PROXY:-false}
+    MEMORYADMIN_DB_POOL_SIZE: ${MEMORYADMIN_DB_POOL_SIZE:-}
+    MEMORYADMIN_EMAIL_URL: ${MEMORYADMIN_EMAIL_URL:-}
+    MEMORYADMIN_EMAIL_FROM: ${MEMORYADMIN_EMAIL_FROM:-}
+    # Left empty, `prepare` generates the key once and the volume shares it.
+    MEMORYADMIN_SECRET_KEY: ${MEMORYADMIN_SECRET_KEY:-}
+  volumes:
+    - data:/data
+  depends_on:
+    prepare: { condition: service_completed_successfully }
+    redis: { condition: service_healthy }
+
+x-heartbeat: &heartbeat
+  test: [CMD-SHELL, find /tmp/heartbeat -mmin -1 | grep -q .]
+  interval: 10s
+  start_period: 60s
+
+services:
+  prepare:
+    <<: *app
+    command: [prepare]
+    restart: "no"
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  web:
+    <<: *app
+    command: [web, --host, 0.0.0.0]
+    ports:
+      - ${MEMORYADMIN_HOST:-127.0.0.1}:${MEMORYADMIN_PORT:-8000}:8000
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - >-
+          import http.client; web = http.client.HTTPConnection("127.0.0.1", 8000);
+          web.request("GET", "/readyz"); assert web.getresponse().status == 200
+      interval: 10s
+      timeout: 10s
+      start_period: 60s
+
+  worker:
+    <<: *app
+    command: [worker, --heartbeat, /tmp/heartbeat]
+    healthcheck: *heartbeat
+
+  beat:
+    <<: *app
+    command: [beat, --heartbeat, /tmp/heartbeat]
+    healthcheck: *heartbeat
+
+  postgres:
+    image: pgvector/pgvector:pg18
+    restart: unless-stopped
+    # Errors quote values and statements, and erasure can't reach a log.
+    command:
+      - postgres
+      - --log_min_messages=log
+      - --log_min_error_statement=panic
+      - --log_error_verbosity=terse
+    environment:
+      POSTGRES_USER: memoryadmin
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?put the output of `openssl rand -hex 24` into .env}
+      POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale-provider=builtin --locale=C.UTF-8
+    shm_size: 256mb
+    stop_grace_period: 60s
+    volumes:
+      - postgres:/var/lib/postgresql
+    healthcheck:
+      # Over TCP, because the image's first-run server listens on its socket alone.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=memoryadmin]
+      interval: 5s
+      start_period: 60s
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    user: redis
+    # Redis only wakes workers, so it keeps nothing on disk.
+    command: [sh, -c, 'exec redis-server --save "" --requirepass "$$REDISCLI_AUTH"']
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?put the output of `openssl rand -hex 24` into .env}
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 5s
+
+volumes:
+  data:
+  postgres:
