@@ -1,6 +1,7 @@
 """The `memoryadmin` command, which `./run` and `manage.py` also lead to."""
 
 import os
+import signal
 import sys
 from importlib.metadata import version
 from typing import NoReturn
@@ -51,6 +52,8 @@ def main() -> NoReturn:
         sys.exit(f"Permission denied: {error.filename or error}")
     except Stopped as stop:
         sys.exit(128 + stop.signal)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     sys.exit(0)
 
 

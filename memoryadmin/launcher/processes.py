@@ -1,5 +1,6 @@
 """The three long-running processes. Each runs in the foreground and handles its own signals."""
 
+import logging
 import os
 import warnings
 from pathlib import Path
@@ -40,6 +41,8 @@ def worker(*, concurrency: int, heartbeat: Path | None) -> None:
             sender.timer.call_repeatedly(HEARTBEAT_SECONDS, heartbeat.touch)
 
     worker_ready.connect(start_heartbeat)
+    # Printed on every lost connection, about late acknowledgement, which jobs don't use.
+    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
     _celery(
         "worker",
         f"--concurrency={concurrency}",
@@ -57,8 +60,17 @@ def beat(*, heartbeat: Path | None) -> None:
             heartbeat.touch()
 
     after_task_publish.connect(touch_heartbeat)
+    logging.getLogger("celery.beat").addFilter(_first_line_only)
     # The default scheduler keeps a file, which a kill can corrupt and short intervals don't need.
     _celery("beat", "--scheduler=celery.beat:Scheduler")
+
+
+def _first_line_only(record: logging.LogRecord) -> bool:
+    """While Redis is down, beat would log two stack traces every few seconds."""
+    if record.levelno == logging.ERROR:
+        record.msg, record.args = record.getMessage().partition("\n")[0], None
+        record.exc_info = None
+    return True
 
 
 def _celery(*arguments: str) -> None:
