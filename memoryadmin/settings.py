@@ -119,7 +119,7 @@ SESSION_COOKIE_NAME = "memoryadmin_session"
 CSRF_COOKIE_NAME = "memoryadmin_csrf"
 LANGUAGE_COOKIE_NAME = "memoryadmin_language"
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
-CSRF_FAILURE_VIEW = "agents.dashboard.views.problems.csrf_failure"
+CSRF_FAILURE_VIEW = "agents.core.views.csrf_failure"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 EMAIL_URL: str = env.str("MEMORYADMIN_EMAIL_URL", "")
@@ -173,8 +173,8 @@ TIME_ZONE = "UTC"
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["agents.access.rest.KeyAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["agents.access.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": [],  # Use cases check rights; a missing key fails before them.
     "DEFAULT_PARSER_CLASSES": ["agents.core.parsing.CheckedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "agents.core.parsing.AlwaysJSON",

@@ -1,3 +1,16 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from agents.core import views
+
+API_APPS = ["threads", "memory", "recall", "erasure", "jobs", "access"]
+
+urlpatterns = [
+    *(path("api/v1/", include(f"agents.{app}.api")) for app in API_APPS),
+    path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("", include("agents.dashboard.urls")),
+]
+
+handler400 = views.bad_request
+handler404 = views.not_found
+handler500 = views.server_error

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from typing import Any
 
 from django.utils.dateparse import parse_datetime
@@ -16,13 +17,18 @@ Shape = serializers.Serializer[Any]
 class Strict(Shape):
     """Input in which an unknown field is an error, so that a typo is never ignored."""
 
+    server_sets: tuple[str, ...] = ()
+
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := [n for n in data if n not in self.fields]):
-            known = ", ".join(self.fields) or "none"
-            raise serializers.ValidationError(
-                {name: [f"Unknown field. Known here: {known}."] for name in unknown[:20]}
-            )
+            raise serializers.ValidationError({name: [self._why(name)] for name in unknown[:20]})
         return super().to_internal_value(data)
+
+    def _why(self, name: str) -> str:
+        if name in self.server_sets:
+            return "Only the server sets this field."
+        close = get_close_matches(name[:100], list(self.fields), n=1)
+        return f"Unknown field. Did you mean {close[0]}?" if close else "Unknown field."
 
 
 class Name(serializers.CharField):
@@ -39,6 +45,16 @@ class Scope(Name):
 
     def to_internal_value(self, data: Any) -> str:
         return scopes.normalise(super().to_internal_value(data))
+
+
+class OrNull(serializers.CharField):
+    """Output for an optional text column, in which "" means that there is none."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: Any) -> Any:
+        return value or None
 
 
 class Instant(serializers.DateTimeField):
@@ -60,18 +76,11 @@ class Instant(serializers.DateTimeField):
 
 
 class BoundedJSON(serializers.JSONField):
-    def __init__(
-        self, *, max_bytes: int = limits.VALUE_BYTES, of: type = object, **options: Any
-    ) -> None:
+    def __init__(self, *, max_bytes: int = limits.VALUE_BYTES, **options: Any) -> None:
         super().__init__(**options)
         self.max_bytes = max_bytes
-        self.of = of
 
     def to_internal_value(self, data: Any) -> Any:
-        if not isinstance(data, self.of):
-            raise serializers.ValidationError(
-                "Expected an object." if self.of is dict else "Expected a list."
-            )
         if len(canonical_json(data).encode()) > self.max_bytes:
             raise serializers.ValidationError(f"May be {self.max_bytes:,} bytes of JSON at most.")
         return data

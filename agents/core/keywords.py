@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from typing import Any
 
 from django.contrib.postgres.search import SearchQuery, SearchVectorField
 from django.db import models
@@ -19,7 +18,7 @@ class KeywordVector(models.Func):
     output_field = SearchVectorField()
 
 
-def index_of(text: models.Expression) -> "models.GeneratedField[Any, Any]":
+def index_of(text: models.Expression) -> models.GeneratedField:
     """A column on the row itself: a write is searchable at once, and a delete leaves no index."""
     return models.GeneratedField(
         expression=KeywordVector(text), output_field=SearchVectorField(), db_persist=True

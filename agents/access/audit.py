@@ -1,0 +1,48 @@
+"""The audit log, and the names behind its ids."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from agents.access.actor import Actor
+from agents.access.models import AuditEntry, Key, User
+from agents.access.roles import Right
+
+
+def log(actor: Actor, action: str, target_id: UUID | None, subject_id: UUID | None = None) -> None:
+    """Call it inside the transaction of the act, so that both happen or neither."""
+    AuditEntry.objects.create(
+        workspace_id=actor.workspace_id,
+        actor_type=actor.party.type,
+        actor_id=actor.party.id,
+        issuer_type=actor.issuer.type if actor.issuer else "",
+        issuer_id=actor.issuer.id if actor.issuer else None,
+        action=action,
+        target_id=target_id,
+        subject_id=subject_id,
+    )
+
+
+def list_entries(
+    actor: Actor, *, action: str = "", target_id: UUID | None = None, actor_id: UUID | None = None
+) -> QuerySet[AuditEntry]:
+    """Newest first. An `action` without a dot, such as `memory`, matches its whole family."""
+    actor.require(Right.OVERSEE)
+    entries = actor.narrow(AuditEntry.objects.all())
+    if "." in action:
+        entries = entries.filter(action=action)
+    elif action:
+        entries = entries.filter(action__startswith=f"{action}.")
+    if target_id:
+        entries = entries.filter(target_id=target_id)
+    if actor_id:
+        entries = entries.filter(actor_id=actor_id)
+    return entries.order_by("-id")
+
+
+def party_names(ids: Iterable[UUID | None]) -> dict[UUID, str]:
+    """Today's names of the people and keys among `ids`."""
+    wanted = set(filter(None, ids))
+    users = {user.id: user.label for user in User.objects.filter(id__in=wanted)}
+    return users | {key.id: key.label for key in Key.objects.filter(id__in=wanted)}

@@ -1,0 +1,71 @@
+"""`Idempotency-Key`: a repeated request gets the first answer and does nothing again."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from cryptography.fernet import Fernet
+from django.db import transaction
+from django.utils.crypto import salted_hmac
+
+from agents.access import locks
+from agents.access.actor import Actor
+from agents.access.models import Replay
+from agents.core import limits
+from agents.core.errors import Erased, Invalid, Mismatch
+from agents.core.ids import keyed_hash
+
+HEADER = "Idempotency-Key"
+_UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: bytes
+    replayed: bool = False
+
+
+@transaction.atomic
+def once(actor: Actor, key: str, request: object, act: Callable[[], Answer]) -> Answer:
+    """Run `act` unless this key has run. The act and its stored answer commit together.
+
+    A refusal is not stored, since it changed nothing.
+    """
+    if not 0 < len(key) <= limits.IDEMPOTENCY_KEY_CHARS:
+        detail = f"{HEADER} has 1 to {limits.IDEMPOTENCY_KEY_CHARS} characters."
+        raise Invalid(detail, field=HEADER)
+    replay_id = keyed_hash("replay", actor.party.id, key)
+    request_hash = keyed_hash("request", request)
+    locks.lock_replay(replay_id)
+    if stored := Replay.objects.filter(id=replay_id).first():
+        if stored.request_hash != request_hash:
+            detail = f"This {HEADER} was already used for a different request."
+            raise Mismatch(detail, field=HEADER)
+        if stored.sealed_body is None:
+            raise Erased("This request was carried out, and what it concerned was since erased.")
+        return Answer(stored.status, _seal(key).decrypt(bytes(stored.sealed_body)), replayed=True)
+    answer = act()
+    Replay.objects.create(
+        id=replay_id,
+        workspace_id=actor.workspace_id,
+        request_hash=request_hash,
+        status=answer.status,
+        sealed_body=_seal(key).encrypt(answer.body),
+        mentions=list({UUID(found.decode()) for found in _UUID.findall(answer.body)}),
+    )
+    return answer
+
+
+def forget_answers(workspace_id: UUID, ids: Iterable[UUID]) -> int:
+    """Drop the stored answers that mention these objects. Their keys still block a repeat."""
+    replays = Replay.objects.filter(workspace_id=workspace_id, mentions__overlap=list(ids))
+    return replays.update(sealed_body=None, mentions=[])
+
+
+def _seal(key: str) -> Fernet:
+    """Answers can hold new keys and links, which must not lie readable in the database."""
+    secret = salted_hmac("memoryadmin.replay-seal", key, algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(secret))

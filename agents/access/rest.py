@@ -1,0 +1,150 @@
+"""How a function becomes an API route: strict input, paging, replay and schema."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from django.http import HttpResponse, QueryDict
+from django.urls import URLPattern, path
+from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from agents.access import replays
+from agents.access.actor import Actor
+from agents.core.errors import Invalid
+from agents.core.fields import Paging, Problem, Shape, Strict
+from agents.core.paging import paginate
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request after validation. `given` is its body or, for a GET, its query."""
+
+    actor: Actor
+    given: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class WithStatus:
+    status: int
+    result: object
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Describes a route's function. The function returns what `gives` renders.
+
+    If `takes` is a kind of `Paging`, it returns an ordered queryset of such things.
+    """
+
+    gives: type[Shape]
+    takes: type[Strict] = Strict
+    statuses: tuple[int, ...] = (200,)
+    stores_answer: bool = True  # False for a POST that only reads
+    expand: Callable[[Call, list[Any]], Sequence[object]] | None = (
+        None  # a page's rows, for `gives`
+    )
+
+    def __call__(self, function: Callable[..., object]) -> "Handler":
+        return Handler(self, function)
+
+
+@dataclass(frozen=True)
+class Handler:
+    endpoint: Endpoint
+    function: Callable[..., object]
+
+    @property
+    def is_paged(self) -> bool:
+        return issubclass(self.endpoint.takes, Paging)
+
+    def respond(self, request: Request, ids: dict[str, Any]) -> HttpResponse:
+        actor = cast(Actor, request.auth)
+        query = _single_values(request.query_params)
+        if request.method in ("GET", "HEAD"):
+            sent = query
+        else:
+            _validated(Strict, query)
+            sent = dict(request.data)
+        call = Call(actor, _validated(self.endpoint.takes, sent))
+        key = request.headers.get(replays.HEADER)
+        if key is None or request.method in ("GET", "HEAD") or not self.endpoint.stores_answer:
+            answer = self._answer(request, call, ids)
+        else:
+            same = (request.method, request.path, sent)
+            answer = replays.once(actor, key, same, lambda: self._answer(request, call, ids))
+        response = HttpResponse(answer.body, status=answer.status, content_type="application/json")
+        response["Cache-Control"] = "no-store"
+        if answer.replayed:
+            response["Idempotent-Replayed"] = "true"
+        return response
+
+    def _answer(self, request: Request, call: Call, ids: dict[str, Any]) -> replays.Answer:
+        status = self.endpoint.statuses[0]
+        data: object
+        if self.is_paged:
+            cursor, size = call.given.pop("cursor", ""), call.given.pop("limit")
+            rows = cast(QuerySet[Any], self.function(call, **ids))
+            page = paginate(rows, cursor=cursor, size=size)
+            items = self.endpoint.expand(call, page.items) if self.endpoint.expand else page.items
+            url = request.build_absolute_uri()
+            data = {
+                "results": self.endpoint.gives(items, many=True).data,
+                "next": page.next_cursor and replace_query_param(url, "cursor", page.next_cursor),
+            }
+        else:
+            result = self.function(call, **ids)
+            if isinstance(result, WithStatus):
+                status, result = result.status, result.result
+            data = self.endpoint.gives(result).data
+        return replays.Answer(status, JSONRenderer().render(data))
+
+    def as_view_method(self, method: str) -> Callable[..., HttpResponse]:
+        def view_method(view: APIView, request: Request, **ids: Any) -> HttpResponse:
+            return self.respond(request, ids)
+
+        summary, _, description = (inspect.getdoc(self.function) or "").partition("\n\n")
+        takes = [] if self.endpoint.takes is Strict else [self.endpoint.takes]
+        gives = _page_of(self.endpoint.gives) if self.is_paged else self.endpoint.gives
+        replay = [OpenApiParameter(replays.HEADER, str, OpenApiParameter.HEADER)]
+        return extend_schema(
+            operation_id=self.function.__name__,
+            summary=summary.removesuffix("."),
+            description=description,
+            parameters=[*takes] if method == "get" else replay,
+            request=takes[0] if takes and method != "get" else None,
+            responses={**dict.fromkeys(self.endpoint.statuses, gives), "default": Problem},
+        )(view_method)
+
+
+def route(pattern: str, **handlers: Handler) -> URLPattern:
+    """`route("memories/", get=list_memories, post=create_memory)`"""
+    methods = {method: handler.as_view_method(method) for method, handler in handlers.items()}
+    view = cast(type[APIView], type("Route", (APIView,), methods))
+    return path(pattern, view.as_view())
+
+
+def _validated(shape: type[Strict], sent: dict[str, Any]) -> dict[str, Any]:
+    serializer = shape(data=sent)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def _single_values(query: QueryDict) -> dict[str, Any]:
+    for name, values in query.lists():
+        if len(values) > 1:
+            raise Invalid("Give each filter once.", field=name)
+    return dict(query.dict())
+
+
+@cache
+def _page_of(item: type[Shape]) -> Shape:
+    fields = {"results": item(many=True), "next": serializers.URLField(allow_null=True)}
+    return inline_serializer(f"{item.__name__}Page", fields)

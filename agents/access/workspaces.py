@@ -1,0 +1,59 @@
+"""Workspaces, and what a person is in each."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from agents.access import audit
+from agents.access.actor import Actor, Party
+from agents.access.models import Membership, User, Workspace
+from agents.access.roles import ActorType, Right, Role
+from agents.core import limits
+from agents.core.errors import Invalid
+
+
+def ensure_workspace(name: str) -> Workspace:
+    """The workspace of that name, created if new. For the command line and the owner only."""
+    if not 0 < len(name.strip()) <= limits.LABEL_CHARS:
+        detail = _("A workspace's name has 1 to %(limit)d characters.")
+        raise Invalid(detail % {"limit": limits.LABEL_CHARS}, field="name")
+    return Workspace.objects.get_or_create(name=name.strip())[0]
+
+
+def workspaces_of(user: User) -> QuerySet[Workspace]:
+    workspaces = Workspace.objects.order_by("id")
+    return workspaces if user.is_owner else workspaces.filter(id__in=_joined(user))
+
+
+def actor_for(user: User, workspace_id: UUID) -> Actor | None:
+    party = Party(ActorType.PERSON, user.id)
+    if user.is_owner:
+        return Actor(workspace_id=workspace_id, role=Role.ADMIN, party=party)
+    membership = Membership.objects.filter(user=user, workspace_id=workspace_id).first()
+    if membership is None:
+        return None
+    return Actor(
+        workspace_id=workspace_id,
+        role=membership.role,
+        party=party,
+        subject_id=membership.subject_id,
+    )
+
+
+def get_workspace(actor: Actor) -> Workspace:
+    return Workspace.objects.get(id=actor.workspace_id)
+
+
+@transaction.atomic
+def require_approval(actor: Actor, *, evidence_kinds: list[str]) -> Workspace:
+    """Make new records with these kinds of evidence wait for a person."""
+    actor.require(Right.ADMINISTER)
+    Workspace.objects.filter(id=actor.workspace_id).update(needs_approval=evidence_kinds)
+    audit.log(actor, "workspace.configure", actor.workspace_id)
+    return get_workspace(actor)
+
+
+def _joined(user: User) -> list[UUID]:
+    return [membership.workspace_id for membership in user.memberships.all()]

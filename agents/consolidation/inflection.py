@@ -1,0 +1,48 @@
+"""Russian words as a dictionary has them, so that «в Москве» and «в Москву» are one value."""
+
+import re
+from functools import cache
+from typing import Any
+
+_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
+
+
+def place(words: list[str]) -> str | None:
+    """The name in the nominative, if it is capitalised or the dictionary knows it as a place."""
+    if not all(word[0].isupper() or _parse(word, "Geox") for word in words):
+        return None
+    return " ".join(_name_in_nominative(word) for word in words)
+
+
+def occupation(words: list[str]) -> str | None:
+    """«старшим инженером» gives «старший инженер». «дома» and «вечером» give nothing."""
+    noun = _parse(words[-1], "NOUN", "ablt", "anim", "sing")
+    adjectives = [_parse(word, "ADJF", "ablt", "sing") for word in words[:-1]]
+    if not (noun and all(adjectives)):
+        return None
+    return " ".join(_nominative(parse) for parse in [*adjectives, noun])
+
+
+def _name_in_nominative(word: str) -> str:
+    parse = _parse(word, "Geox", "sing") or _parse(word, "Geox") or _parse(word, "ADJF", "sing")
+    if parse is None or word.isupper():
+        return word
+    parts = _nominative(parse).split("-")
+    return "-".join(part if part == "на" else part.capitalize() for part in parts)
+
+
+def _nominative(parse: Any) -> str:
+    return str((parse.inflect({"nomn"}) or parse).word)
+
+
+def _parse(word: str, *tags: str) -> Any:
+    if not _CYRILLIC.search(word):
+        return None
+    return next((parse for parse in _analyzer().parse(word) if set(tags) in parse.tag), None)
+
+
+@cache
+def _analyzer() -> Any:
+    import pymorphy3  # Only a worker needs the dictionaries.
+
+    return pymorphy3.MorphAnalyzer()

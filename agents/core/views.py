@@ -1,0 +1,26 @@
+"""What answers when no route does, or when one breaks."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from agents.core.errors import Forbidden, NotFound, Refusal
+from agents.core.responses import refuse
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, Refusal(_("The request could not be read.")))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, NotFound())
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = _("This form is out of date, or cookies are off. Reload the page and try again.")
+    return refuse(request, Forbidden(detail))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    refusal = Refusal(_("Something broke on the server. Its log says where."), code="server_error")
+    refusal.status = 500
+    return refuse(request, refusal)

@@ -1,0 +1,71 @@
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+
+from agents.access.rest import Call, Endpoint, WithStatus, route
+from agents.access.roles import Right
+from agents.core.errors import Invalid
+from agents.core.fields import Instant, Name, Paging, Shape, Strict
+from agents.erasure import erase
+from agents.erasure.models import TargetType
+from agents.erasure.registry import LOCATORS
+
+_TARGETS = {
+    frozenset({"memory_id"}): TargetType.MEMORY,
+    frozenset({"thread_id", "message_id"}): TargetType.MESSAGE,
+    frozenset({"thread_id"}): TargetType.THREAD,
+    frozenset({"subject_id"}): TargetType.SUBJECT,
+}
+
+
+class ErasureRequest(Strict):
+    memory_id = serializers.UUIDField(required=False)
+    thread_id = Name(required=False)
+    message_id = Name(required=False)
+    subject_id = Name(required=False)
+    dry_run = serializers.BooleanField(default=False)
+
+
+class Erasure(Shape):
+    id = serializers.UUIDField(allow_null=True, help_text="Null for a dry run.")
+    status = serializers.ChoiceField(["preview", "pending", "done"])
+    target_type = serializers.ChoiceField(TargetType.values)
+    counts = serializers.DictField(child=serializers.IntegerField())
+    created_at = Instant(allow_null=True)
+    finished_at = Instant(allow_null=True)
+
+
+@Endpoint(Erasure, takes=ErasureRequest, statuses=(202, 200))
+def create_erasure(call: Call) -> object:
+    """Erase a record, a message, a thread or a subject.
+
+    It is hidden at once, and gone when the status is `done`. A dry run only counts, with a 200.
+    """
+    names: dict[str, Any] = {k: v for k, v in call.given.items() if k != "dry_run"}
+    target_type = _TARGETS.get(frozenset(names))
+    if target_type is None:
+        raise Invalid("Give one of: memory_id; thread_id and message_id; thread_id; subject_id.")
+    call.actor.require(Right.ERASE)
+    target_id = LOCATORS[target_type].resolve(call.actor, **names)
+    if call.given["dry_run"]:
+        return WithStatus(200, erase.preview(call.actor, target_type, target_id))
+    return erase.erase(call.actor, target_type, target_id)
+
+
+@Endpoint(Erasure, takes=Paging)
+def list_erasures(call: Call) -> object:
+    """List the receipts of erasures, newest first."""
+    return erase.list_erasures(call.actor)
+
+
+@Endpoint(Erasure)
+def get_erasure(call: Call, id: UUID) -> object:
+    """Read the receipt of an erasure."""
+    return erase.get_erasure(call.actor, id)
+
+
+urlpatterns = [
+    route("erasures/", get=list_erasures, post=create_erasure),
+    route("erasures/<uuid:id>/", get=get_erasure),
+]

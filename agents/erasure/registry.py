@@ -1,0 +1,62 @@
+"""Every app that stores users' content says here what it holds, and so takes part in erasure."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django_stubs_ext import StrOrPromise
+
+from agents.access.actor import Actor
+from agents.core.models import Erasable
+
+
+@dataclass(frozen=True)
+class Target:
+    """What to erase. The app that owns it has checked that the actor may see it."""
+
+    type: str
+    id: UUID
+    subject_id: UUID | None
+
+
+@dataclass
+class Plan:
+    """One erasure on its way through the holders. Each sees what the earlier ones have hidden."""
+
+    id: UUID
+    actor: Actor
+    target: Target
+    counts: Counter[str] = field(default_factory=Counter)
+    touched: set[UUID] = field(default_factory=set)  # every object that is erased or loses a part
+    examples: list[str] = field(default_factory=list)  # for the preview; never stored
+
+
+@dataclass(frozen=True)
+class Holder:
+    """`hide` runs in the request, with all writers locked out, and is rolled back for a preview.
+
+    It sets `erasure_id` on the rows that must go and rewrites those that only lose a part.
+    The erasure's job then deletes the marked rows of `models`, in that order.
+    """
+
+    hide: Callable[[Plan], None]
+    models: Sequence[type[Erasable]]
+    count_labels: dict[str, StrOrPromise]
+
+
+@dataclass(frozen=True)
+class Locator:
+    """How the app that owns a type of target finds one. Both raise if the actor may not."""
+
+    resolve: Callable[..., UUID]  # from the names that a caller gives, as keywords, to an id
+    locate: Callable[[Actor, UUID], Target]
+
+
+LOCATORS: dict[str, Locator] = {}
+# In the order of INSTALLED_APPS, so each holder comes after those whose rows it points to.
+HOLDERS: list[Holder] = []
+
+
+def count_labels() -> dict[str, StrOrPromise]:
+    return {name: label for holder in HOLDERS for name, label in holder.count_labels.items()}

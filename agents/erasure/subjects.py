@@ -1,0 +1,40 @@
+"""The subject's own row, and the access that is bound to it."""
+
+from uuid import UUID
+
+from django.utils.translation import gettext_lazy as _
+
+from agents.access import subjects
+from agents.access.actor import Actor
+from agents.access.models import Key, Link, Membership, Subject
+from agents.core.errors import NotFound
+from agents.erasure.models import TargetType
+from agents.erasure.registry import Holder, Plan, Target
+
+
+def resolve(actor: Actor, *, subject_id: str) -> UUID:
+    if subject := subjects.find_subject(actor, subject_id):
+        return subject.id
+    raise NotFound(field="subject_id")
+
+
+def locate(actor: Actor, id: UUID) -> Target:
+    return Target(TargetType.SUBJECT, id, subjects.get_subject(actor, id).id)
+
+
+def _hide(plan: Plan) -> None:
+    if plan.target.type != TargetType.SUBJECT:
+        return
+    id = plan.target.id
+    plan.touched.add(id)
+    for model in (Key, Link, Membership):
+        plan.touched.update(model.objects.filter(subject_id=id).values_list("id", flat=True))
+    plan.counts["access"] = subjects.end_access(id, erasure_id=plan.id)
+    plan.counts["subjects"] = Subject.objects.filter(id=id).update(erasure_id=plan.id)
+
+
+HOLDER = Holder(
+    hide=_hide,
+    models=[Subject],
+    count_labels={"subjects": _("Subjects"), "access": _("Keys, links and accounts")},
+)

@@ -1,0 +1,33 @@
+"""What is left of erased things: enough to recognise them, and nothing to read."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import Q
+
+from agents.access.actor import Actor
+from agents.core.errors import Erased, NotFound, Refusal
+from agents.erasure.models import Tombstone
+from agents.erasure.registry import Plan
+
+
+def bury(plan: Plan, ids_and_subjects: Iterable[tuple[UUID, UUID | None]]) -> None:
+    stones = [
+        Tombstone(
+            id=id, subject_id=subject_id, workspace_id=plan.actor.workspace_id, erasure_id=plan.id
+        )
+        for id, subject_id in ids_and_subjects
+    ]
+    Tombstone.objects.bulk_create(stones, ignore_conflicts=True, batch_size=5_000)
+
+
+def buried_among(ids: Iterable[UUID]) -> set[UUID]:
+    return set(Tombstone.objects.filter(id__in=list(ids)).values_list("id", flat=True))
+
+
+def why_missing(actor: Actor, id: UUID) -> Refusal:
+    """`Erased` for someone who could have seen the thing, and `NotFound` for anyone else."""
+    stones = Tombstone.objects.filter(id=id, workspace_id=actor.workspace_id)
+    if actor.subject_id:
+        stones = stones.filter(Q(subject_id=actor.subject_id) | Q(subject_id=None))
+    return Erased() if stones.exists() else NotFound()

@@ -1,0 +1,57 @@
+"""Tells workers, through Redis, that a job is due. A message that is lost costs only time."""
+
+import logging
+import time
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from celery import Celery
+from django.conf import settings
+from django.db import transaction
+from kombu.exceptions import KombuError
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+logger = logging.getLogger(__name__)
+
+RUN_TASK = "memoryadmin.run_job"
+_TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
+_PAUSE_SECONDS = 5
+_paused_until = 0.0
+
+
+def announce_on_commit(job_id: UUID) -> None:
+    def announce_job() -> None:
+        announce(job_id)
+
+    transaction.on_commit(announce_job, robust=True)
+
+
+def announce(job_id: UUID) -> None:
+    """Never raises. After a failure it rests, so that writes don't each wait for a timeout."""
+    global _paused_until
+    if time.monotonic() < _paused_until:
+        return
+    try:
+        _sender(settings.REDIS_URL).send_task(RUN_TASK, [str(job_id)], retry=False)
+    except (KombuError, RedisError, OSError):
+        _paused_until = time.monotonic() + _PAUSE_SECONDS
+        logger.warning("Redis can't be reached. Jobs are safe, and will run when it is back.")
+
+
+def is_reachable() -> bool:
+    try:
+        with Redis.from_url(settings.REDIS_URL, retry=Retry(NoBackoff(), 0), **_TIMEOUTS) as redis:
+            return bool(redis.ping())
+    except RedisError:
+        return False
+
+
+@cache
+def _sender(url: str) -> Celery:
+    """An app of its own: a worker's connection must be patient, and this one must not be."""
+    sender = Celery("memoryadmin-sender", broker=url, set_as_current=False, fixups=[])
+    sender.conf.broker_transport_options = {**_TIMEOUTS, "max_retries": 0}
+    return sender

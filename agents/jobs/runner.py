@@ -1,0 +1,85 @@
+"""Runs jobs, and finds those that Redis or a worker lost."""
+
+import logging
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from agents.core import limits
+from agents.core.ids import new_id
+from agents.core.logs import type_name
+from agents.jobs import broker
+from agents.jobs.kinds import KINDS, Progress
+from agents.jobs.models import Heartbeat, Job, Status
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=60)
+BACKOFF = [timedelta(seconds=seconds) for seconds in (5, 20, 60, 300)]
+WORKER_LOST = "The worker stopped before it finished."
+_ANNOUNCE_AGAIN_AFTER = timedelta(seconds=10)
+_SWEEP_SIZE = 200
+
+
+def run(job_id: UUID) -> None:
+    """Make one attempt, unless the job is not due or another worker has it."""
+    now, claim = timezone.now(), new_id()
+    if not Job.objects.filter(id=job_id, status=Status.QUEUED, due_at__lte=now).update(
+        status=Status.RUNNING, claim=claim, attempts=F("attempts") + 1, due_at=now + LEASE
+    ):
+        return
+    job = Job.objects.filter(id=job_id, claim=claim).first()
+    if job is None:
+        return
+    try:
+        progress = KINDS[job.kind].run(job.workspace_id, job.target_id)
+    except Exception as error:
+        logger.exception("Job %s (%s) failed on attempt %d.", job.id, job.kind, job.attempts)
+        # An exception's message often quotes the data, which a job's row must not hold.
+        _fail(job, type_name(type(error)))
+        return
+    now = timezone.now()
+    if progress is Progress.MORE:
+        _release(job, status=Status.QUEUED, attempts=0, error="", due_at=now, announced_at=now)
+        broker.announce(job.id)
+    else:
+        _release(job, status=Status.SUCCEEDED, error="", finished_at=now)
+
+
+def sweep() -> None:
+    """Safe to run from any number of workers at once."""
+    now = timezone.now()
+    Heartbeat.objects.bulk_create(
+        [Heartbeat(id=1, at=now)], update_conflicts=True, unique_fields=["id"], update_fields=["at"]
+    )
+    for job in Job.objects.filter(status=Status.RUNNING, due_at__lte=now)[:_SWEEP_SIZE]:
+        _fail(job, WORKER_LOST)
+    unheard = Q(announced_at=None) | Q(announced_at__lt=now - _ANNOUNCE_AGAIN_AFTER)
+    due = Job.objects.filter(unheard, status=Status.QUEUED, due_at__lte=now).order_by("due_at")
+    ids = list(due.values_list("id", flat=True)[:_SWEEP_SIZE])
+    for job_id in ids:
+        # One row at a time: a writer may hold one of them while it waits for another.
+        Job.objects.filter(id=job_id).update(announced_at=now)
+        broker.announce(job_id)
+
+
+def delete_finished() -> None:
+    long_ago = timezone.now() - limits.FINISHED_JOB_LIFETIME
+    Job.objects.filter(status=Status.SUCCEEDED, finished_at__lt=long_ago).delete()
+
+
+def _fail(job: Job, error: str) -> None:
+    now = timezone.now()
+    if job.attempts > len(BACKOFF):
+        _release(job, status=Status.FAILED, error=error[:200], finished_at=now)
+    else:
+        due_at = now + BACKOFF[job.attempts - 1]
+        _release(job, status=Status.QUEUED, error=error[:200], due_at=due_at, announced_at=None)
+
+
+def _release(job: Job, **changes: Any) -> None:
+    """Does nothing if the attempt was presumed dead and the job has moved on."""
+    Job.objects.filter(id=job.id, claim=job.claim).update(claim=None, **changes)

@@ -1,0 +1,31 @@
+"""The only Celery tasks. They carry a job's id at most; the work is described in PostgreSQL."""
+
+from typing import Any
+from uuid import UUID
+
+from celery import shared_task
+from celery.signals import worker_ready
+
+from agents.access.tidy import delete_expired
+from agents.jobs import broker, runner
+
+
+@shared_task(name=broker.RUN_TASK, time_limit=int(2 * runner.LEASE.total_seconds()))
+def run_job(job_id: str) -> None:
+    runner.run(UUID(job_id))
+
+
+@shared_task(name="memoryadmin.sweep")
+def sweep() -> None:
+    runner.sweep()
+
+
+@shared_task(name="memoryadmin.tidy")
+def tidy() -> None:
+    delete_expired()
+    runner.delete_finished()
+
+
+@worker_ready.connect
+def sweep_on_start(**_: Any) -> None:
+    sweep.delay()

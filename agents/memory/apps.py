@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+
+
+class MemoryConfig(AppConfig):
+    name = "agents.memory"
+
+    def ready(self) -> None:
+        from agents.access import subjects
+        from agents.erasure import registry
+        from agents.erasure.models import TargetType
+        from agents.memory import erasing, evidence, merging
+        from agents.threads import writing
+
+        registry.HOLDERS.append(erasing.HOLDER)
+        registry.LOCATORS[TargetType.MEMORY] = erasing.LOCATOR
+        subjects.on_merge.append(merging.move_records)
+        writing.on_stored.append(evidence.link_late_messages)

@@ -1,0 +1,99 @@
+"""A claim is what someone asks us to remember, before it is reconciled with what we know."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from agents.core.errors import Invalid
+from agents.core.ids import fingerprint
+from agents.core.text import fold
+from agents.memory.models import Record, Snapshot
+from agents.memory.vocabulary import Kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Citation:
+    """A pointer to a message, or with only `ref`, to anything else."""
+
+    thread_id: str = ""
+    message_id: str = ""
+    quote: str = ""
+    ref: str = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    id: UUID
+    version: int | None = None  # None: whichever is current
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    statement: str
+    subject: str | None = None  # default: the actor's, or else that of the cited thread
+    shared: bool = False  # deliberately about no subject
+    kind: str = Kind.SEMANTIC
+    scope: str = ""
+    key: str = ""
+    value: Any = None
+    preconditions: Any = None
+    pitfalls: Any = None
+    verification: Any = None
+    evidence_kind: str | None = None  # default: by who the actor is
+    citations: Sequence[Citation] = ()
+    derived_from: Sequence[Source] = ()
+    confidence: float | None = None
+    valid_from: datetime | None = None  # default: when it was said
+    valid_to: datetime | None = None
+    review_after: datetime | None = None
+    pinned: bool = False
+    metadata: dict[str, Any] = field(default_factory=dict)
+    external_id: str = ""
+    propose: bool = False  # wait for a person even if nothing speaks against it
+
+
+# The fields that say what is claimed, and those that only describe the record.
+CONTENT = (
+    "kind",
+    "scope",
+    "statement",
+    "key",
+    "value",
+    "preconditions",
+    "pitfalls",
+    "verification",
+)
+NOTES = ("confidence", "review_after", "pinned", "metadata")
+
+
+def seal(record: Snapshot) -> None:
+    """Check a record's fields against each other, and take its fingerprints."""
+    if not record.statement.strip():
+        raise Invalid(_("A statement can't be empty."), field="statement")
+    details = {
+        name: getattr(record, name) for name in ("preconditions", "pitfalls", "verification")
+    }
+    details = {name: detail for name, detail in details.items() if detail}
+    if details and record.kind != Kind.PROCEDURAL:
+        raise Invalid("Only a procedural record has this field.", field=next(iter(details)))
+    record.wording = fingerprint(fold(record.statement).rstrip(".!… "))
+    value = record.value
+    if isinstance(value, str):
+        value = unicodedata.normalize("NFC", value).strip()
+    has_value = record.key and value is not None
+    record.fingerprint = fingerprint(record.key, value, details, not has_value and record.wording)
+
+
+def check_period(valid_from: datetime, valid_to: datetime | None) -> None:
+    if valid_to is not None and valid_to <= valid_from:
+        detail = _("The end must be later than the start, which is %(start)s.")
+        raise Invalid(detail % {"start": f"{valid_from:%Y-%m-%d %H:%M} UTC"}, field="valid_to")
+
+
+def line_of_key(record: Record) -> UUID:
+    return fingerprint(record.workspace_id, record.subject_id, record.scope, record.key)

@@ -1,0 +1,78 @@
+"""What a change to one record means for its disputes and for records derived from it."""
+
+from uuid import UUID
+
+from agents.memory import timeline
+from agents.memory.edit import Change, Edit
+from agents.memory.models import Dispute, Record, Snapshot
+from agents.memory.vocabulary import Act, Request, ReviewReason, Standing, Verdict
+
+
+def follow(edit: Edit) -> None:
+    """Each consequence is itself a change, and is followed in turn."""
+    followed: set[UUID] = set()
+    while pending := [change for id, change in edit.changes.items() if id not in followed]:
+        for change in pending:
+            followed.add(change.after.id)
+            if change.before is None:
+                continue
+            if _stands(edit, change.before) and not _stands(edit, change.after):
+                for dispute in change.after.disputes.filter(closed_at=None):
+                    if dispute.opened_at < edit.now:
+                        lapse(edit, dispute)
+            if _undermines_derived(change):
+                _suspend_derived(edit, change.after)
+
+
+def close(edit: Edit, dispute: Dispute, verdict: Verdict) -> None:
+    dispute.verdict, dispute.closed_at = verdict, edit.now
+    dispute.save(update_fields=["verdict", "closed_at"])
+
+
+def lapse(edit: Edit, dispute: Dispute) -> None:
+    """The held record is gone. Its challenger does not win by default: it waits for a person."""
+    close(edit, dispute, Verdict.LAPSED)
+    if dispute.challenger is None:
+        return
+    challenger = edit.own(dispute.challenger)
+    newer = timeline.in_line(challenger.line).exclude(id=dispute.held_id)
+    overtaken = newer.filter(valid_from__range=(challenger.valid_from, edit.now)).exists()
+    if overtaken or dispute.request == Request.CORRECT:
+        act, standing = Act.DISMISS, Standing.RETRACTED
+    else:
+        act, standing = Act.SUSPEND, Standing.PROPOSED
+    if challenger.standing != standing:
+        edit.revise(challenger, act, standing=standing, ends_at=challenger.ends_at)
+
+
+def _stands(edit: Edit, record: Snapshot) -> bool:
+    return record.standing == Standing.ACCEPTED and not record.has_ended(edit.now)
+
+
+def _undermines_derived(change: Change) -> bool:
+    before, after = change.before, change.after
+    if before is None:
+        return False
+    ends_sooner = after.valid_to and (before.valid_to is None or after.valid_to < before.valid_to)
+    return bool(
+        ends_sooner
+        or (before.statement, before.value) != (after.statement, after.value)
+        or (before.fingerprint != after.fingerprint and change.act == Act.CORRECT)
+        or (before.standing != after.standing and after.standing != Standing.ACCEPTED)
+    )
+
+
+def _suspend_derived(edit: Edit, source: Record) -> None:
+    derived = Record.objects.filter(source_ids__contains=[source.id], review_reason="")
+    for record in edit.load(derived):
+        change = edit.changes.get(record.id)
+        if change and (change.before is None or change.act == Act.CONFIRM):
+            continue  # It was written or confirmed in full view of this change.
+        standing = record.standing
+        if standing == Standing.RIVAL:
+            standing = Standing.PROPOSED
+        elif _stands(edit, record):
+            standing = Standing.SUSPENDED
+        edit.revise(
+            record, Act.SUSPEND, standing=standing, review_reason=ReviewReason.SOURCE_CHANGED
+        )

@@ -1,0 +1,149 @@
+"""A record together with what is always shown with it: status, evidence and rivals."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet, Window
+from django.db.models.functions import RowNumber
+from django.utils import timezone
+
+from agents.access.actor import Actor
+from agents.core import limits
+from agents.memory.models import SNAPSHOT_FIELDS, Dispute, Evidence, Record, Version
+from agents.memory.reading import versions_known_at
+from agents.memory.status import open_at, status_of
+from agents.memory.vocabulary import IN_FORCE, IN_LINE, EvidenceKind, Status
+from agents.threads.models import SPOKEN
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """An open dispute, seen from one of its two sides."""
+
+    dispute: Dispute
+    role: str  # "held" or "challenger"
+    rival: Record | None  # None when the challenge is an act, such as an expiry
+
+
+@dataclass(frozen=True)
+class Memory:
+    record: Record
+    status: Status
+    evidence: list[Evidence]  # oldest first; only what points somewhere
+    rivalries: list[Rivalry]
+    supersedes: UUID | None
+
+    @property
+    def in_force(self) -> bool:
+        return self.status in IN_FORCE
+
+    @property
+    def evidence_ref(self) -> str | None:
+        return next((row.ref for row in self.evidence if row.ref), None)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A dispute with both of its sides."""
+
+    dispute: Dispute
+    held: Memory
+    challenger: Memory | None
+
+    @property
+    def status(self) -> str:
+        return "closed" if self.dispute.closed_at else "open"
+
+
+def describe(
+    actor: Actor, records: Sequence[Record], *, known_at: datetime | None = None
+) -> list[Memory]:
+    """A fixed number of queries, however many records there are."""
+    now = known_at or timezone.now()
+    ids = [record.id for record in records]
+    if known_at:
+        versions = {v.record_id: v for v in versions_known_at(known_at).filter(record__in=ids)}
+        records = [_as_of(record, versions[record.id]) for record in records]
+    rivalries = _rivalries(ids, known_at)
+    evidence = _evidence(actor, ids, known_at)
+    predecessors = _predecessors(records, known_at)
+    return [
+        Memory(
+            record=record,
+            status=status_of(record, now, challenged=bool(rivalries[record.id])),
+            evidence=evidence[record.id],
+            rivalries=rivalries[record.id],
+            supersedes=predecessors.get(record.id),
+        )
+        for record in records
+    ]
+
+
+def describe_one(actor: Actor, record: Record) -> Memory:
+    return describe(actor, [record])[0]
+
+
+def describe_disputes(actor: Actor, disputes: Sequence[Dispute]) -> list[Case]:
+    sides = [side for dispute in disputes for side in (dispute.held, dispute.challenger) if side]
+    memories: dict[Record | None, Memory] = {
+        memory.record: memory for memory in describe(actor, sides)
+    }
+    return [
+        Case(dispute, memories[dispute.held], memories.get(dispute.challenger))
+        for dispute in disputes
+    ]
+
+
+def visible_evidence(actor: Actor) -> QuerySet[Evidence]:
+    """Evidence opens no conversation that is closed to the actor."""
+    rows = Evidence.objects.filter(workspace_id=actor.workspace_id).exclude(ref="", quote="")
+    if actor.subject_id:
+        rows = rows.filter(Q(message=None) | Q(message__thread__subject_id=actor.subject_id))
+    if actor.is_member:
+        unlinked = Q(message=None) & ~Q(kind=EvidenceKind.TOOL_RESULT)
+        rows = rows.filter(unlinked | Q(message__role__in=SPOKEN))
+    return rows
+
+
+def _rivalries(ids: list[UUID], known_at: datetime | None) -> dict[UUID, list[Rivalry]]:
+    disputes = Dispute.objects.filter(open_at(known_at) if known_at else Q(closed_at=None))
+    disputes = disputes.filter(Q(held__in=ids) | Q(challenger__in=ids)).order_by("id")
+    found = defaultdict(list)
+    for dispute in disputes.select_related("held", "challenger"):
+        found[dispute.held_id].append(Rivalry(dispute, "held", dispute.challenger))
+        if dispute.challenger_id:
+            found[dispute.challenger_id].append(Rivalry(dispute, "challenger", dispute.held))
+    return found
+
+
+def _evidence(
+    actor: Actor, ids: list[UUID], known_at: datetime | None
+) -> dict[UUID, list[Evidence]]:
+    rows = visible_evidence(actor).filter(record__in=ids)
+    if known_at:
+        rows = rows.filter(recorded_at__lte=known_at)
+    rank = Window(RowNumber(), partition_by="record_id", order_by="id")
+    found: dict[UUID, list[Evidence]] = defaultdict(list)
+    for row in rows.annotate(rank=rank).filter(rank__lte=limits.EVIDENCE_SHOWN).order_by("id"):
+        found[row.record_id].append(row)
+    return found
+
+
+def _predecessors(records: Sequence[Record], known_at: datetime | None) -> dict[UUID | None, UUID]:
+    replaced = Q(standing__in=IN_LINE, superseded_by__in=[record.id for record in records])
+    if known_at is None:
+        return dict(Record.objects.filter(replaced).values_list("superseded_by", "id"))
+    lines = Record.objects.filter(line__in={record.line for record in records})
+    then = versions_known_at(known_at).filter(replaced, record__in=lines)
+    return dict(then.values_list("superseded_by", "record_id"))
+
+
+def _as_of(record: Record, version: Version) -> Record:
+    then = copy(record)
+    for name in SNAPSHOT_FIELDS:
+        setattr(then, name, getattr(version, name))
+    return then

@@ -1,0 +1,128 @@
+"""Links what a claim cites to stored messages, and keeps it as the record's evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from agents.access.actor import Actor
+from agents.core import limits
+from agents.core.ids import fingerprint
+from agents.core.text import fold
+from agents.memory.claims import Citation
+from agents.memory.edit import Edit
+from agents.memory.models import Evidence, Record
+from agents.memory.vocabulary import EvidenceKind
+from agents.threads.models import Message, Speaker, Thread
+from agents.threads.reading import list_messages
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A citation, and the message that it names if the citing actor may see one."""
+
+    citation: Citation
+    message: Message | None
+
+    @property
+    def verified(self) -> bool:
+        return self.message is not None and _holds(self.message, self.citation.quote)
+
+
+def look_up(actor: Actor, citations: Sequence[Citation]) -> list[Reference]:
+    references = []
+    for citation in map(_with_both_forms, citations):
+        message = None
+        if citation.message_id:
+            messages = list_messages(actor, thread=citation.thread_id)
+            message = messages.filter(name=citation.message_id).first()
+        references.append(Reference(citation, message))
+    # `evidence_ref` often repeats an item of `evidence`, which has the quote.
+    quoted = {found.citation.ref for found in references if found.citation.quote}
+    refs = [found.citation.ref for found in references]
+    distinct = [r for r in references if r.citation.quote or r.citation.ref not in quoted]
+    return sorted(distinct, key=lambda found: refs.index(found.citation.ref))
+
+
+def said_at(references: Sequence[Reference]) -> datetime | None:
+    return max((r.message.created_at for r in references if r.message), default=None)
+
+
+def subject_spoke_at(record: Record, references: Sequence[Reference]) -> datetime | None:
+    """When the subject themself said it, if a stored message proves that they did."""
+    if record.evidence_kind != EvidenceKind.USER_STATEMENT or record.subject_id is None:
+        return None
+    return said_at([r for r in references if r.verified and _is_own(r.message, record.subject_id)])
+
+
+def attach(edit: Edit, record: Record, claimed: Record, references: Sequence[Reference]) -> None:
+    """Note that `claimed` was asserted on these occasions, as evidence for `record`."""
+    rows = []
+    for found in references or [Reference(Citation(), None)]:
+        cited = found.citation
+        occasion = (cited.thread_id, cited.ref, cited.quote) if references else claimed.valid_from
+        rows.append(
+            Evidence(
+                workspace_id=record.workspace_id,
+                record=record,
+                identity=fingerprint(
+                    occasion, claimed.fingerprint, claimed.external_id, claimed.evidence_kind
+                ),
+                kind=claimed.evidence_kind,
+                ref=cited.ref,
+                thread_name=cited.thread_id,
+                message_name=cited.message_id,
+                message=found.message,
+                quote=cited.quote,
+                verified=found.verified,
+                statement=claimed.statement,
+                fingerprint=claimed.fingerprint,
+                external_id=claimed.external_id,
+                holds_from=claimed.valid_from,
+                said_at=found.message.created_at if found.message else edit.now,
+                recorded_at=edit.now,
+            )
+        )
+    Evidence.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def move(source: Record, target: Record) -> None:
+    source.evidence.filter(identity__in=target.evidence.values("identity")).delete()
+    source.evidence.update(record=target)
+
+
+def link_late_messages(thread: Thread, messages: list[Message]) -> None:
+    """A fact may arrive before the message that it cites."""
+    by_name = {message.name: message for message in messages}
+    waiting = Evidence.objects.filter(
+        workspace_id=thread.workspace_id,
+        message=None,
+        thread_name=thread.name,
+        message_name__in=list(by_name),
+    ).exclude(thread_name="")
+    # Anyone can name a thread, so it vouches only for records about its own subject.
+    for row in waiting.filter(record__subject=thread.subject_id):
+        message = by_name[row.message_name]
+        Evidence.objects.filter(id=row.id).update(
+            message=message, verified=_holds(message, row.quote), said_at=message.created_at
+        )
+
+
+def _with_both_forms(citation: Citation) -> Citation:
+    thread, message = citation.thread_id, citation.message_id
+    if not message:
+        thread, _, message = citation.ref.rpartition("/")
+        if not (0 < len(thread) <= limits.NAME_CHARS and 0 < len(message) <= limits.NAME_CHARS):
+            return citation
+    ref = citation.ref or f"{thread}/{message}"
+    return Citation(thread_id=thread, message_id=message, quote=citation.quote, ref=ref)
+
+
+def _holds(message: Message, quote: str) -> bool:
+    return not quote or fold(quote) in fold(message.text or "")
+
+
+def _is_own(message: Message | None, subject_id: UUID) -> bool:
+    return bool(
+        message and message.role == Speaker.USER and message.thread.subject_id == subject_id
+    )

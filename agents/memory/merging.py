@@ -1,0 +1,39 @@
+"""Moves one subject's records to another, and reconciles the two memories."""
+
+from agents.access.actor import Actor
+from agents.access.models import Subject
+from agents.memory import objections, timeline
+from agents.memory.claims import line_of_key
+from agents.memory.edit import Edit
+from agents.memory.editing import editing
+from agents.memory.models import Record
+from agents.memory.objections import Voice
+from agents.memory.vocabulary import IN_LINE, Act, Kind, Request, Standing
+
+
+def move_records(actor: Actor, source: Subject, target: Subject) -> None:
+    with editing(actor, target.id) as edit:
+        records = edit.load(source.records.order_by("valid_from", "asserted_at", "id"))
+        arrivals = {record.id for record in records}
+        for record in records:
+            edit.revise(record, Act.MERGE, subject=target)
+            _take_line(edit, record)
+            if record.standing != Standing.ACCEPTED:
+                continue
+            objection = objections.find(record, Voice(decides=record.decided_at is not None))
+            if objection and objection.held.id not in arrivals:
+                edit.revise(record, Act.MERGE, standing=objections.challenger_standing(objection))
+                objections.open_dispute(edit, objection, Request.WRITE, challenger=record)
+            timeline.line_up_from(edit, record.line, record.valid_from)
+    Record.with_hidden.filter(subject=source).update(subject=target)
+
+
+def _take_line(edit: Edit, record: Record) -> None:
+    """A value joins the target's line for its key, and a plain fact the line of its twin."""
+    if record.key:
+        edit.revise(record, Act.MERGE, line=line_of_key(record))
+    elif record.kind != Kind.EPISODIC and not record.superseded_by:
+        twins = objections.neighbours(record).filter(fingerprint=record.fingerprint)
+        if twin := twins.filter(standing__in=IN_LINE).order_by("-id").first():
+            for member in edit.load(Record.objects.filter(line=record.line)):
+                edit.revise(member, Act.MERGE, line=twin.line)

@@ -1,0 +1,241 @@
+from datetime import datetime
+
+from django.contrib.postgres.constraints import ExclusionConstraint
+from django.contrib.postgres.fields import ArrayField, DateTimeRangeField, RangeOperators
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import F, Func, Q, Value
+from django.db.models.functions import Cast, Coalesce
+
+from agents.access.models import Authored, InWorkspace, Subject
+from agents.core import keywords, limits
+from agents.core.models import Erasable, Row, hidden_rows_index, one_of
+from agents.memory.vocabulary import (
+    IN_LINE,
+    WAITING,
+    Act,
+    EvidenceKind,
+    Ground,
+    Kind,
+    Request,
+    ReviewReason,
+    Standing,
+    Verdict,
+)
+from agents.threads.models import Message
+
+
+class Snapshot(models.Model):
+    """Everything about a record that is versioned."""
+
+    version = models.PositiveIntegerField(default=1)
+    recorded_at = models.DateTimeField()
+
+    kind = models.CharField(max_length=16, choices=Kind.choices, default=Kind.SEMANTIC)
+    scope = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    statement = models.TextField()
+    key = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    value = models.JSONField(null=True)
+    preconditions = models.JSONField(null=True)
+    pitfalls = models.JSONField(null=True)
+    verification = models.JSONField(null=True)
+    fingerprint = models.UUIDField()  # of what it claims
+    wording = models.UUIDField()  # of the statement alone
+
+    evidence_kind = models.CharField(max_length=32, choices=EvidenceKind.choices)
+    confidence = models.FloatField(null=True)
+    source_ids = ArrayField(models.UUIDField(), default=list)  # with the next: `derived_from`
+    source_versions = ArrayField(models.PositiveIntegerField(), default=list)
+
+    valid_from = models.DateTimeField()
+    ends_at = models.DateTimeField(null=True)  # its own end, as given or set by `expire`
+    valid_to = models.DateTimeField(null=True)  # that, or its successor's start if sooner
+    superseded_by = models.UUIDField(null=True)
+
+    standing = models.CharField(max_length=16, choices=Standing.choices)
+    review_reason = models.CharField(max_length=32, choices=ReviewReason.choices, blank=True)
+    review_after = models.DateTimeField(null=True)
+    decided_at = models.DateTimeField(null=True)  # when a person last decided on it
+    pinned = models.BooleanField(default=False)
+    metadata = models.JSONField(default=dict)
+
+    class Meta:
+        abstract = True
+
+    def has_ended(self, now: datetime) -> bool:
+        return self.valid_to is not None and self.valid_to <= max(now, self.valid_from)
+
+
+SNAPSHOT_FIELDS = [field.name for field in Snapshot._meta.local_fields]
+
+
+class Record(InWorkspace, Erasable, Snapshot):
+    """A memory as it stands now. A record with no subject is shared by the workspace."""
+
+    subject = models.ForeignKey(
+        Subject, models.PROTECT, null=True, related_name="records", db_index=False
+    )
+    external_id = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    # Records that exclude each other share a line: a key's values, or a chain of successors.
+    line = models.UUIDField()
+    asserted_at = models.DateTimeField()  # when it was said; decides ties in a line
+    corrected_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField()
+    keywords = keywords.index_of(
+        Func(
+            F("statement"),
+            Func(F("key"), Value("_."), Value("  "), function="translate"),
+            Coalesce(Cast("value", models.TextField()), Value(""), output_field=models.TextField()),
+            template="(%(expressions)s)",
+            arg_joiner=" || ' ' || ",
+            output_field=models.TextField(),
+        )
+    )
+
+    class Meta:
+        constraints = [
+            one_of("record_kind", "kind", Kind),
+            one_of("record_evidence_kind", "evidence_kind", EvidenceKind),
+            one_of("record_standing", "standing", Standing),
+            models.CheckConstraint(name="record_confidence", condition=Q(confidence__range=(0, 1))),
+            # An empty period is real: the loser of a tie, or a value called off before it began.
+            models.CheckConstraint(
+                name="record_period", condition=Q(valid_to__gte=F("valid_from"))
+            ),
+            ExclusionConstraint(
+                name="one_value_at_a_time",
+                expressions=[
+                    ("line", RangeOperators.EQUAL),
+                    (
+                        Func(
+                            F("valid_from"),
+                            F("valid_to"),
+                            function="tstzrange",
+                            output_field=DateTimeRangeField(),
+                        ),
+                        RangeOperators.OVERLAPS,
+                    ),
+                ],
+                condition=Q(standing__in=IN_LINE, erasure_id=None),
+                deferrable=models.Deferrable.DEFERRED,
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["workspace", "id"], name="record_by_age"),
+            models.Index(fields=["subject", "fingerprint"], name="record_by_claim"),
+            models.Index(fields=["subject", "wording"], name="record_by_wording"),
+            models.Index(fields=["line", "valid_from"], name="record_by_line"),
+            models.Index(
+                fields=["subject"], condition=Q(decided_at__isnull=False), name="record_decided"
+            ),
+            models.Index(
+                fields=["workspace"], condition=Q(standing__in=WAITING), name="record_waiting"
+            ),
+            models.Index(
+                fields=["workspace", "review_after"],
+                condition=Q(review_after__isnull=False),
+                name="record_review_date",
+            ),
+            models.Index(
+                fields=["superseded_by"],
+                condition=Q(superseded_by__isnull=False),
+                name="record_by_successor",
+            ),
+            GinIndex(fields=["source_ids"], name="record_by_source"),
+            GinIndex(fields=["keywords"], name="record_keywords"),
+            hidden_rows_index("record_hidden"),
+        ]
+
+
+class Version(InWorkspace, Authored, Row, Snapshot):
+    """A record as we believed it from `recorded_at` on. Only an erasure ever changes one."""
+
+    record = models.ForeignKey(Record, models.CASCADE, related_name="versions", db_index=False)
+    act = models.CharField(max_length=16, choices=Act.choices)
+    redacted = models.BooleanField(default=False)  # its words came from something since erased
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["record", "version"], name="one_version")]
+        indexes = [GinIndex(fields=["source_ids"], name="version_by_source")]
+
+
+class Evidence(InWorkspace, Row):
+    """One occasion on which a record's claim was made, and where that can be checked."""
+
+    record = models.ForeignKey(Record, models.CASCADE, related_name="evidence", db_index=False)
+    identity = models.UUIDField()  # the same occasion is stored once
+    kind = models.CharField(max_length=32, choices=EvidenceKind.choices)
+
+    ref = models.CharField(max_length=limits.REFERENCE_CHARS, blank=True)
+    thread_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    message_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="evidence")
+    quote = models.TextField(blank=True)
+    verified = models.BooleanField(default=False)  # the message is stored, and holds the quote
+
+    # The claim as it was made on this occasion.
+    statement = models.TextField()
+    fingerprint = models.UUIDField()
+    external_id = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    holds_from = models.DateTimeField()
+    said_at = models.DateTimeField()
+    recorded_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["record", "identity"], name="one_occasion"),
+            models.CheckConstraint(
+                name="verified_by_a_message", condition=Q(verified=False) | ~Q(message=None)
+            ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["workspace", "thread_name"],
+                condition=Q(message=None) & ~Q(thread_name=""),
+                name="evidence_unlinked",
+            ),
+            models.Index(
+                fields=["workspace", "external_id"],
+                condition=~Q(external_id=""),
+                name="evidence_by_external_id",
+            ),
+        ]
+
+    def predates_correction_of(self, record: Record) -> bool:
+        """Whether this is evidence for what the record once said, and no longer says."""
+        agrees = (self.statement, self.fingerprint) == (record.statement, record.fingerprint)
+        return bool(record.corrected_at and self.recorded_at < record.corrected_at and not agrees)
+
+
+class Dispute(InWorkspace, Authored, Row):
+    """A write or an act that was not allowed to change the held record, and waits for a person."""
+
+    held = models.ForeignKey(Record, models.CASCADE, related_name="disputes")
+    challenger = models.ForeignKey(Record, models.CASCADE, null=True, related_name="challenges")
+    request = models.CharField(max_length=16, choices=Request.choices)
+    effective_at = models.DateTimeField(null=True)  # the date of a requested expiry
+    ground = models.CharField(max_length=32, choices=Ground.choices)
+    opened_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True)
+    verdict = models.CharField(max_length=16, choices=Verdict.choices, blank=True)
+
+    class Meta:
+        constraints = [
+            one_of("dispute_request", "request", Request),
+            models.CheckConstraint(
+                name="closed_with_a_verdict",
+                condition=Q(closed_at=None, verdict="")
+                | Q(closed_at__isnull=False, verdict__in=Verdict.values),
+            ),
+            models.CheckConstraint(
+                name="writes_have_a_challenger",
+                condition=~Q(challenger=None) | ~Q(request__in=[Request.WRITE, Request.CORRECT]),
+            ),
+            models.UniqueConstraint(
+                fields=["challenger"], condition=Q(closed_at=None), name="one_open_challenge"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["workspace", "id"], name="dispute_by_age"),
+            models.Index(fields=["workspace"], condition=Q(closed_at=None), name="dispute_open"),
+        ]

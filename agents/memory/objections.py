@@ -1,0 +1,132 @@
+"""The two things that stop a claim: a person's decision, and stronger evidence."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from agents.memory import timeline
+from agents.memory.edit import Edit
+from agents.memory.models import Dispute, Record, Version
+from agents.memory.vocabulary import STRENGTH, Ground, Request, Standing
+
+
+@dataclass(frozen=True)
+class Objection:
+    held: Record
+    ground: Ground
+
+
+@dataclass(frozen=True)
+class Voice:
+    """The authority behind a claim, apart from its kind of evidence."""
+
+    decides: bool = False  # a person, or a key that acts for one
+    subject_spoke_at: datetime | None = None
+
+    def is_newer_than(self, decided: Record) -> bool:
+        spoke_at, decided_at = self.subject_spoke_at, decided.decided_at
+        return bool(spoke_at and decided_at and spoke_at > decided_at)
+
+    def yields_to(self, record: Record) -> bool:
+        return bool(record.decided_at) and not self.decides and not self.is_newer_than(record)
+
+
+def neighbours(record: Record) -> QuerySet[Record]:
+    """The other records about the same subject in the same scope."""
+    return Record.objects.filter(
+        workspace_id=record.workspace_id, subject=record.subject_id, scope=record.scope
+    ).exclude(id=record.id)
+
+
+def saying(record: Record) -> Q:
+    """Matches records and versions that claim the same, even if only one of the two has a key."""
+    other_form = Q(key="") if record.key else ~Q(key="")
+    return Q(fingerprint=record.fingerprint) | (Q(wording=record.wording) & other_form)
+
+
+def decided_on(record: Record) -> QuerySet[Record]:
+    """Records that a person decided on, and that say or once said what this one does."""
+    said_so = Version.objects.filter(saying(record), record=OuterRef("id"), scope=record.scope)
+    return (
+        Record.objects.filter(
+            Exists(said_so),
+            workspace_id=record.workspace_id,
+            subject=record.subject_id,
+            decided_at__isnull=False,
+        )
+        .exclude(id=record.id)
+        .order_by("-decided_at")
+    )
+
+
+def find(record: Record, voice: Voice) -> Objection | None:
+    """Why this record may not join its line, if there is a reason."""
+    return to_displacing(record, voice) or to_reviving(record, voice)
+
+
+def to_displacing(record: Record, voice: Voice) -> Objection | None:
+    held = timeline.displaced_by(record)
+    if held is None or held.standing != Standing.ACCEPTED:
+        return None
+    if held.fingerprint == record.fingerprint:
+        return None
+    return to_replacing(held, record.evidence_kind, voice)
+
+
+def to_replacing(held: Record, evidence_kind: str, voice: Voice) -> Objection | None:
+    if voice.yields_to(held):
+        return Objection(held, Ground.PERSONS_DECISION)
+    if STRENGTH[evidence_kind] < STRENGTH[held.evidence_kind] and not voice.is_newer_than(held):
+        return Objection(held, Ground.WEAKER_EVIDENCE)
+    return None
+
+
+def challenger_standing(objection: Objection) -> Standing:
+    """Against a person's decision a claim is not even a rival: nothing that agents read changes."""
+    return Standing.PROPOSED if objection.held.decided_at else Standing.RIVAL
+
+
+def open_dispute(
+    edit: Edit,
+    objection: Objection,
+    request: Request,
+    *,
+    challenger: Record | None = None,
+    effective_at: datetime | None = None,
+) -> None:
+    """Asking for the same thing twice makes one dispute."""
+    which: dict[str, object] = (
+        {"challenger": challenger} if challenger else {"held": objection.held, "request": request}
+    )
+    Dispute.objects.update_or_create(
+        closed_at=None,
+        **which,
+        defaults={"effective_at": effective_at},
+        create_defaults={
+            "workspace_id": edit.actor.workspace_id,
+            "actor_type": edit.actor.party.type,
+            "actor_id": edit.actor.party.id,
+            "held": objection.held,
+            "request": request,
+            "ground": objection.ground,
+            "effective_at": effective_at,
+            "opened_at": edit.now,
+        },
+    )
+
+
+def to_reviving(record: Record, voice: Voice) -> Objection | None:
+    """A person retracted this claim, corrected it away, or ended it."""
+    for decided in decided_on(record):
+        if not voice.yields_to(decided):
+            continue
+        if record.ends_at and record.ends_at <= decided.valid_from:
+            continue  # It is about an earlier time than the decision was.
+        still_says_it = decided.scope == record.scope and (
+            decided.fingerprint == record.fingerprint or decided.wording == record.wording
+        )
+        outlasts = decided.ends_at and (record.ends_at is None or record.ends_at > decided.ends_at)
+        if decided.standing == Standing.RETRACTED or outlasts or not still_says_it:
+            return Objection(decided, Ground.PERSONS_DECISION)
+    return None

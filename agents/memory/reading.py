@@ -1,0 +1,105 @@
+"""Selecting records, by both clocks."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from agents.access.actor import Actor
+from agents.core import keywords, scopes
+from agents.erasure.tombstones import why_missing
+from agents.memory.models import Dispute, Evidence, Record, Version
+from agents.memory.status import having_status, holding_at
+from agents.memory.vocabulary import WAITING, Status
+
+ANY_STATUS = "all"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """With neither `status` nor `valid_at`: what is in force, or was at `known_at`."""
+
+    subject: str | None = None
+    shared: bool | None = None
+    scope: str | None = None  # the records that apply there
+    kind: str | None = None
+    key: str | None = None
+    evidence_kind: str | None = None
+    external_id: str | None = None
+    pinned: bool | None = None
+    words: str = ""
+    status: str | None = None
+    valid_at: datetime | None = None
+    known_at: datetime | None = None
+
+
+def visible_records(actor: Actor) -> QuerySet[Record]:
+    records = Record.objects.filter(workspace_id=actor.workspace_id)
+    if actor.subject_id:
+        own = Q(subject_id=actor.subject_id)
+        records = records.filter(own if actor.is_member else own | Q(subject=None))
+    return records.select_related("subject").defer("keywords")
+
+
+def get_record(actor: Actor, record_id: UUID) -> Record:
+    if record := visible_records(actor).filter(id=record_id).first():
+        return record
+    raise why_missing(actor, record_id)
+
+
+def list_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
+    """Newest first. With `known_at`, `describe` gives each the content that it had then."""
+    records = visible_records(actor).order_by("-id")
+    if wanted.subject is not None:
+        records = records.filter(subject__name=wanted.subject)
+    if wanted.shared is not None:
+        records = records.filter(subject__isnull=wanted.shared)
+    if wanted.external_id:
+        named = Evidence.objects.filter(record=OuterRef("id"), external_id=wanted.external_id)
+        records = records.filter(Q(external_id=wanted.external_id) | Exists(named))
+    if wanted.words:
+        # The substring finds what stemming can't: stop words, and scripts with no spaces.
+        stemmed = Q(keywords=keywords.every_prefix(wanted.words))
+        records = records.filter(stemmed | Q(statement__icontains=wanted.words))
+    if wanted.known_at is None:
+        return records.filter(_matching(wanted, timezone.now(), record_id="id"))
+    then = versions_known_at(wanted.known_at).filter(record=OuterRef("id"))
+    return records.filter(Exists(then.filter(_matching(wanted, wanted.known_at, "record_id"))))
+
+
+def versions_known_at(moment: datetime) -> QuerySet[Version]:
+    """Each record's latest version at that moment."""
+    known = Version.objects.filter(recorded_at__lte=moment)
+    later = known.filter(record=OuterRef("record"), version__gt=OuterRef("version"))
+    return known.filter(~Exists(later))
+
+
+def history(actor: Actor, record_id: UUID) -> QuerySet[Version]:
+    return get_record(actor, record_id).versions.order_by("version")
+
+
+def proposals(actor: Actor) -> QuerySet[Record]:
+    """What waits for a person outside any dispute, oldest first."""
+    in_dispute = Dispute.objects.filter(challenger=OuterRef("id"), closed_at=None)
+    return visible_records(actor).filter(~Exists(in_dispute), standing__in=WAITING).order_by("id")
+
+
+def due_for_review(actor: Actor) -> QuerySet[Record]:
+    """Records in force whose review date has come, oldest first."""
+    now = timezone.now()
+    records = visible_records(actor).filter(having_status(Status.ACTIVE, now))
+    return records.filter(review_after__lte=now).order_by("id")
+
+
+def _matching(wanted: Selection, now: datetime, record_id: str) -> Q:
+    exact = {name: getattr(wanted, name) for name in ("kind", "key", "evidence_kind", "pinned")}
+    condition = Q(**{name: value for name, value in exact.items() if value is not None})
+    if wanted.scope is not None:
+        condition &= Q(scope__in=scopes.enclosing(wanted.scope))
+    if wanted.valid_at or wanted.status is None:
+        condition &= holding_at(wanted.valid_at or now)
+    if wanted.status and wanted.status != ANY_STATUS:
+        condition &= having_status(wanted.status, now, record_id=record_id)
+    return condition

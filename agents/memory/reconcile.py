@@ -1,0 +1,284 @@
+"""Reconciliation: decides what a claim is to what we know. Every way in ends here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, timedelta
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from agents.access.roles import ActorType, Right
+from agents.access.workspaces import get_workspace
+from agents.core.errors import Conflict
+from agents.memory import consequences, evidence, objections, timeline
+from agents.memory.claims import line_of_key
+from agents.memory.edit import Edit
+from agents.memory.evidence import Reference
+from agents.memory.models import Dispute, Evidence, Record
+from agents.memory.objections import Objection, Voice
+from agents.memory.status import covering
+from agents.memory.vocabulary import (
+    IN_LINE,
+    STRENGTH,
+    Act,
+    Kind,
+    Request,
+    ReviewReason,
+    Standing,
+    Verdict,
+    at_least,
+)
+
+
+class Outcome(StrEnum):
+    CREATED = "created"
+    REPEAT = "repeat"
+    CHANGED = "changed"
+    DISPUTED = "disputed"  # nothing in force was changed; a person will decide
+    OVERRULED = "overruled"  # a person has already decided against this
+
+
+@dataclass(frozen=True)
+class Result:
+    record: Record
+    outcome: Outcome
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A claim in the shape of a record that is not saved yet."""
+
+    draft: Record
+    references: Sequence[Reference]
+    dated: bool  # the writer gave `valid_from`
+    propose: bool = False
+
+
+def reconcile(edit: Edit, candidate: Candidate) -> Result:
+    draft = candidate.draft
+    if seen := _seen_before(edit, candidate):
+        return Result(edit.own(seen), Outcome.REPEAT)
+    twin = _twin(draft)
+    if twin and twin.standing in IN_LINE:
+        _absorb(edit, edit.own(twin), candidate)
+        return Result(edit.own(twin), Outcome.REPEAT)
+    if twin:
+        return _press_again(edit, edit.own(twin), candidate)
+    if not draft.key:
+        _join_related_line(draft)
+    return admit(edit, candidate)
+
+
+def admit(
+    edit: Edit, candidate: Candidate, *, split: bool = True, overrule: bool = False
+) -> Result:
+    """Store the draft: in its line, as a proposal, or as the challenger in a dispute."""
+    draft = candidate.draft
+    if not overrule and (objection := objections.find(draft, voice_of(edit, candidate))):
+        return challenge(edit, candidate, objection, Request.WRITE)
+    draft.standing = Standing.PROPOSED if waits(edit, candidate) else Standing.ACCEPTED
+    if split and draft.standing == Standing.ACCEPTED:
+        timeline.split_around(edit, draft)
+    _store(edit, candidate)
+    return Result(draft, Outcome.CREATED, is_new=True)
+
+
+def challenge(edit: Edit, candidate: Candidate, objection: Objection, request: Request) -> Result:
+    draft, held = candidate.draft, edit.own(objection.held)
+    # Extraction reads the past again. Nobody is asking, so nobody is bothered.
+    rereads = edit.actor.party.type == ActorType.SYSTEM and held.decided_at is not None
+    if rereads or _was_turned_down(candidate):
+        return Result(held, Outcome.OVERRULED)
+    same = Dispute.objects.filter(
+        held=held,
+        request=request,
+        closed_at=None,
+        challenger__fingerprint=draft.fingerprint,
+        challenger__ends_at=draft.ends_at,
+    ).first()
+    if same and same.challenger:
+        return Result(edit.own(same.challenger), Outcome.DISPUTED)
+    is_write = request == Request.WRITE and not waits(edit, candidate)
+    draft.standing = objections.challenger_standing(objection) if is_write else Standing.PROPOSED
+    _store(edit, candidate)
+    objections.open_dispute(edit, objection, request, challenger=draft)
+    return Result(draft, Outcome.DISPUTED, is_new=True)
+
+
+def voice_of(edit: Edit, candidate: Candidate) -> Voice:
+    return Voice(
+        decides=edit.actor.may(Right.DECIDE),
+        subject_spoke_at=evidence.subject_spoke_at(candidate.draft, candidate.references),
+    )
+
+
+def waits(edit: Edit, candidate: Candidate) -> bool:
+    """Whether it needs a person's approval even with nothing against it."""
+    if candidate.draft.decided_at:
+        return False
+    kinds = get_workspace(edit.actor).needs_approval
+    return candidate.propose or candidate.draft.evidence_kind in kinds
+
+
+def _store(edit: Edit, candidate: Candidate) -> None:
+    edit.add(candidate.draft)
+    evidence.attach(edit, candidate.draft, candidate.draft, candidate.references)
+
+
+def _seen_before(edit: Edit, candidate: Candidate) -> Record | None:
+    """The record that this very statement already went into, whatever has become of it since."""
+    draft = candidate.draft
+    known = Evidence.objects.filter(record__in=objections.neighbours(draft)).order_by("id")
+    if draft.external_id:
+        named = Evidence.objects.filter(
+            workspace_id=draft.workspace_id,
+            external_id=draft.external_id,
+            record__subject=draft.subject_id,
+            record__erasure_id=None,
+        ).exclude(external_id="")
+        if row := named.first():
+            if row.fingerprint != draft.fingerprint:
+                detail = f"Record {row.record_id} has this external_id. Correct or supersede it."
+                raise Conflict(detail, field="external_id", code="external_id_differs")
+            return row.record
+    messages = {found.message.id for found in candidate.references if found.message}
+    if not messages or len(messages) < len(candidate.references):
+        return None
+    rows = known.filter(
+        message__in=messages,
+        fingerprint=draft.fingerprint,
+        holds_from=draft.valid_from,
+        kind=draft.evidence_kind,
+    )
+    if edit.actor.party.type != ActorType.SYSTEM:
+        # An agent that insists on what a person changed is heard, in a dispute.
+        rows = rows.filter(record__decided_at=None, record__review_reason="")
+    found = list(rows)
+    return found[0].record if {row.message_id for row in found} == messages else None
+
+
+def _kin(draft: Record) -> QuerySet[Record]:
+    """Records that claim the same. An event is the same only on the same day."""
+    kin = objections.neighbours(draft).filter(objections.saying(draft))
+    if draft.kind == Kind.EPISODIC and not draft.key:
+        day = draft.valid_from.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        kin = kin.filter(valid_from__gte=day, valid_from__lt=day + timedelta(days=1))
+    return kin
+
+
+def _twin(draft: Record) -> Record | None:
+    """The record of which the draft is a repeat: it holds then, or is next to hold."""
+    kin = _kin(draft).exclude(standing=Standing.RETRACTED)
+    if draft.key and Record.objects.filter(line=draft.line).exists():
+        kin = kin.filter(line=draft.line)
+    holding = list(kin.filter(covering(draft.valid_from)))
+    if holding:
+        return max(holding, key=lambda record: record.standing in IN_LINE)
+    upcoming = kin.filter(valid_from__gt=draft.valid_from).order_by("valid_from").first()
+    if upcoming is None or upcoming.valid_to == upcoming.valid_from:
+        return None
+    if draft.ends_at and draft.ends_at < upcoming.valid_from:
+        return None
+    between = timeline.in_line(upcoming.line).filter(
+        Q(valid_from__gt=draft.valid_from)
+        | Q(valid_from=draft.valid_from, asserted_at__gt=draft.asserted_at),
+        valid_from__lte=upcoming.valid_from,
+    )
+    return None if between.exclude(id=upcoming.id).exists() else upcoming
+
+
+def _join_related_line(draft: Record) -> None:
+    """A fact with no key that returns takes its old line, where it meets what replaced it."""
+    if draft.kind != Kind.EPISODIC:
+        related = _kin(draft).order_by("-id").first() or objections.decided_on(draft).first()
+        if related and not related.key:
+            draft.line = related.line
+
+
+def _absorb(edit: Edit, twin: Record, candidate: Candidate) -> None:
+    """A repeat adds evidence. It adds no confidence, and takes nothing away from the record."""
+    draft = candidate.draft
+    stronger = STRENGTH[draft.evidence_kind] > STRENGTH[twin.evidence_kind]
+    fields: dict[str, Any] = {"evidence_kind": draft.evidence_kind} if stronger else {}
+    if draft.decided_at:
+        fields |= {"decided_at": draft.decided_at}
+    if twin.standing == Standing.SUSPENDED and _ends_suspension(twin, draft):
+        fields |= {"standing": Standing.ACCEPTED, "review_reason": ""}
+        fields |= {"source_ids": draft.source_ids, "source_versions": draft.source_versions}
+    if not waits(edit, candidate) and not voice_of(edit, candidate).yields_to(twin):
+        fields |= _extension(edit, twin, candidate)
+    if fields:
+        edit.revise(twin, Act.REPEAT, **fields)
+    # With no source and no date it is most likely our own answer coming back.
+    if fields or candidate.references or candidate.dated or draft.external_id:
+        evidence.attach(edit, twin, draft, candidate.references)
+
+
+def _ends_suspension(twin: Record, draft: Record) -> bool:
+    rebuilt = twin.review_reason == ReviewReason.SOURCE_CHANGED and draft.source_ids
+    return bool(rebuilt or draft.decided_at)
+
+
+def _extension(edit: Edit, twin: Record, candidate: Candidate) -> dict[str, Any]:
+    """What the repeat knows and the record does not: an earlier start, a later end, a key."""
+    draft = candidate.draft
+    fields: dict[str, Any] = {}
+    if draft.ends_at and twin.ends_at and draft.ends_at > twin.ends_at:
+        fields["ends_at"] = draft.ends_at
+    if draft.key and not twin.key and Record.objects.filter(line=twin.line).count() == 1:
+        fields |= {"key": draft.key, "value": draft.value, "line": line_of_key(draft)}
+        twin.evidence.filter(fingerprint=twin.fingerprint).update(fingerprint=draft.fingerprint)
+    draft.line = twin.line
+    is_earlier = draft.valid_from < twin.valid_from
+    if is_earlier and not objections.to_displacing(draft, voice_of(edit, candidate)):
+        timeline.split_around(edit, draft)
+        fields |= {"valid_from": draft.valid_from, "asserted_at": draft.asserted_at}
+    return fields
+
+
+def _press_again(edit: Edit, twin: Record, candidate: Candidate) -> Result:
+    """A repeat of what waits for a person. Better evidence can settle it without one."""
+    draft = candidate.draft
+    draft.line = twin.line
+    objection = objections.find(draft, voice_of(edit, candidate))
+    stronger = STRENGTH[draft.evidence_kind] > STRENGTH[twin.evidence_kind]
+    dispute = twin.challenges.filter(closed_at=None).first()
+    gains = stronger or voice_of(edit, candidate).subject_spoke_at is not None
+    if gains and not objection and not waits(edit, candidate):
+        if dispute:
+            consequences.close(edit, dispute, Verdict.ACCEPTED)
+        # It holds from the evidence that carried it: the earlier claim had no standing.
+        edit.revise(
+            twin,
+            Act.REPEAT,
+            standing=Standing.ACCEPTED,
+            review_reason="",
+            evidence_kind=draft.evidence_kind if stronger else twin.evidence_kind,
+            ends_at=draft.ends_at,
+            decided_at=draft.decided_at,
+            valid_from=draft.valid_from,
+            asserted_at=draft.asserted_at,
+        )
+        evidence.attach(edit, twin, draft, candidate.references)
+        return Result(twin, Outcome.REPEAT)
+    if stronger:
+        edit.revise(twin, Act.REPEAT, evidence_kind=draft.evidence_kind)
+    if stronger or candidate.references:
+        evidence.attach(edit, twin, draft, candidate.references)
+    return Result(twin, Outcome.DISPUTED if dispute else Outcome.REPEAT)
+
+
+def _was_turned_down(candidate: Candidate) -> bool:
+    """A person already weighed this claim in a dispute, and nothing new speaks for it."""
+    draft = candidate.draft
+    lost = objections.neighbours(draft).filter(
+        fingerprint=draft.fingerprint,
+        standing=Standing.RETRACTED,
+        challenges__verdict=Verdict.KEPT,
+        evidence_kind__in=at_least(draft.evidence_kind),
+    )
+    messages = {found.message.id for found in candidate.references if found.message}
+    weighed = Evidence.objects.filter(record__in=lost).values_list("message_id", flat=True)
+    return lost.exists() and messages <= set(weighed)

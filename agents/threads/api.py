@@ -1,0 +1,142 @@
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from agents.access.rest import Call, Endpoint, route
+from agents.access.shapes import SubjectName
+from agents.core import limits
+from agents.core.fields import BoundedJSON, Instant, Name, OrNull, Paging, Scope, Shape, Strict
+from agents.threads import reading, writing
+from agents.threads.models import Speaker
+
+_TEXT = {"type": "string"}
+_PARTS = {"type": "array", "items": {"oneOf": [_TEXT, {"type": "object"}]}}
+
+
+@extend_schema_field({"oneOf": [_TEXT, _PARTS]})
+class Content(BoundedJSON):
+    def to_internal_value(self, data: Any) -> Any:
+        parts = data if isinstance(data, list) else [data]
+        if isinstance(data, dict) or not all(isinstance(part, str | dict) for part in parts):
+            raise serializers.ValidationError("Expected text, a list of parts, or null.")
+        return super().to_internal_value(data)
+
+
+@extend_schema_field({"type": "array", "items": {"type": "object"}})
+class ToolCalls(BoundedJSON):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, list) or not all(isinstance(call, dict) for call in data):
+            raise serializers.ValidationError("Expected a list of objects.")
+        return super().to_internal_value(data)
+
+
+class NewMessage(Strict):
+    id = Name(required=False, allow_null=True, help_text="Unique in the thread. Default: a UUID.")
+    role = serializers.ChoiceField(Speaker.values)
+    content = Content(max_bytes=limits.MESSAGE_BYTES, required=False, allow_null=True)
+    name = Name(required=False, allow_null=True, allow_blank=True)
+    created_at = Instant(required=False, allow_null=True, help_text="At the latest, its arrival.")
+    tool_calls = ToolCalls(max_bytes=limits.MESSAGE_BYTES, required=False, allow_null=True)
+    tool_call_id = Name(required=False, allow_null=True)
+
+
+class NewMessages(Strict):
+    thread_id = Name(source="thread")
+    subject_id = Name(source="subject", required=False, allow_null=True)
+    scope = Scope(required=False, allow_null=True, help_text="Default: the thread's first scope.")
+    consolidate = serializers.BooleanField(default=True, help_text="False: draw no facts.")
+    messages = serializers.ListField(
+        child=NewMessage(), min_length=1, max_length=limits.MESSAGES_PER_REQUEST
+    )
+
+
+class Thread(Shape):
+    id = serializers.UUIDField()
+    thread_id = Name(source="name")
+    subject_id = SubjectName()
+    scope = Scope()
+    created_at = Instant()
+    last_message_at = Instant()
+
+
+class Arrival(Shape):
+    id = Name()
+    uid = serializers.UUIDField(allow_null=True)
+    outcome = serializers.ChoiceField([outcome.value for outcome in writing.Outcome])
+
+
+class Delivery(Shape):
+    thread_id = Name(source="thread_name")
+    thread = Thread(allow_null=True)
+    messages = Arrival(many=True)
+
+
+class Message(Shape):
+    id = Name(source="name")
+    uid = serializers.UUIDField(source="id", help_text="The server's own id.")
+    thread_id = Name(source="thread.name")
+    subject_id = SubjectName(source="thread.subject.name")
+    scope = Scope()
+    role = serializers.ChoiceField(Speaker.values)
+    content = Content(allow_null=True)
+    name = OrNull(source="author")
+    tool_calls = ToolCalls(allow_null=True)
+    tool_call_id = OrNull()
+    created_at = Instant()
+    received_at = Instant()
+
+
+class ThreadFilter(Paging):
+    thread_id = Name(source="thread", required=False)
+    subject_id = Name(source="subject", required=False)
+
+
+class Assignment(Strict):
+    subject_id = Name(source="subject")
+
+
+@Endpoint(Delivery, takes=NewMessages, statuses=(201,))
+def store_messages(call: Call) -> object:
+    """Add messages to a thread, which is created if new.
+
+    A repeat is ignored. The same id with other content is a 409, and then nothing is stored.
+    """
+    messages = [
+        writing.NewMessage(**{name: value for name, value in given.items() if value is not None})
+        for given in call.given["messages"]
+    ]
+    return writing.store_messages(call.actor, **{**call.given, "messages": messages})
+
+
+@Endpoint(Message, takes=ThreadFilter)
+def list_messages(call: Call) -> object:
+    """List messages in the order in which they were said."""
+    return reading.list_messages(call.actor, **call.given)
+
+
+@Endpoint(Thread, takes=ThreadFilter)
+def list_threads(call: Call) -> object:
+    """List threads, newest first."""
+    return reading.list_threads(call.actor, **call.given)
+
+
+@Endpoint(Thread)
+def get_thread(call: Call, id: UUID) -> object:
+    """Read a thread."""
+    return reading.get_thread(call.actor, id)
+
+
+@Endpoint(Thread, takes=Assignment)
+def assign_thread(call: Call, id: UUID) -> object:
+    """Say whom a thread is about."""
+    return writing.assign_thread(call.actor, id, **call.given)
+
+
+urlpatterns = [
+    route("messages/", get=list_messages, post=store_messages),
+    route("threads/", get=list_threads),
+    route("threads/<uuid:id>/", get=get_thread),
+    route("threads/<uuid:id>/assign/", post=assign_thread),
+]

@@ -1,0 +1,67 @@
+"""What this app holds: threads and their messages."""
+
+from uuid import UUID
+
+from django.utils.translation import gettext_lazy as _
+
+from agents.access.actor import Actor
+from agents.core.errors import NotFound
+from agents.erasure.models import TargetType
+from agents.erasure.registry import Holder, Locator, Plan, Target
+from agents.erasure.tombstones import bury
+from agents.threads import reading
+from agents.threads.models import Message, Thread
+from agents.threads.writing import tombstone_id
+
+
+def _resolve_thread(actor: Actor, *, thread_id: str) -> UUID:
+    if thread := reading.list_threads(actor, thread=thread_id).first():
+        return thread.id
+    raise NotFound(field="thread_id")
+
+
+def _locate_thread(actor: Actor, id: UUID) -> Target:
+    return Target(TargetType.THREAD, id, reading.get_thread(actor, id).subject_id)
+
+
+def _resolve_message(actor: Actor, *, thread_id: str, message_id: str) -> UUID:
+    if message := reading.list_messages(actor, thread=thread_id).filter(name=message_id).first():
+        return message.id
+    raise NotFound(field="message_id")
+
+
+def _locate_message(actor: Actor, id: UUID) -> Target:
+    return Target(TargetType.MESSAGE, id, reading.get_message(actor, id).thread.subject_id)
+
+
+def _hide(plan: Plan) -> None:
+    target = plan.target
+    if target.type == TargetType.MESSAGE:
+        messages = Message.objects.filter(id=target.id)
+    elif target.type in (TargetType.THREAD, TargetType.SUBJECT):
+        column = "id" if target.type == TargetType.THREAD else "subject_id"
+        threads = Thread.objects.filter(**{column: target.id})
+        thread_ids = list(threads.values_list("id", flat=True))
+        plan.touched.update(thread_ids)
+        bury(plan, ((id, target.subject_id) for id in thread_ids))
+        plan.counts["threads"] = threads.update(erasure_id=plan.id)
+        messages = Message.objects.filter(thread__erasure_id=plan.id)
+    else:
+        return
+    rows = list(messages.values_list("id", "thread__name", "name", "fingerprint"))
+    ids = [row[0] for row in rows]
+    names = [tombstone_id(plan.actor.workspace_id, *row[1:]) for row in rows]
+    plan.touched.update(ids)
+    bury(plan, ((id, target.subject_id) for id in ids + names))
+    plan.counts["messages"] = messages.update(erasure_id=plan.id)
+
+
+HOLDER = Holder(
+    hide=_hide,
+    models=[Message, Thread],
+    count_labels={"threads": _("Conversations"), "messages": _("Messages")},
+)
+LOCATORS: dict[str, Locator] = {
+    TargetType.THREAD: Locator(_resolve_thread, _locate_thread),
+    TargetType.MESSAGE: Locator(_resolve_message, _locate_message),
+}

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Left
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from agents.access.models import InWorkspace, Subject
+from agents.core import keywords, limits
+from agents.core.models import Erasable, hidden_rows_index, one_of
+
+
+class Thread(InWorkspace, Erasable):
+    """One conversation. The API calls its name `thread_id`."""
+
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    subject = models.ForeignKey(Subject, models.PROTECT, null=True, related_name="threads")
+    scope = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    last_position = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_message_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", "name"], condition=Q(erasure_id=None), name="thread_name"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["workspace", "id"], name="thread_by_age"),
+            models.Index(fields=["workspace", "last_message_at"], name="thread_by_activity"),
+            hidden_rows_index("thread_hidden"),
+        ]
+
+
+class Speaker(models.TextChoices):
+    USER = "user", _("User")
+    ASSISTANT = "assistant", _("Assistant")
+    SYSTEM = "system", _("System")
+    DEVELOPER = "developer", _("Developer")
+    TOOL = "tool", _("Tool")
+
+
+SPOKEN = [Speaker.USER, Speaker.ASSISTANT]  # what a member may read
+
+
+class Message(InWorkspace, Erasable):
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="messages", db_index=False)
+    name = models.CharField(max_length=limits.NAME_CHARS)  # the caller's `id`
+    position = models.PositiveIntegerField()  # in order of arrival
+    role = models.CharField(max_length=16, choices=Speaker.choices)
+    author = models.CharField(max_length=limits.NAME_CHARS, blank=True)  # the caller's `name`
+    scope = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    text = models.TextField(null=True)  # noqa: DJ001 - null content differs from ""
+    parts = models.JSONField(null=True)  # set when the content was a list
+    tool_calls = models.JSONField(null=True)
+    tool_call_id = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    fingerprint = models.UUIDField()  # taken on the way in, since jsonb rewrites numbers
+    created_at = models.DateTimeField()  # when it was said
+    received_at = models.DateTimeField()
+    awaits_consolidation = models.BooleanField(default=False)
+    withheld = models.BooleanField(default=False)  # it was evidence for a record since erased
+    keywords = keywords.index_of(Left("text", limits.MESSAGE_INDEXED_CHARS))
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["thread", "name"], condition=Q(erasure_id=None), name="message_name"
+            ),
+            one_of("message_role", "role", Speaker),
+            models.CheckConstraint(
+                name="said_before_received", condition=Q(created_at__lte=models.F("received_at"))
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["thread", "created_at", "position"], name="message_order"),
+            models.Index(fields=["workspace", "created_at"], name="message_by_age"),
+            models.Index(
+                fields=["thread"], condition=Q(awaits_consolidation=True), name="message_awaiting"
+            ),
+            GinIndex(fields=["keywords"], name="message_keywords"),
+            hidden_rows_index("message_hidden"),
+        ]
+
+    @property
+    def content(self) -> Any:
+        return self.text if self.parts is None else self.parts

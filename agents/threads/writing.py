@@ -1,0 +1,188 @@
+"""Storing messages, and saying whom a thread is about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from agents.access import audit, locks
+from agents.access.actor import Actor
+from agents.access.models import Subject
+from agents.access.roles import Right
+from agents.access.subjects import subject_to_write
+from agents.core.errors import Conflict, NotFound
+from agents.core.ids import fingerprint, keyed_hash, new_id
+from agents.erasure.tombstones import buried_among
+from agents.threads.models import Message, Speaker, Thread
+from agents.threads.reading import get_thread
+
+# Later apps add functions here, which run in the same transaction.
+on_stored: list[Callable[[Thread, list[Message]], None]] = []
+on_assigned: list[Callable[[Thread], None]] = []
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewMessage:
+    role: str
+    content: str | list[Any] | None = None
+    id: str = field(default_factory=lambda: str(new_id()))
+    name: str | None = None
+    created_at: datetime | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: str | None = None
+
+    @cached_property
+    def fingerprint(self) -> UUID:
+        extras = (self.name or None, self.tool_calls or None, self.tool_call_id or None)
+        return fingerprint(self.role, self.content, extras)
+
+    @property
+    def text(self) -> str | None:
+        if not isinstance(self.content, list):
+            return self.content
+        texts = (part.get("text") if isinstance(part, dict) else part for part in self.content)
+        return "\n".join(text for text in texts if isinstance(text, str))
+
+
+class Outcome(StrEnum):
+    STORED = "stored"
+    REPEAT = "repeat"
+    ERASED = "erased"  # the same message was erased, and is not taken back
+
+
+@dataclass(frozen=True)
+class Arrival:
+    id: str
+    uid: UUID | None
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Delivery:
+    thread_name: str
+    thread: Thread | None  # None if it does not exist and every message was erased before
+    messages: list[Arrival]
+
+
+def tombstone_id(workspace_id: UUID, thread: str, message: str, content: UUID) -> UUID:
+    """Covers the content too, so an erased thread's name and ids are free for new messages."""
+    return keyed_hash("message", workspace_id, thread, message, content)
+
+
+@transaction.atomic
+def store_messages(
+    actor: Actor,
+    *,
+    thread: str,
+    messages: Sequence[NewMessage],
+    subject: str | None = None,
+    scope: str | None = None,
+    consolidate: bool = True,
+) -> Delivery:
+    """All of the messages are taken or none is. Sending one again changes nothing."""
+    actor.require(Right.CONVERSE)
+    locks.join_writers(actor.workspace_id)
+    stones = [tombstone_id(actor.workspace_id, thread, m.id, m.fingerprint) for m in messages]
+    erased = buried_among(stones)
+    if erased.issuperset(stones):
+        return Delivery(thread, None, [Arrival(m.id, None, Outcome.ERASED) for m in messages])
+
+    target = _lock_thread(actor, thread, subject, scope)
+    now = timezone.now()
+    stored = Message.objects.filter(thread=target, name__in=[m.id for m in messages])
+    known = {row.name: row for row in stored.only("id", "name", "fingerprint")}
+    arrivals, fresh = [], []
+    for index, (message, stone) in enumerate(zip(messages, stones, strict=True)):
+        if stone in erased:
+            arrivals.append(Arrival(message.id, None, Outcome.ERASED))
+        elif row := known.get(message.id):
+            if row.fingerprint != message.fingerprint:
+                raise Conflict(
+                    "The thread already has a message with this id and other content.",
+                    field=f"messages[{index}].id",
+                    code="message_differs",
+                )
+            arrivals.append(Arrival(message.id, row.id, Outcome.REPEAT))
+        else:
+            target.last_position += 1
+            row = known[message.id] = _row(target, message, now)
+            row.scope = target.scope if scope is None else scope
+            row.awaits_consolidation = consolidate and message.role == Speaker.USER
+            fresh.append(row)
+            arrivals.append(Arrival(message.id, row.id, Outcome.STORED))
+    if fresh:
+        _append(actor, target, fresh)
+    return Delivery(thread, target, arrivals)
+
+
+@transaction.atomic
+def assign_thread(actor: Actor, thread_id: UUID, *, subject: str) -> Thread:
+    """Records that were already drawn from the thread stay with the subject they have."""
+    actor.require(Right.OPERATE)
+    locks.exclude_writers(actor.workspace_id)
+    thread = get_thread(actor, thread_id)
+    thread.subject = subject_to_write(actor, subject)
+    thread.save(update_fields=["subject"])
+    for react in on_assigned:
+        react(thread)
+    audit.log(actor, "thread.assign", thread.id, thread.subject_id)
+    return thread
+
+
+def move_threads(actor: Actor, source: Subject, target: Subject) -> None:
+    Thread.with_hidden.filter(subject=source).update(subject=target)
+
+
+def _lock_thread(actor: Actor, name: str, subject_name: str | None, scope: str | None) -> Thread:
+    subject = subject_to_write(actor, subject_name)
+    thread, _created = Thread.objects.select_for_update(no_key=True).get_or_create(
+        workspace_id=actor.workspace_id,
+        name=name,
+        defaults={"subject": subject, "scope": scope or ""},
+    )
+    if subject and thread.subject_id != subject.id:
+        if subject_name is None:
+            raise NotFound(field="thread_id")
+        raise Conflict(
+            "This thread has another subject, or none. An operator can assign it.",
+            field="subject_id",
+            code="subject_differs",
+        )
+    return thread
+
+
+def _row(thread: Thread, message: NewMessage, now: datetime) -> Message:
+    return Message(
+        workspace_id=thread.workspace_id,
+        thread=thread,
+        position=thread.last_position,
+        name=message.id,
+        role=message.role,
+        author=message.name or "",
+        text=message.text,
+        parts=message.content if isinstance(message.content, list) else None,
+        tool_calls=message.tool_calls or None,
+        tool_call_id=message.tool_call_id or "",
+        fingerprint=message.fingerprint,
+        # A date in the future would outrank every decision that a person makes until then.
+        created_at=min(message.created_at or now, now),
+        received_at=now,
+    )
+
+
+def _append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
+    Message.objects.bulk_create(fresh)
+    times = [message.created_at for message in fresh]
+    if thread.last_position > len(fresh):
+        times.append(thread.last_message_at)
+    thread.last_message_at = max(times)
+    thread.save(update_fields=["last_position", "last_message_at"])
+    for react in on_stored:
+        react(thread, fresh)
+    audit.log(actor, "thread.append", thread.id, thread.subject_id)
