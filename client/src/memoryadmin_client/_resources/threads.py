@@ -1,0 +1,65 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from memoryadmin_client._binding import Mode, Resource, endpoint, listing
+from memoryadmin_client._calls import Call, get, given, pages, post, segment
+from memoryadmin_client.inputs import Id, NewMessage
+from memoryadmin_client.models import Delivery, Message, Page, Thread
+
+
+class Messages(Resource[Mode]):
+    @endpoint
+    def add(
+        self,
+        thread_id: str,
+        messages: Iterable[NewMessage | Mapping[str, Any]],
+        *,
+        subject_id: str | None = None,
+        scope: str | None = None,
+        consolidate: bool | None = None,
+        idempotency_key: str | None = None,
+    ) -> Call[Delivery]:
+        """Add messages to a thread, which is created if new. All are stored, or none is.
+
+        Facts are drawn from them in the background, unless `consolidate` is False.
+        """
+        body = given(subject_id=subject_id, scope=scope, consolidate=consolidate)
+        body |= {"thread_id": thread_id, "messages": [*messages]}
+        return post("messages/", Delivery, body, idempotency_key)
+
+    @listing
+    def list(
+        self,
+        *,
+        thread_id: str | None = None,
+        subject_id: str | None = None,
+        page_size: int | None = None,
+    ) -> Call[Page[Message]]:
+        """Messages, in the order in which they were said."""
+        return pages("messages/", Message, page_size, thread_id=thread_id, subject_id=subject_id)
+
+
+class Threads(Resource[Mode]):
+    @listing
+    def list(
+        self,
+        *,
+        thread_id: str | None = None,
+        subject_id: str | None = None,
+        page_size: int | None = None,
+    ) -> Call[Page[Thread]]:
+        """Threads, newest first."""
+        return pages("threads/", Thread, page_size, thread_id=thread_id, subject_id=subject_id)
+
+    @endpoint
+    def get(self, id: Id) -> Call[Thread]:
+        """Read a thread by the server's `id`. For your own name, use `list(thread_id=…)`."""
+        return get(f"threads/{segment(id)}/", Thread)
+
+    @endpoint
+    def assign(
+        self, id: Id, *, subject_id: str, idempotency_key: str | None = None
+    ) -> Call[Thread]:
+        """Say whom a thread is about. For operators."""
+        body = {"subject_id": subject_id}
+        return post(f"threads/{segment(id)}/assign/", Thread, body, idempotency_key)

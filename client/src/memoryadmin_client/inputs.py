@@ -1,0 +1,97 @@
+"""What calls take. These are plain dictionaries and keyword arguments, typed.
+
+A key that is left out is not sent, and `None` is sent as null. The server checks the values.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from typing import Any
+from uuid import UUID
+
+from typing_extensions import NotRequired, Required, TypedDict
+
+from memoryadmin_client.models import EvidenceKind, Kind, MessageRole, Source
+
+Id = str | UUID
+"""An id that the server gave."""
+
+Moment = datetime | date | str
+"""A time, a date or ISO 8601 text. Without a zone it is UTC."""
+
+
+class NewMessage(TypedDict, total=False):
+    role: Required[MessageRole]
+    content: str | Sequence[str | Mapping[str, Any]] | None
+    id: str | None
+    """Unique in the thread. With it, sending the message again is harmless."""
+    name: str | None
+    created_at: Moment | None
+    tool_calls: Sequence[Mapping[str, Any]] | None
+    tool_call_id: str | None
+
+
+class NewEvidence(TypedDict, total=False):
+    """A message, by `thread_id` and `message_id`, or anything else, by `ref`."""
+
+    thread_id: str | None
+    message_id: str | None
+    ref: str | None
+    quote: str | None
+
+
+class NewSource(TypedDict):
+    id: Id
+    version: NotRequired[int]
+
+
+class RecordFields(TypedDict, total=False):
+    kind: Kind
+    scope: str | None
+    """A path such as `acme/reports`. The record applies there and below."""
+    key: str | None
+    """Its name in the profile. A key has one value at a time."""
+    value: Any
+    evidence_kind: EvidenceKind | None
+    evidence_ref: str | None
+    """`THREAD/MESSAGE`, split at the last slash, or any other reference."""
+    evidence: Sequence[NewEvidence] | None
+    derived_from: Sequence[Id | NewSource | Source] | None
+    confidence: float | None
+    valid_from: Moment | None
+    """By default, when it was said."""
+    valid_to: Moment | None
+    review_after: Moment | None
+    pinned: bool
+    metadata: Mapping[str, Any] | None
+    preconditions: str | Sequence[str] | None
+    pitfalls: str | Sequence[str] | None
+    verification: str | Sequence[str] | None
+
+
+class MemoryCorrection(RecordFields, total=False):
+    statement: str
+
+
+class Succession(RecordFields, total=False):
+    subject_id: str | None
+    """Left out: the key's subject, or the cited thread's. None: shared by the workspace."""
+    external_id: str | None
+    """Your own id for the record, unique per subject."""
+    propose: bool
+    """Wait for a person's approval."""
+
+
+class NewMemory(Succession, total=False):
+    supersedes: Id | None
+
+
+class ErasureTarget(TypedDict, total=False):
+    """One of: `memory_id`; `thread_id` and `message_id`; `thread_id`; `subject_id`.
+
+    None is refused, so that a missing `message_id` can't come to mean the whole thread.
+    """
+
+    memory_id: Id
+    thread_id: str
+    message_id: str
+    subject_id: str
