@@ -47,7 +47,9 @@ def sign_in_by_link(link: Link, *, new_password: str | None = None) -> User:
 
 
 @transaction.atomic
-def issue_signin_link(*, email: str | None = None, workspace: str | None = None) -> links.NewLink:
+def issue_signin_link(
+    *, email: str | None = None, workspace: str | None = None, reset_password: bool = False
+) -> links.NewLink:
     """For whoever has the server's command line. The first call creates the owner's account."""
     user = _account_for(email)
     if user.is_owner and not Workspace.objects.exists():
@@ -57,11 +59,25 @@ def issue_signin_link(*, email: str | None = None, workspace: str | None = None)
     if opened is None:
         raise Invalid(f"{user.email} has no workspace named “{workspace}”.")
     issuer = Actor.command_line(opened.id)
-    return links.issue(issuer, Purpose.SIGNIN, limits.SIGNIN_LINK_LIFETIME, user=user)
+    purpose = Purpose.RESET if reset_password else Purpose.SIGNIN
+    return links.issue(issuer, purpose, limits.SIGNIN_LINK_LIFETIME, user=user)
+
+
+def update_account(
+    user: User, *, name: str, email: str, password: str = "", current_password: str = ""
+) -> None:
+    """A new address or password takes the current password, if the account has one."""
+    if (password or email.lower() != user.email) and user.has_usable_password():
+        throttle.count_try("account", user.email, limit=limits.SIGNIN_TRIES_PER_ACCOUNT)
+        if not user.check_password(current_password):
+            detail = _("Enter your current password to change the address or the password.")
+            raise Invalid(detail, field="current_password")
+        throttle.forgive_all("account", user.email)
+    _save_account(user, name=name, email=email, password=password)
 
 
 @transaction.atomic
-def update_account(user: User, *, name: str, email: str, password: str = "") -> None:
+def _save_account(user: User, *, name: str, email: str, password: str) -> None:
     user.name, user.email = name, email.lower()
     try:
         with transaction.atomic():

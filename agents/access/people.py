@@ -83,7 +83,7 @@ def remove_person(actor: Actor, membership_id: UUID) -> None:
 @transaction.atomic
 def issue_reset_link(actor: Actor, membership_id: UUID) -> links.NewLink:
     """Whoever holds the link takes the account, so the issuer must govern all that it opens."""
-    user = _get(actor, membership_id).user
+    user = get_person(actor, membership_id).user
     if not _governs(actor, user):
         raise Forbidden(
             _("This person is also in other workspaces. Ask the installation's owner for the link.")
@@ -97,14 +97,14 @@ def _governs(actor: Actor, user: User) -> bool:
     return not (user.is_owner or user.memberships.exclude(workspace=actor.workspace_id).exists())
 
 
-def _get(actor: Actor, membership_id: UUID) -> Membership:
+def get_person(actor: Actor, membership_id: UUID) -> Membership:
     if membership := list_people(actor).filter(id=membership_id).first():
         return membership
     raise NotFound
 
 
 def _someone_else(actor: Actor, membership_id: UUID) -> Membership:
-    membership = _get(actor, membership_id)
+    membership = get_person(actor, membership_id)
     if membership.user_id == actor.party.id:
         raise Conflict(_("You can't change your own access. Ask another admin."))
     return membership

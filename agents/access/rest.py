@@ -9,6 +9,7 @@ from typing import Any, cast
 from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
 from django.urls import URLPattern, path
+from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.renderers import JSONRenderer
@@ -118,7 +119,7 @@ class Handler:
             operation_id=self.function.__name__,
             summary=summary.removesuffix("."),
             description=description,
-            parameters=[*takes] if method == "get" else replay,
+            parameters=[*takes] if method == "get" else replay * self.endpoint.stores_answer,
             request=takes[0] if takes and method != "get" else None,
             responses={**dict.fromkeys(self.endpoint.statuses, gives), "default": Problem},
         )(view_method)
@@ -129,6 +130,11 @@ def route(pattern: str, **handlers: Handler) -> URLPattern:
     methods = {method: handler.as_view_method(method) for method, handler in handlers.items()}
     view = cast(type[APIView], type("Route", (APIView,), methods))
     return path(pattern, view.as_view())
+
+
+def classes_without_public_docs() -> list[type]:
+    """Their docstrings are for whoever reads the code, and stay out of the schema."""
+    return [*get_lib_doc_excludes(), Strict]  # type: ignore[no-untyped-call]
 
 
 def _validated(shape: type[Strict], sent: dict[str, Any]) -> dict[str, Any]:

@@ -11,20 +11,32 @@ from agents.access.actor import Actor, Party
 from agents.access.models import Membership, User, Workspace
 from agents.access.roles import ActorType, Right, Role
 from agents.core import limits
-from agents.core.errors import Invalid
+from agents.core.errors import Conflict, Forbidden, Invalid
 
 
 def ensure_workspace(name: str) -> Workspace:
-    """The workspace of that name, created if new. For the command line and the owner only."""
+    """The workspace of that name, created if new. For the command line."""
     if not 0 < len(name.strip()) <= limits.LABEL_CHARS:
         detail = _("A workspace's name has 1 to %(limit)d characters.")
         raise Invalid(detail % {"limit": limits.LABEL_CHARS}, field="name")
     return Workspace.objects.get_or_create(name=name.strip())[0]
 
 
+def create_workspace(user: User, *, name: str) -> Workspace:
+    require_owner(user)
+    if Workspace.objects.filter(name=name).exists():
+        raise Conflict(_("A workspace with this name exists."), field="name")
+    return ensure_workspace(name)
+
+
+def require_owner(user: User) -> None:
+    if not user.is_owner:
+        raise Forbidden(_("Only the installation's owner may do this."))
+
+
 def workspaces_of(user: User) -> QuerySet[Workspace]:
-    workspaces = Workspace.objects.order_by("id")
-    return workspaces if user.is_owner else workspaces.filter(id__in=_joined(user))
+    workspaces, joined = Workspace.objects.order_by("id"), user.memberships.values("workspace_id")
+    return workspaces if user.is_owner else workspaces.filter(id__in=joined)
 
 
 def actor_for(user: User, workspace_id: UUID) -> Actor | None:
@@ -53,7 +65,3 @@ def require_approval(actor: Actor, *, evidence_kinds: list[str]) -> Workspace:
     Workspace.objects.filter(id=actor.workspace_id).update(needs_approval=evidence_kinds)
     audit.log(actor, "workspace.configure", actor.workspace_id)
     return get_workspace(actor)
-
-
-def _joined(user: User) -> list[UUID]:
-    return [membership.workspace_id for membership in user.memberships.all()]

@@ -1,1 +1,75 @@
-urlpatterns: list[object] = []
+from django.urls import path
+from django.views.i18n import set_language
+
+from agents.dashboard.views import (
+    account,
+    acts,
+    audit,
+    connect,
+    editing,
+    entry,
+    erasure,
+    health,
+    home,
+    me,
+    memories,
+    settings,
+    subjects,
+    threads,
+)
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("review/", home.review, name="review"),
+    path("disputes/<uuid:id>/resolve/", home.resolve_dispute, name="resolve"),
+    path("me/", me.about_me, name="me"),
+    # Records
+    path("memories/", memories.memories, name="memories"),
+    path("memories/new/", editing.add_memory, name="add"),
+    path("memories/act/", acts.act_on_memories, name="act"),
+    path("memories/<uuid:id>/", memories.memory, name="memory"),
+    path("memories/<uuid:id>/correct/", editing.correct_memory, name="correct"),
+    path("memories/<uuid:id>/supersede/", editing.supersede_memory, name="supersede"),
+    path("memories/<uuid:id>/expire/", editing.expire_memory, name="expire"),
+    # Subjects and their conversations
+    path("subjects/", subjects.subject_list, name="subjects"),
+    path("subjects/<uuid:id>/", subjects.subject, name="subject"),
+    path("subjects/<uuid:id>/merge/", subjects.merge_subject, name="merge"),
+    path("subjects/<uuid:id>/review-link/", subjects.issue_review_link, name="review-link"),
+    path("review-links/<uuid:id>/revoke/", subjects.revoke_review_link, name="revoke-review-link"),
+    path("threads/", threads.thread_list, name="threads"),
+    path("threads/<uuid:id>/", threads.thread, name="thread"),
+    path("threads/<uuid:id>/assign/", threads.assign_thread, name="assign"),
+    # Erasure
+    path("erase/<slug:target_type>/<uuid:id>/", erasure.erase_target, name="erase"),
+    path("erasures/<uuid:id>/", erasure.receipt, name="erasure"),
+    path("erased/", erasure.farewell, name="farewell"),
+    # Running the workspace
+    path("audit/", audit.audit_log, name="audit"),
+    path("health/", health.health, name="health"),
+    path("health/banner/", health.banner, name="banner"),
+    path("jobs/<uuid:id>/retry/", health.retry_job, name="retry"),
+    path("connect/", connect.connect, name="connect"),
+    path("connect/first-write/", connect.first_write, name="first-write"),
+    path("client/memoryadmin-client.tar.gz", connect.client_archive, name="client"),
+    path("api/v1/docs/", connect.api_docs, name="api-docs"),
+    path("settings/", settings.key_list, name="keys"),
+    path("settings/keys/new/", settings.create_key, name="create-key"),
+    path("settings/keys/<uuid:id>/revoke/", settings.revoke_key, name="revoke-key"),
+    path("settings/people/", settings.person_list, name="people"),
+    path("settings/people/invite/", settings.invite, name="invite"),
+    path("settings/people/<uuid:id>/", settings.change_role, name="change-role"),
+    path("settings/people/<uuid:id>/remove/", settings.remove_person, name="remove-person"),
+    path("settings/people/<uuid:id>/reset-link/", settings.issue_reset_link, name="reset-link"),
+    path("settings/invitations/<uuid:id>/revoke/", settings.revoke_invitation, name="uninvite"),
+    path("settings/approval/", settings.approval, name="approval"),
+    # Getting in
+    path("signin/", entry.sign_in, name="signin"),
+    path("signout/", entry.sign_out, name="signout"),
+    path("forgot/", entry.forgot_password, name="forgot"),
+    path("link/<slug:secret>/", entry.open_link, name="link"),
+    path("language/", set_language, name="language"),
+    path("account/", account.account, name="account"),
+    path("workspaces/new/", account.new_workspace, name="new-workspace"),
+    path("workspaces/<uuid:id>/open/", entry.switch_workspace, name="open-workspace"),
+]

@@ -1,3 +1,137 @@
+"""Tags and filters for every template. Whatever builds markup here escapes users' text."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any
+
 from django import template
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from lucide.templatetags.lucide import lucide
+
+from agents.dashboard import dates
+from agents.jobs.kinds import KINDS
+from agents.memory.models import Record
+from agents.memory.vocabulary import Status
 
 register = template.Library()
+register.filter("day", dates.day)
+register.filter("day_and_time", dates.day_and_time)
+
+_TREE_ITEMS = 200
+_SURROUNDINGS = 200
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    return mark_safe(lucide(name, size=16, **{"class": "icon", "aria-hidden": "true"}))
+
+
+@register.filter
+def ago(moment: datetime) -> SafeString:
+    html = '<time datetime="{}" title="{}">{}</time>'
+    return format_html(html, moment.isoformat(), dates.day_and_time(moment), dates.age(moment))
+
+
+@register.filter
+def readable(value: Any) -> str:
+    """A stored value as one line of words."""
+    if value is None or value == "":
+        return "—"
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    if isinstance(value, datetime):
+        return dates.day_and_time(value)
+    if isinstance(value, list):
+        return ", ".join(map(readable, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {readable(item)}" for key, item in value.items())
+    return str(value)
+
+
+@register.filter
+def gist(record: Record) -> str:
+    return record.statement if record.value is None else readable(record.value)
+
+
+@register.filter
+def is_nested(value: Any) -> bool:
+    return isinstance(value, dict | list)
+
+
+@register.filter
+def around(text: str | None, quote: str) -> str:
+    """A long text cut down to the surroundings of the quote."""
+    text = text or ""
+    start = max(text.find(quote) - _SURROUNDINGS, 0)
+    shown = Truncator(text[start:]).chars(len(quote) + 3 * _SURROUNDINGS)
+    return f"…{shown}" if start else shown
+
+
+@register.filter
+def key_label(key: str) -> str:
+    known = {
+        "name": _("Name"),
+        "home": _("Home"),
+        "employer": _("Employer"),
+        "role": _("Occupation"),
+        "age": _("Age"),
+        "language": _("Language"),
+        "diet": _("Diet"),
+        "reply_style": _("Reply style"),
+    }
+    words = key.replace("_", " ").replace(".", " · ")
+    return known.get(key) or words[:1].upper() + words[1:]
+
+
+@register.filter
+def job_label(kind: str) -> str:
+    return str(KINDS[kind].label) if kind in KINDS else kind
+
+
+@register.filter
+def status_label(status: str) -> str:
+    return str(Status(status).label)
+
+
+@register.filter
+def as_list(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+@register.filter
+def marked(text: str | None, quotes: str | Iterable[str]) -> SafeString:
+    """The text with the quoted passages highlighted."""
+    wanted = [quotes] if isinstance(quotes, str) else quotes
+    patterns = [r"\s+".join(map(re.escape, quote.split())) for quote in wanted if quote.strip()]
+    if not patterns:
+        return escape(text or "")
+    pieces = re.split(f"({'|'.join(patterns)})", text or "", flags=re.IGNORECASE)
+    pairs = zip(pieces[::2], pieces[1::2], strict=False)
+    return format_html("{}{}", format_html_join("", "{}<mark>{}</mark>", pairs), pieces[-1])
+
+
+@register.filter
+def json_tree(value: Any) -> SafeString:
+    """Nested JSON as branches to unfold."""
+    if not (isinstance(value, dict | list) and value):
+        text = json.dumps(value, ensure_ascii=False)
+        return format_html('<span class="json-leaf">{}</span>', Truncator(text).chars(5_000))
+    items = list(value.items() if isinstance(value, dict) else enumerate(value))
+    rows = [_branch(key, item) for key, item in items[:_TREE_ITEMS]]
+    if len(items) > _TREE_ITEMS:
+        rows.append(format_html("… +{}", len(items) - _TREE_ITEMS))
+    return format_html('<ul class="json">{}</ul>', format_html_join("", "<li>{}</li>", zip(rows)))
+
+
+def _branch(key: object, value: Any) -> SafeString:
+    if isinstance(value, dict | list) and value:
+        html = '<details><summary><span class="json-key">{}</span> ({})</summary>{}</details>'
+        return format_html(html, key, len(value), json_tree(value))
+    return format_html('<span class="json-key">{}</span> {}', key, json_tree(value))

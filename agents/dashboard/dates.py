@@ -1,0 +1,27 @@
+"""Dates as people read them, in the viewer's language and time zone."""
+
+from datetime import datetime
+
+from babel.dates import format_date, format_timedelta
+from django.utils import timezone
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+
+def day(moment: datetime) -> str:
+    """“3 March”, with the year unless it is this one."""
+    local = timezone.localtime(moment)
+    pattern = "d MMMM" if local.year == timezone.localdate().year else "d MMMM y"
+    return format_date(local.date(), pattern, locale=get_language())
+
+
+def day_and_time(moment: datetime) -> str:
+    return f"{day(moment)}, {timezone.localtime(moment):%H:%M}"
+
+
+def age(moment: datetime) -> str:
+    """“3 months ago”, or “in 2 days”."""
+    delta = moment - timezone.now()
+    if abs(delta.total_seconds()) < 60:
+        return _("just now")
+    return format_timedelta(delta, add_direction=True, threshold=1, locale=get_language())

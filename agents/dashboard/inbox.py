@@ -1,0 +1,60 @@
+"""Everything that waits for a person, as one queue."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.dashboard.cards import Card, DisputeCard, cards_for, dispute_cards
+from agents.jobs.models import Job, Status
+from agents.jobs.queue import list_jobs
+from agents.memory import reading
+from agents.memory.disputes import list_disputes
+
+SHOWN = 30
+LABELS = {
+    "disputes": _("Contradictions"),
+    "proposals": _("Proposals"),
+    "due": _("May be out of date"),
+    "jobs": _("Failed jobs"),
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    queue: str
+    since: datetime
+    content: DisputeCard | Card | Job
+
+
+def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
+    """Each is ordered oldest first."""
+    found: dict[str, QuerySet[Any]] = {
+        "disputes": list_disputes(actor),
+        "proposals": reading.proposals(actor).order_by("recorded_at"),
+        "due": reading.due_for_review(actor).order_by("review_after"),
+    }
+    if actor.may(Right.OVERSEE):
+        found["jobs"] = list_jobs(actor, status=Status.FAILED).order_by("finished_at")
+    return found
+
+
+def oldest_items(actor: Actor, only: str = "") -> list[Item]:
+    items = []
+    for queue, rows in queues(actor).items():
+        if only in ("", queue):
+            items += _items(actor, queue, list(rows[:SHOWN]))
+    return sorted(items, key=lambda item: item.since)[:SHOWN]
+
+
+def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
+    if queue == "disputes":
+        return [Item(queue, case.dispute.opened_at, case) for case in dispute_cards(actor, rows)]
+    if queue == "jobs":
+        return [Item(queue, job.finished_at, job) for job in rows]
+    since = "review_after" if queue == "due" else "recorded_at"
+    return [Item(queue, getattr(c.record, since), c) for c in cards_for(actor, rows)]

@@ -1,0 +1,59 @@
+"""The sidebar."""
+
+from dataclasses import dataclass
+
+from django.db.models import Model, QuerySet
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.access.subjects import list_subjects
+from agents.dashboard import inbox
+from agents.memory.reading import Selection, list_records
+from agents.threads.reading import list_threads
+
+COUNT_CAP = 1_000  # Counting further would make every page slower as the workspace grows.
+
+
+@dataclass(frozen=True)
+class NavItem:
+    label: str
+    url: str
+    icon: str
+    current: bool
+    count: int = 0
+    urgent: bool = False
+
+
+def navigation(actor: Actor, path: str) -> list[NavItem]:
+    def item(label: str, name: str, icon: str, count: int = 0, *, urgent: bool = False) -> NavItem:
+        url = reverse(name)
+        current = path == url or (url != "/" and path.startswith(url))
+        return NavItem(label, url, icon, current, count, urgent)
+
+    waiting = sum(capped_count(rows) for rows in inbox.queues(actor).values())
+    threads = capped_count(list_threads(actor))
+    records = capped_count(list_records(actor, Selection()))
+    if actor.is_member:
+        return [
+            item(_("About me"), "me", "user-round", records),
+            item(_("To review"), "review", "inbox", waiting, urgent=True),
+            item(_("My conversations"), "threads", "messages-square", threads),
+        ]
+    items = [
+        item(_("Inbox"), "home", "inbox", waiting, urgent=True),
+        item(_("Subjects"), "subjects", "users-round", capped_count(list_subjects(actor))),
+        item(_("Memories"), "memories", "brain", records),
+        item(_("Threads"), "threads", "messages-square", threads),
+        item(_("Audit log"), "audit", "scroll-text"),
+        item(_("Health"), "health", "activity"),
+        item(_("Connect an agent"), "connect", "plug"),
+    ]
+    if actor.may(Right.ADMINISTER):
+        items.append(item(_("Settings"), "keys", "settings"))
+    return items
+
+
+def capped_count(rows: QuerySet[Model]) -> int:
+    return rows.order_by().values("id")[:COUNT_CAP].count()

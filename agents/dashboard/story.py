@@ -1,0 +1,177 @@
+"""What a record's page tells beyond its card: sources in context, history, timeline, lineage."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.access.actor import Actor
+from agents.access.audit import party_names
+from agents.dashboard.cards import Card, cards_for, message_url
+from agents.dashboard.parties import party_label
+from agents.dashboard.templatetags.dashboard import readable
+from agents.memory import reading, timeline
+from agents.memory.describe import Memory
+from agents.memory.models import Evidence, Record, Version
+from agents.memory.status import status_of
+from agents.threads import reading as threads
+from agents.threads.models import Message
+
+SOURCES_IN_CONTEXT = 3
+VERSIONS_SHOWN = 50
+RELATIVES_SHOWN = 8
+_PERIODS_EACH_WAY = 4
+
+
+@dataclass(frozen=True)
+class Citation:
+    evidence: Evidence
+    url: str = ""
+    context: tuple[Message, ...] = ()  # the cited message between its neighbours
+
+
+@dataclass(frozen=True)
+class Revision:
+    version: Version
+    by: str
+    words: list[tuple[str, str]]  # ("same", "removed" or "added", text); empty if unchanged
+    changes: list[tuple[str, str, str]]  # (what, from, to)
+
+
+@dataclass(frozen=True)
+class Period:
+    record: Record
+    status: str
+    is_this: bool
+    start: int  # in thousandths of the drawing's width
+    width: int
+
+
+@dataclass(frozen=True)
+class Timeline:
+    periods: list[Period]
+    now: int
+
+
+@dataclass(frozen=True)
+class Relative:
+    relation: str
+    card: Card
+
+
+def citations(actor: Actor, memory: Memory) -> list[Citation]:
+    linked = [row.message_id for row in memory.evidence]
+    messages = {m.id: m for m in threads.list_messages(actor).filter(id__in=linked)}
+    found: list[Citation] = []
+    for row in memory.evidence:
+        message = messages.get(row.message_id) if row.message_id else None
+        if message is None:
+            found.append(Citation(row))
+            continue
+        context = [message]
+        if len(found) < SOURCES_IN_CONTEXT:
+            context = [
+                *threads.before(actor, message)[:1],
+                *threads.starting_at(actor, message)[:2],
+            ]
+        found.append(Citation(row, message_url(message.thread_id, message.id), tuple(context)))
+    return found
+
+
+def revisions(actor: Actor, record: Record) -> list[Revision]:
+    """Newest first."""
+    versions = list(reading.history(actor, record.id).reverse()[: VERSIONS_SHOWN + 1])
+    names = party_names(version.actor_id for version in versions)
+    found = []
+    for version, previous in zip(versions[:VERSIONS_SHOWN], [*versions[1:], None], strict=False):
+        comparable = previous if previous and not (previous.redacted or version.redacted) else None
+        found.append(
+            Revision(
+                version,
+                by=party_label(actor, version.actor_type, version.actor_id, names),
+                words=word_diff(comparable.statement if comparable else None, version.statement),
+                changes=_changes(comparable, version) if comparable else [],
+            )
+        )
+    return found
+
+
+def word_diff(old: str | None, new: str) -> list[tuple[str, str]]:
+    if old is None:
+        return [("same", new)]
+    if old == new:
+        return []
+    before, after = (re.findall(r"\w+|\W", text) for text in (old, new))
+    pieces = []
+    for tag, i1, i2, j1, j2 in SequenceMatcher(None, before, after).get_opcodes():
+        if tag == "equal":
+            pieces.append(("same", "".join(after[j1:j2])))
+        else:
+            pieces += [("removed", "".join(before[i1:i2])), ("added", "".join(after[j1:j2]))]
+    return [(change, text) for change, text in pieces if text]
+
+
+def validity(record: Record) -> Timeline:
+    """The record's period among those of the values before and after it."""
+    others = timeline.in_line(record.line).exclude(id=record.id)
+    earlier = others.filter(valid_from__lte=record.valid_from).reverse()[:_PERIODS_EACH_WAY]
+    later = others.filter(valid_from__gt=record.valid_from)[:_PERIODS_EACH_WAY]
+    records = [*reversed(earlier), record, *later]
+    now = timezone.now()
+    moments = [now, *(r.valid_from for r in records), *(r.valid_to or now for r in records)]
+    first, span = min(moments).timestamp(), (max(moments) - min(moments)).total_seconds() or 1
+
+    def place(moment: float) -> int:
+        return round(900 * (moment - first) / span)  # The last tenth shows what is open-ended.
+
+    periods = []
+    for r in records:
+        start = place(r.valid_from.timestamp())
+        end = place(r.valid_to.timestamp()) if r.valid_to else 1000
+        periods.append(Period(r, status_of(r, now), r is record, start, max(end - start, 6)))
+    return Timeline(periods, place(now.timestamp()))
+
+
+def lineage(actor: Actor, memory: Memory) -> tuple[list[Relative], list[Relative]]:
+    """What led to the record, and what came of it."""
+    record = memory.record
+    related = Q(
+        id__in=[*record.source_ids[:RELATIVES_SHOWN], memory.supersedes, record.superseded_by]
+    )
+    visible = reading.visible_records(actor).order_by("id")
+    derived = visible.filter(source_ids__contains=[record.id])[:RELATIVES_SHOWN]
+    before, after = [], []
+    relatives = sorted({*visible.filter(related), *derived}, key=lambda relative: relative.id)
+    for card in cards_for(actor, relatives):
+        if card.record.id == memory.supersedes:
+            before.append(Relative(_("Came before"), card))
+        elif card.record.id in record.source_ids:
+            before.append(Relative(_("Based on"), card))
+        elif card.record.id == record.superseded_by:
+            after.append(Relative(_("Replaced by"), card))
+        else:
+            after.append(Relative(_("Derived from this"), card))
+    return before, after
+
+
+def _changes(old: Version, new: Version) -> list[tuple[str, str, str]]:
+    labels = {
+        "value": _("Value"),
+        "key": _("Key"),
+        "scope": _("Scope"),
+        "valid_from": _("From"),
+        "valid_to": _("Until"),
+        "review_after": _("Next review"),
+        "pinned": _("Pinned"),
+        "preconditions": _("Before you start"),
+        "pitfalls": _("Pitfalls"),
+        "verification": _("How to check"),
+    }
+    return [
+        (label, readable(getattr(old, name)), readable(getattr(new, name)))
+        for name, label in labels.items()
+        if getattr(old, name) != getattr(new, name)
+    ]

@@ -1,0 +1,113 @@
+"""A stretch of a thread, with what was drawn from each message."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from agents.access.actor import Actor
+from agents.core.errors import Invalid
+from agents.core.text import check_storable
+from agents.dashboard.cards import Card, cards_for
+from agents.memory.models import Evidence
+from agents.memory.reading import visible_records
+from agents.threads import reading
+from agents.threads.models import Message, Thread
+
+SHOWN = 100
+_LEAD_IN = 3
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Any
+    unanswered: bool
+
+
+@dataclass(frozen=True)
+class Turn:
+    message: Message
+    quotes: list[str]
+    facts: list[Card]
+    calls: list[ToolCall]
+    attachments: list[Any]  # the parts that are not text
+
+
+@dataclass(frozen=True)
+class Stretch:
+    turns: list[Turn]
+    earlier: UUID | None  # where the stretches before and after begin
+    later: UUID | None
+
+
+def stretch(
+    actor: Actor, thread: Thread, *, start: UUID | None, around: UUID | None, latest: bool
+) -> Stretch:
+    everything = reading.list_messages(actor).filter(thread=thread)
+    first = everything.filter(id__in=[start, around]).first()
+    if latest:
+        first = _last_of(everything.reverse(), SHOWN)
+    elif first and around:
+        first = _last_of(reading.before(actor, first), _LEAD_IN) or first
+    messages = list((reading.starting_at(actor, first) if first else everything)[: SHOWN + 1])
+    earlier = _last_of(reading.before(actor, first), SHOWN) if first else None
+    return Stretch(
+        turns=turns(actor, messages[:SHOWN]),
+        earlier=earlier.id if earlier else None,
+        later=messages[SHOWN].id if len(messages) > SHOWN else None,
+    )
+
+
+def turns(actor: Actor, messages: list[Message]) -> list[Turn]:
+    records = visible_records(actor).filter(evidence__message__in=messages).distinct()
+    cards = {card.record.id: card for card in cards_for(actor, list(records))}
+    drawn = defaultdict(list)
+    for row in Evidence.objects.filter(message__in=messages, record__in=cards).order_by("id"):
+        drawn[row.message_id].append(row)
+    answered = _answered_calls(messages)
+    return [
+        Turn(
+            message,
+            quotes=[row.quote for row in drawn[message.id]],
+            facts=[cards[id] for id in dict.fromkeys(row.record_id for row in drawn[message.id])],
+            calls=[] if actor.is_member else [_call(c, answered) for c in message.tool_calls or []],
+            attachments=[] if actor.is_member else _attachments(message),
+        )
+        for message in messages
+    ]
+
+
+def _last_of(messages: QuerySet[Message], count: int) -> Message | None:
+    some = list(messages.select_related(None).only("thread_id", "created_at", "position")[:count])
+    return some[-1] if some else None
+
+
+def _answered_calls(messages: list[Message]) -> set[str]:
+    ids = [str(call.get("id")) for message in messages for call in message.tool_calls or []]
+    answers = Message.objects.filter(
+        thread__in={m.thread_id for m in messages}, tool_call_id__in=ids
+    )
+    return set(answers.values_list("tool_call_id", flat=True))
+
+
+def _call(call: dict[str, Any], answered: set[str]) -> ToolCall:
+    """Reads OpenAI's shape, LangChain's and Anthropic's."""
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    arguments = next((function[n] for n in ("arguments", "args", "input") if n in function), call)
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError, Invalid):
+            parsed = json.loads(arguments)
+            check_storable(parsed)
+            arguments = parsed
+    unanswered = "id" in call and str(call["id"]) not in answered
+    return ToolCall(str(function.get("name", "")), arguments, unanswered)
+
+
+def _attachments(message: Message) -> list[Any]:
+    parts = message.parts or []
+    return [p for p in parts if isinstance(p, dict) and not isinstance(p.get("text"), str)]

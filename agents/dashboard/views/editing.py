@@ -1,0 +1,132 @@
+"""The acts on a record that need a form: add, correct, supersede, and expire from a date."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agents.access.roles import Right
+from agents.core import scopes
+from agents.dashboard.cards import cards_for, item_of
+from agents.dashboard.forms import memories as forms
+from agents.dashboard.forms.base import Form, start_unless_today
+from agents.dashboard.visit import Undo, Visit, page
+from agents.memory import acts
+from agents.memory.claims import Claim
+from agents.memory.correct import Correction, correct
+from agents.memory.models import Record
+from agents.memory.reading import get_record
+from agents.memory.reconcile import Outcome, Result
+from agents.memory.remember import remember, supersede
+from agents.memory.vocabulary import Kind
+
+
+@page("GET", "POST", needs=Right.REMEMBER)
+def add_memory(visit: Visit) -> HttpResponse:
+    def add(given: dict[str, Any]) -> HttpResponse:
+        claim = Claim(
+            statement=given["statement"].replace("\r\n", "\n"),
+            subject=given.get("subject_id") or None,
+            shared=given.get("shared", False),
+            kind=given["kind"] or Kind.SEMANTIC,
+            key=given["key"],
+            value=given["value"] or None,
+            scope=scopes.normalise(given["scope"]),
+            valid_from=start_unless_today(given["valid_from"]),
+        )
+        result = remember(visit.actor, claim)
+        text = _("Remembered.") if result.is_new else _("The agent already knew this.")
+        return _done(visit, text, result)
+
+    initial = {"subject_id": visit.request.GET.get("subject")}
+    form = forms.NewMemoryForm.of(visit.request, for_member=visit.actor.is_member, initial=initial)
+    return form.submit(add) or visit.render(
+        "form.html",
+        status=form.http_status,
+        form=form,
+        title=_("Add a memory"),
+        submit=_("Remember"),
+    )
+
+
+@page("GET", "POST", needs=Right.REMEMBER)
+def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
+    def save(given: dict[str, Any]) -> HttpResponse:
+        correction = Correction(fields=form.corrections())
+        result = correct(visit.actor, id, version=given["version"], correction=correction)
+        if result.outcome == Outcome.REPEAT:
+            return _done(visit, _("Nothing was changed."), result)
+        return _done(visit, _("Corrected. The agent sees the change."), result, undo="revert")
+
+    form = forms.CorrectForm.of(visit.request, record=get_record(visit.actor, id))
+    return form.submit(save) or _render(
+        visit,
+        form,
+        form.record,
+        title=_("Correct this memory"),
+        intro=_("Use this when the agent got it wrong. The old wording stays in the history."),
+        offer_retract=True,
+    )
+
+
+@page("GET", "POST", needs=Right.REMEMBER)
+def supersede_memory(visit: Visit, id: UUID) -> HttpResponse:
+    def save(given: dict[str, Any]) -> HttpResponse:
+        claim = Claim(
+            statement=given["statement"],
+            value=given.get("value"),
+            valid_from=start_unless_today(given["valid_from"]),
+            metadata={k: v for k, v in form.record.metadata.items() if k == "topic"},
+        )
+        result = supersede(visit.actor, id, version=given["version"], claim=claim)
+        return _done(visit, _("Updated. The old value is now history."), result, undo="retract")
+
+    form = forms.SupersedeForm.of(visit.request, record=get_record(visit.actor, id))
+    return form.submit(save) or _render(
+        visit,
+        form,
+        form.record,
+        title=_("It changed"),
+        intro=_("Use this when it was true, and something else is true now."),
+    )
+
+
+@page("GET", "POST", needs=Right.REMEMBER)
+def expire_memory(visit: Visit, id: UUID) -> HttpResponse:
+    def save(given: dict[str, Any]) -> HttpResponse:
+        valid_to = start_unless_today(given["valid_to"])
+        result = acts.expire(visit.actor, id, version=given["version"], valid_to=valid_to)
+        return _done(visit, _("The end date is set."), result, undo="restore")
+
+    record = get_record(visit.actor, id)
+    form = forms.ExpireForm.of(visit.request)
+    return form.submit(save) or _render(
+        visit,
+        form,
+        record,
+        title=_("Set an end date"),
+        intro=_("From that day the agent no longer uses it. It stays in the history."),
+    )
+
+
+def _render(visit: Visit, form: Form, record: Record, **context: Any) -> HttpResponse:
+    """After an edit conflict: the record as it is now, above what was typed."""
+    (card,) = cards_for(visit.actor, [record])
+    return visit.render(
+        "memories/edit.html",
+        status=form.http_status,
+        form=form,
+        card=card,
+        submit=_("Save"),
+        **context,
+    )
+
+
+def _done(visit: Visit, text: str, result: Result, *, undo: str = "") -> HttpResponse:
+    return visit.done(
+        text,
+        to=reverse("memory", args=[result.record.id]),
+        undo=Undo(undo, [item_of(result.record)]) if undo else None,
+    )

@@ -1,0 +1,70 @@
+"""Erasing from the browser: a preview, a confirmation and a receipt."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
+
+from agents.access.actor import Actor
+from agents.access.subjects import get_subject
+from agents.core.errors import NotFound
+from agents.dashboard.visit import Visit, go_to, page, public_page
+from agents.erasure import erase
+from agents.erasure.models import Erasure, TargetType
+from agents.erasure.registry import count_labels
+from agents.threads.reading import get_message, get_thread
+
+_FAREWELL_KEY = "own_erasure"  # in the session
+
+
+@page("GET", "POST")
+def erase_target(visit: Visit, target_type: str, id: UUID) -> HttpResponse:
+    if target_type not in TargetType.values:
+        raise NotFound
+    if visit.request.method != "POST":
+        preview = erase.preview(visit.actor, target_type, id)
+        return visit.render(
+            "erasure/preview.html",
+            preview=preview,
+            name=_name(visit.actor, target_type, id),
+            counts=_counts(preview.counts),
+        )
+    erasure = erase.erase(visit.actor, target_type, id)
+    if visit.actor.is_member and target_type == TargetType.SUBJECT:
+        # Their access went with everything else, so the session alone opens the receipt.
+        visit.request.session.flush()
+        visit.request.session[_FAREWELL_KEY] = str(erasure.id)
+        return go_to(visit.request, reverse("farewell"))
+    receipt_url = reverse("erasure", args=[erasure.id])
+    return visit.done(_("Erased."), to=receipt_url, receipt=receipt_url)
+
+
+@page("GET")
+def receipt(visit: Visit, id: UUID) -> HttpResponse:
+    erasure = erase.get_erasure(visit.actor, id)
+    return visit.render("erasure/receipt.html", erasure=erasure, counts=_counts(erasure.counts))
+
+
+@public_page("GET")
+def farewell(request: HttpRequest) -> HttpResponse:
+    erasure = Erasure.objects.filter(id__in=[request.session.get(_FAREWELL_KEY)]).first()
+    if erasure is None:
+        raise NotFound
+    context = {"erasure": erasure, "counts": _counts(erasure.counts)}
+    return render(request, "erasure/receipt.html", {**context, "layout": "layouts/plain.html"})
+
+
+def _name(actor: Actor, target_type: str, id: UUID) -> str | None:
+    """What shows that this is the right thing to erase. A record's words are in the preview."""
+    if target_type == TargetType.MESSAGE:
+        return get_message(actor, id).text
+    if target_type == TargetType.MEMORY or actor.is_member:
+        return None
+    return (get_thread if target_type == TargetType.THREAD else get_subject)(actor, id).name
+
+
+def _counts(counts: dict[str, int]) -> list[tuple[StrOrPromise, int]]:
+    return [(label, counts[name]) for name, label in count_labels().items() if counts.get(name)]

@@ -1,0 +1,54 @@
+"""Whether the parts are running, and what the workers are doing."""
+
+from uuid import UUID
+
+from django import forms
+from django.db import connection
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agents.access.roles import Right
+from agents.core.paging import paginate
+from agents.dashboard.forms.base import Filters
+from agents.dashboard.views.audit import ACTIONS
+from agents.dashboard.visit import Visit, page
+from agents.erasure.erase import list_erasures
+from agents.jobs import broker, queue
+from agents.jobs.models import Status
+
+_ROWS = 25
+
+
+class JobFilter(Filters):
+    status = forms.ChoiceField(required=False, choices=Status.choices)
+
+
+@page("GET", needs=Right.OVERSEE)
+def health(visit: Visit) -> HttpResponse:
+    given = JobFilter(visit.request.GET).checked()
+    jobs = queue.list_jobs(visit.actor, status=given["status"])
+    return visit.render(
+        "health.html",
+        postgres_version=connection.get_database_version()[0],
+        redis_is_up=broker.is_reachable(),
+        heartbeat=queue.last_heartbeat(),
+        backlog=queue.backlog(visit.actor),
+        statuses=Status.choices,
+        only=given["status"],
+        page=paginate(jobs, cursor=given["cursor"], size=_ROWS),
+        erasures=[
+            (e, ACTIONS[f"erasure.{e.target_type}"]) for e in list_erasures(visit.actor)[:10]
+        ],
+    )
+
+
+@page("GET")
+def banner(visit: Visit) -> HttpResponse:
+    return visit.render("partials/banner.html")
+
+
+@page("POST")
+def retry_job(visit: Visit, id: UUID) -> HttpResponse:
+    queue.retry_job(visit.actor, id)
+    return visit.done(_("The job is queued again."), to=reverse("health"))

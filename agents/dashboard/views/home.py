@@ -1,0 +1,65 @@
+"""The queue of what waits for a person: an operator's Inbox, and a member's To review."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agents.core.errors import Invalid
+from agents.dashboard import inbox
+from agents.dashboard.forms.base import Filters, Form
+from agents.dashboard.navigation import capped_count
+from agents.dashboard.views import connect
+from agents.dashboard.visit import Visit, page
+from agents.memory import disputes
+
+
+class QueueFilter(Filters):
+    queue = forms.ChoiceField(required=False, choices=list(inbox.LABELS.items()))
+
+
+class Decision(Form):
+    decision = forms.ChoiceField(choices=[("keep", ""), ("accept", "")])
+    version = forms.IntegerField()
+
+
+@page("GET")
+def home(visit: Visit) -> HttpResponse:
+    if visit.actor.is_member:
+        return redirect("me")
+    if not connect.has_content(visit.actor):
+        return connect.render(visit)
+    return _queue(visit)
+
+
+@page("GET")
+def review(visit: Visit) -> HttpResponse:
+    return _queue(visit)
+
+
+@page("POST")
+def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
+    form = Decision(visit.request.POST)
+    if not form.is_valid():
+        raise Invalid(_("The request could not be read."))
+    accept = form.cleaned_data["decision"] == "accept"
+    disputes.resolve(visit.actor, id, accept=accept, version=form.cleaned_data["version"])
+    text = _("Accepted. The agent sees the change.") if accept else _("Kept as it was.")
+    return visit.done(text, to=reverse("review"))
+
+
+def _queue(visit: Visit) -> HttpResponse:
+    only = QueueFilter(visit.request.GET).checked()["queue"]
+    counts = {name: capped_count(rows) for name, rows in inbox.queues(visit.actor).items()}
+    items = inbox.oldest_items(visit.actor, only)
+    return visit.render(
+        "inbox/inbox.html",
+        items=items,
+        only=only,
+        total=sum(counts.values()),
+        tabs=[(name, inbox.LABELS[name], count) for name, count in counts.items()],
+        not_shown=(counts.get(only, 0) if only else sum(counts.values())) - len(items),
+    )

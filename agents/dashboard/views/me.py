@@ -1,0 +1,89 @@
+"""What the agent knows about me."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from agents.access.actor import Actor
+from agents.core.paging import paginate
+from agents.dashboard.cards import Card, cards_for
+from agents.dashboard.forms.base import Filters
+from agents.dashboard.visit import Visit, page
+from agents.memory.models import Record
+from agents.memory.reading import ANY_STATUS, Selection, list_records
+from agents.memory.status import ended
+from agents.memory.vocabulary import BELIEVED, Kind, Standing
+
+_PER_SECTION = 20
+_PER_PAGE = 60
+_SECTIONS: dict[str, tuple[StrOrPromise, Q]] = {
+    "profile": (_("Profile"), ~Q(key="")),
+    "facts": (_("Facts"), Q(key="", kind=Kind.SEMANTIC)),
+    "events": (_("Events"), Q(key="", kind=Kind.EPISODIC)),
+    "procedures": (_("Procedures"), Q(key="", kind=Kind.PROCEDURAL)),
+}
+
+
+class MeFilters(Filters):
+    past = forms.BooleanField(required=False)
+    section = forms.ChoiceField(required=False, choices=[(name, name) for name in _SECTIONS])
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: StrOrPromise
+    topics: list[tuple[str, list[Card]]]
+    next_cursor: str | None
+
+
+@page("GET")
+def about_me(visit: Visit) -> HttpResponse:
+    if not visit.actor.is_member:
+        return redirect("subjects")
+    filters = MeFilters(visit.request.GET)
+    given = filters.checked()
+    records = _records(visit.actor, words=given["q"], past=given["past"])
+    names = [given["section"]] if given["section"] else list(_SECTIONS)
+    sections = [_section(visit.actor, records, name, given) for name in names]
+    return visit.render(
+        "me.html", filters=filters, given=given, sections=[s for s in sections if s.topics]
+    )
+
+
+def _records(actor: Actor, *, words: str, past: bool) -> QuerySet[Record]:
+    records = list_records(actor, Selection(words=words, status=ANY_STATUS))
+    over = Q(standing__in=BELIEVED) & ended(timezone.now())
+    if past:
+        return records.filter(over | Q(standing=Standing.RETRACTED))
+    # A challenger is shown beside the record that it challenges.
+    return records.filter(standing=Standing.ACCEPTED).exclude(over).order_by("-pinned", "-id")
+
+
+def _section(actor: Actor, records: QuerySet[Record], name: str, given: dict[str, Any]) -> Section:
+    title, condition = _SECTIONS[name]
+    size = _PER_PAGE if given["section"] else _PER_SECTION
+    found = paginate(records.filter(condition), cursor=given["cursor"], size=size)
+    cards = cards_for(actor, found.items)
+    if name == "profile":
+        topics = [
+            ("", sorted(cards, key=lambda card: (card.record.key != "name", card.record.key)))
+        ]
+    else:
+        topics = [
+            (topic, list(group)) for topic, group in groupby(sorted(cards, key=_topic), _topic)
+        ]
+    return Section(name, title, topics if cards else [], found.next_cursor)
+
+
+def _topic(card: Card) -> str:
+    topic = card.record.metadata.get("topic")
+    return topic if isinstance(topic, str) else card.record.scope

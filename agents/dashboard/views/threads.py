@@ -1,0 +1,86 @@
+"""Conversations and their transcripts."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Left
+from django.http import HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.core import keywords
+from agents.core.paging import paginate
+from agents.dashboard import transcript
+from agents.dashboard.forms.access import AssignForm
+from agents.dashboard.forms.base import Filters, NameField
+from agents.dashboard.visit import Visit, page
+from agents.threads import reading, writing
+from agents.threads.models import SPOKEN, Thread
+
+_ROWS = 50
+
+
+class ThreadFilters(Filters):
+    subject = NameField(label=gettext_lazy("Subject"), required=False, strip=False)
+
+
+class Position(Filters):
+    start = forms.UUIDField(required=False)
+    around = forms.UUIDField(required=False)
+    latest = forms.BooleanField(required=False)
+
+
+def with_openings(actor: Actor, threads: QuerySet[Thread]) -> QuerySet[Thread]:
+    """Adds `opening`, the start of the first thing said, which people know a thread by."""
+    said = reading.list_messages(actor).filter(thread=OuterRef("id"), role__in=SPOKEN, text__gt="")
+    return threads.annotate(opening=Subquery(said.annotate(t=Left("text", 200)).values("t")[:1]))
+
+
+@page("GET")
+def thread_list(visit: Visit) -> HttpResponse:
+    actor, filters = visit.actor, ThreadFilters(visit.request.GET)
+    given = filters.checked()
+    threads = reading.list_threads(actor, subject=given["subject"] or None)
+    if given["q"]:
+        matches = reading.list_messages(actor).filter(keywords=keywords.every_prefix(given["q"]))
+        named = threads.filter(name__icontains=given["q"])
+        threads = named | threads.filter(Exists(matches.filter(thread=OuterRef("id"))))
+    rows = with_openings(actor, threads).order_by("-last_message_at", "-id")
+    found = paginate(rows, cursor=given["cursor"], size=_ROWS)
+    return visit.render("threads/list.html", filters=filters, page=found)
+
+
+@page("GET")
+def thread(visit: Visit, id: UUID) -> HttpResponse:
+    given = Position(visit.request.GET).checked()
+    found = reading.get_thread(visit.actor, id)
+    stretch = transcript.stretch(
+        visit.actor, found, start=given["start"], around=given["around"], latest=given["latest"]
+    )
+    return visit.render("threads/detail.html", thread=found, stretch=stretch)
+
+
+@page("GET", "POST", needs=Right.OPERATE)
+def assign_thread(visit: Visit, id: UUID) -> HttpResponse:
+    def assign(given: dict[str, Any]) -> HttpResponse:
+        writing.assign_thread(visit.actor, id, subject=given["subject_id"])
+        return visit.done(_("The thread is assigned."), to=reverse("thread", args=[id]))
+
+    subject = reading.get_thread(visit.actor, id).subject
+    form = AssignForm.of(visit.request, initial={"subject_id": subject and subject.name})
+    return form.submit(assign) or visit.render(
+        "form.html",
+        status=form.http_status,
+        form=form,
+        title=_("Whom is this thread about?"),
+        intro=_(
+            "That subject will be able to read it. Memories already drawn from it stay where "
+            "they are."
+        ),
+        submit=_("Assign"),
+    )

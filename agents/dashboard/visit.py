@@ -1,0 +1,179 @@
+"""Who is looking at a page, and the ways in which a page answers."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec
+from urllib.parse import unquote, urlencode
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.cache import add_never_cache_headers, patch_vary_headers
+from django_htmx.http import HttpResponseClientRedirect, retarget, trigger_client_event
+
+from agents.access import links
+from agents.access.actor import Actor
+from agents.access.models import User, Workspace
+from agents.access.roles import ActorType, Right
+from agents.access.workspaces import actor_for, get_workspace, workspaces_of
+from agents.dashboard.navigation import NavItem, navigation
+from agents.jobs.queue import worker_is_up
+
+P = ParamSpec("P")
+View = Callable[Concatenate[HttpRequest, P], HttpResponse]
+VisitView = Callable[Concatenate["Visit", P], HttpResponse]
+
+WORKSPACE_KEY = "workspace"  # in the session
+REVIEW_LINK_KEY = "review_link"
+TIME_ZONE_COOKIE = "memoryadmin_time_zone"  # set by app.js
+DRAWER = "drawer-body"
+
+
+@dataclass(frozen=True)
+class Undo:
+    """The act that reverses what was just done, and the `ID:VERSION` of each record."""
+
+    act: str
+    items: list[str]
+
+
+@dataclass
+class Visit:
+    request: HttpRequest
+    actor: Actor
+
+    @property
+    def user(self) -> User | None:
+        return signed_in_user(self.request)
+
+    @property
+    def through_link(self) -> bool:
+        return self.actor.party.type == ActorType.LINK
+
+    @property
+    def can(self) -> dict[str, bool]:
+        """For templates: `visit.can.erase`."""
+        return {right.name.lower(): self.actor.may(right) for right in Right}
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return get_workspace(self.actor)
+
+    @cached_property
+    def workspaces(self) -> QuerySet[Workspace] | None:
+        return workspaces_of(self.user) if self.user and not self.through_link else None
+
+    @cached_property
+    def navigation(self) -> list[NavItem]:
+        return navigation(self.actor, self.request.path)
+
+    @property
+    def worker_is_up(self) -> bool:
+        return worker_is_up()
+
+    @property
+    def in_drawer(self) -> bool:
+        return self.request.headers.get("HX-Target") == DRAWER
+
+    def render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
+        """One URL serves a page, or the same content for the drawer."""
+        layout = "layouts/drawer.html" if self.in_drawer else "layouts/app.html"
+        context |= {"visit": self, "layout": layout}
+        return render(self.request, template, context, status=status)
+
+    def go(self, text: str, *, to: str) -> HttpResponse:
+        """An act succeeded, and another page follows. `text` is stored, so it quotes no content."""
+        messages.success(self.request, text)
+        return go_to(self.request, to)
+
+    def done(
+        self, text: str, *, to: str, undo: Undo | None = None, receipt: str = ""
+    ) -> HttpResponse:
+        """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`."""
+        if "HX-Request" not in self.request.headers:
+            return self.go(text, to=receipt or to)
+        context = {"text": text, "undo": undo, "receipt": receipt}
+        response = retarget(render(self.request, "partials/toast.html", context), "#toasts")
+        drawer = "close" if receipt else "back" if self.in_drawer else "reload"
+        return trigger_client_event(response, "changed", {"drawer": drawer, "ifGone": receipt})
+
+
+def page(*methods: str, needs: Right | None = None) -> Callable[[VisitView[P]], View[P]]:
+    """A view for someone who is signed in. `needs` hides a page; use cases guard the acts."""
+
+    def decorate(view: VisitView[P]) -> View[P]:
+        @public_page(*methods)
+        @wraps(view)
+        def wrapper(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
+            actor = _actor(request)
+            if actor is None:
+                return _to_sign_in(request)
+            if needs:
+                actor.require(needs)
+            return view(Visit(request, actor), *args, **kwargs)
+
+        return wrapper
+
+    return decorate
+
+
+def public_page(*methods: str) -> Callable[[View[P]], View[P]]:
+    def decorate(view: View[P]) -> View[P]:
+        @wraps(view)
+        def wrapper(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
+            if ("GET" if request.method == "HEAD" else request.method) not in methods:
+                return HttpResponseNotAllowed(methods)
+            with timezone.override(_time_zone(request)):
+                response = view(request, *args, **kwargs)
+            add_never_cache_headers(response)  # Erased text must not live on in the browser.
+            patch_vary_headers(response, ["HX-Request"])
+            return response
+
+        return wrapper
+
+    return decorate
+
+
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
+
+
+def signed_in_user(request: HttpRequest) -> User | None:
+    return request.user if request.user.is_authenticated else None
+
+
+def _actor(request: HttpRequest) -> Actor | None:
+    """A review link comes first, so that an operator can try one and then return."""
+    if link_id := request.session.get(REVIEW_LINK_KEY):
+        if reviewer := links.reviewer(link_id):
+            return reviewer
+        # This request was made as the member, and must not be carried out as anyone else.
+        del request.session[REVIEW_LINK_KEY]
+        return None
+    user = signed_in_user(request)
+    if user is None:
+        return None
+    choices = workspaces_of(user)
+    workspace = (
+        choices.filter(id__in=[request.session.get(WORKSPACE_KEY)]).first() or choices.first()
+    )
+    return actor_for(user, workspace.id) if workspace else None
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponse:
+    back = request.get_full_path() if request.method == "GET" else "/"
+    if "HX-Request" in request.headers:
+        back = "/" + request.headers.get("HX-Current-URL", "").partition("//")[2].partition("/")[2]
+    return go_to(request, f"{reverse('signin')}?{urlencode({'next': back})}")
+
+
+def _time_zone(request: HttpRequest) -> ZoneInfo:
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(unquote(request.COOKIES.get(TIME_ZONE_COOKIE, "UTC")))
+    return ZoneInfo("UTC")
