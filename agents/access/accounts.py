@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.access import audit, links, throttle
 from agents.access.actor import Actor
-from agents.access.models import Link, Purpose, User, Workspace
+from agents.access.models import Link, Purpose, User
 from agents.access.workspaces import actor_for, ensure_workspace, workspaces_of
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid
@@ -52,8 +52,6 @@ def issue_signin_link(
 ) -> links.NewLink:
     """For whoever has the server's command line. The first call creates the owner's account."""
     user = _account_for(email)
-    if user.is_owner and not Workspace.objects.exists():
-        ensure_workspace(FIRST_WORKSPACE)
     choices = workspaces_of(user)
     opened = (choices.filter(name=workspace) if workspace else choices).first()
     if opened is None:
@@ -113,6 +111,7 @@ def _account_for(email: str | None) -> User:
     owner, created = User.objects.get_or_create(is_owner=True, defaults={"email": UNCLAIMED_EMAIL})
     if created:
         owner.set_unusable_password()
+        ensure_workspace(FIRST_WORKSPACE)
     if email and owner.email != UNCLAIMED_EMAIL:
         raise Invalid(f"No account has the address {email}. Leave it out to sign in as the owner.")
     owner.email = email.lower() if email else owner.email

@@ -52,6 +52,8 @@ def accept_invitation(link: Link, *, user: User | None, name: str = "", password
         user=user,
         defaults={"role": link.role, "subject_id": link.subject_id},
     )
+    # An admin of one workspace may hold a reset link, which must not come to open a second.
+    user.links.filter(used_at=None).update(revoked_at=timezone.now())
     log_own_act(user, "person.join", only_in=link.workspace_id)
     return user
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import Case, When
 from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils.text import Truncator
@@ -124,10 +125,12 @@ def dispute_cards(actor: Actor, disputes: Sequence[Dispute]) -> list[DisputeCard
 def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
     best = {memory.record.id: _best_evidence(memory) for memory in memories}
     messages = Message.objects.filter(id__in=[row.message_id for row in best.values() if row])
+    # A withheld message also holds an erased fact, which must not show up on another card.
+    excerpt = Case(When(withheld=False, then=Left("text", EXCERPT_CHARS + 1)))
     spoken: dict[UUID | None, Spoken] = {
         id: Spoken(thread, role, subject, Truncator(text or "").chars(EXCERPT_CHARS))
         for id, thread, role, subject, text in messages.values_list(
-            "id", "thread_id", "role", "thread__subject_id", Left("text", EXCERPT_CHARS + 1)
+            "id", "thread_id", "role", "thread__subject_id", excerpt
         )
     }
     by_people = [m.record.id for m in memories if m.record.evidence_kind == EvidenceKind.HUMAN_EDIT]

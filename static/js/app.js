@@ -8,6 +8,10 @@ document.cookie = `memoryadmin_time_zone=${zone}; path=/; max-age=31536000; same
 
 document.querySelector("[data-submit-on-load]")?.submit();
 
+// On a phone the sections scroll sideways.
+const section = document.querySelector("#nav [aria-current]");
+section?.parentElement.scrollTo({ left: section.offsetLeft - innerWidth / 2 });
+
 // Menus
 
 document.addEventListener("click", ({ target }) => {

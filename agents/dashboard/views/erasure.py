@@ -15,6 +15,7 @@ from agents.dashboard.visit import Visit, go_to, page, public_page
 from agents.erasure import erase
 from agents.erasure.models import Erasure, TargetType
 from agents.erasure.registry import count_labels
+from agents.memory.reading import get_record
 from agents.threads.reading import get_message, get_thread
 
 _FAREWELL_KEY = "own_erasure"  # in the session
@@ -58,10 +59,12 @@ def farewell(request: HttpRequest) -> HttpResponse:
 
 
 def _name(actor: Actor, target_type: str, id: UUID) -> str | None:
-    """What shows that this is the right thing to erase. A record's words are in the preview."""
+    """What shows that this is the right thing to erase."""
+    if target_type == TargetType.MEMORY:
+        return get_record(actor, id).statement
     if target_type == TargetType.MESSAGE:
         return get_message(actor, id).text
-    if target_type == TargetType.MEMORY or actor.is_member:
+    if actor.is_member:
         return None
     return (get_thread if target_type == TargetType.THREAD else get_subject)(actor, id).name
 

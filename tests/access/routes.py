@@ -1,0 +1,140 @@
+"""Who may use each route and page. A new one needs an entry here, or the walk fails."""
+
+from dataclasses import dataclass, field
+
+# Roles, as letters: member, reader, agent, operator, admin. W is the installation's owner.
+ANYONE = "*"
+KEYS = "RAOX"
+PEOPLE = "MROX"
+ANN = "ann<i-marked>"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`of` names the object of Ann's, or of her workspace, whose id goes into the path."""
+
+    roles: str
+    of: str = ""
+    send: dict = field(default_factory=dict)
+    names_ann: bool = False  # what is sent points at an existing object of hers
+    answers: int = 0  # the status for those who may, if it is not a success
+
+
+def memory(roles, **send):
+    return Entry(roles, "memory", {"version": "{version}", **send})
+
+
+API = {
+    "GET status/": Entry(KEYS),
+    "GET messages/": Entry(KEYS, send={"subject_id": ANN}),
+    "POST messages/": Entry("AOX", send={"thread_id": "new", "messages": [{"role": "user"}]}),
+    "GET threads/": Entry(KEYS),
+    "GET threads/<uuid:id>/": Entry(KEYS, "thread"),
+    "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "GET memories/": Entry(KEYS, send={"status": "all"}),
+    "POST memories/": Entry("AOX", send={"statement": "New", "evidence_ref": "{ref}"}),
+    "GET memories/<uuid:id>/": Entry(KEYS, "memory"),
+    "PATCH memories/<uuid:id>/": memory("AOX", statement="Other"),
+    "GET memories/<uuid:id>/history/": Entry(KEYS, "memory"),
+    "POST memories/<uuid:id>/confirm/": memory("OX"),
+    "POST memories/<uuid:id>/supersede/": memory("AOX", statement="Other"),
+    "POST memories/<uuid:id>/expire/": memory("AOX"),
+    "POST memories/<uuid:id>/retract/": memory("AOX"),
+    "POST memories/<uuid:id>/restore/": memory("AOX"),
+    "GET profile/": Entry(KEYS, send={"subject_id": ANN}),
+    "GET disputes/": Entry(KEYS),
+    "GET disputes/<uuid:id>/": Entry(KEYS, "dispute"),
+    "POST disputes/<uuid:id>/resolve/": Entry("OX", "dispute", {"decision": "keep"}),
+    "POST search/": Entry(KEYS, send={"query": "cat", "subject_id": ANN}),
+    "GET erasures/": Entry(KEYS),
+    "POST erasures/": Entry("AOX", send={"subject_id": ANN}, names_ann=True),
+    "GET erasures/<uuid:id>/": Entry(KEYS, "erasure"),
+    "GET jobs/": Entry("ROX"),
+    "GET jobs/<uuid:id>/": Entry("ROX", "job"),
+    "POST jobs/<uuid:id>/retry/": Entry("OX", "job"),
+    "GET subjects/": Entry(KEYS),
+    "POST subjects/<uuid:id>/merge/": Entry("OX", "subject", {"into": "bob"}),
+    "POST review-links/": Entry("OX", send={"subject_id": "bob"}),
+    "POST review-links/<uuid:id>/revoke/": Entry("OX", "review_link"),
+    "GET keys/": Entry("X"),
+    "POST keys/": Entry("X", send={"role": "agent"}),
+    "POST keys/<uuid:id>/revoke/": Entry("X", "key"),
+    "GET people/": Entry("X"),
+    "PATCH people/<uuid:id>/": Entry("X", "person", {"role": "reader"}),
+    "POST people/<uuid:id>/remove/": Entry("X", "person"),
+    "POST people/<uuid:id>/reset-link/": Entry("X", "person"),
+    "POST invitations/": Entry("X", send={"email": "new@example.com", "role": "reader"}),
+    "GET audit/": Entry("ROX"),
+}
+
+PAGES = {
+    "GET ": Entry(PEOPLE),
+    "GET review/": Entry(PEOPLE),
+    "POST disputes/<uuid:id>/resolve/": Entry("MOX", "dispute", {"decision": "keep", "version": 1}),
+    "GET me/": Entry(PEOPLE),
+    "GET memories/": Entry("ROX", send={"status": "all"}),
+    "GET memories/new/": Entry("MOX"),
+    "POST memories/new/": Entry("MOX", send={"statement": "New", "subject_id": "bob"}),
+    "POST memories/act/": Entry("MOX", send={"act": "retract", "item": "{item}"}, names_ann=True),
+    "GET memories/<uuid:id>/": Entry(PEOPLE, "memory"),
+    "GET memories/<uuid:id>/correct/": Entry("MOX", "memory"),
+    "POST memories/<uuid:id>/correct/": memory("MOX", statement="Other", value="other"),
+    "GET memories/<uuid:id>/supersede/": Entry("MOX", "memory"),
+    "POST memories/<uuid:id>/supersede/": memory("MOX", statement="Other", value="other"),
+    "GET memories/<uuid:id>/expire/": Entry("MOX", "memory"),
+    "POST memories/<uuid:id>/expire/": memory("MOX"),
+    "GET subjects/": Entry("ROX"),
+    "GET subjects/<uuid:id>/": Entry("ROX", "subject"),
+    "GET subjects/<uuid:id>/merge/": Entry("OX", "subject"),
+    "POST subjects/<uuid:id>/merge/": Entry("OX", "subject", {"into": "bob"}),
+    "POST subjects/<uuid:id>/review-link/": Entry("OX", "subject"),
+    "POST review-links/<uuid:id>/revoke/": Entry("OX", "review_link"),
+    "GET threads/": Entry(PEOPLE),
+    "GET threads/<uuid:id>/": Entry(PEOPLE, "thread"),
+    "GET threads/<uuid:id>/assign/": Entry("OX", "thread"),
+    "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "GET erase/<slug:target_type>/<uuid:id>/": Entry("MOX", "memory message thread subject"),
+    "POST erase/<slug:target_type>/<uuid:id>/": Entry("MOX", "memory message thread subject"),
+    "GET erasures/<uuid:id>/": Entry(PEOPLE, "erasure"),
+    "GET audit/": Entry("ROX"),
+    "GET health/": Entry("ROX"),
+    "GET health/banner/": Entry(PEOPLE),
+    "POST jobs/<uuid:id>/retry/": Entry("OX", "job"),
+    "GET connect/": Entry("ROX"),
+    "POST connect/": Entry("X"),
+    "GET connect/first-write/": Entry("ROX"),
+    "GET settings/": Entry("X"),
+    "GET settings/keys/new/": Entry("X"),
+    "POST settings/keys/new/": Entry("X", send={"name": "New", "role": "agent"}),
+    "POST settings/keys/<uuid:id>/revoke/": Entry("X", "key"),
+    "GET settings/people/": Entry("X"),
+    "GET settings/people/invite/": Entry("X"),
+    "POST settings/people/invite/": Entry("X", send={"email": "new@example.com", "role": "reader"}),
+    "GET settings/people/<uuid:id>/": Entry("X", "person"),
+    "POST settings/people/<uuid:id>/": Entry("X", "person", {"role": "reader"}),
+    "POST settings/people/<uuid:id>/remove/": Entry("X", "person"),
+    "POST settings/people/<uuid:id>/reset-link/": Entry("X", "person"),
+    "POST settings/invitations/<uuid:id>/revoke/": Entry("X", "invitation"),
+    "GET settings/approval/": Entry("X"),
+    "POST settings/approval/": Entry("X"),
+    # A review link has no account.
+    "GET account/": Entry("mROX"),
+    "POST account/": Entry("mROX", send={"name": "New", "email": "{email}"}),
+    "POST workspaces/<uuid:id>/open/": Entry("mROX", "workspace"),
+    "GET workspaces/new/": Entry("W"),
+    "POST workspaces/new/": Entry("W", send={"name": "new"}),
+    # These need no sign-in.
+    "GET signin/": Entry(ANYONE),
+    "POST signin/": Entry(ANYONE, send={"email": "a@example.com", "password": "x"}, answers=400),
+    "POST signout/": Entry(ANYONE),
+    "GET forgot/": Entry(ANYONE),
+    "POST forgot/": Entry(ANYONE),
+    "GET link/<slug:secret>/": Entry(ANYONE, answers=410),
+    "POST link/<slug:secret>/": Entry(ANYONE, answers=410),
+    "GET language/": Entry(ANYONE),
+    "POST language/": Entry(ANYONE, send={"language": "en"}),
+    "GET erased/": Entry(ANYONE, answers=404),
+    "GET client/memoryadmin-client.tar.gz": Entry(ANYONE),
+    "GET api/v1/docs/": Entry(ANYONE),
+    "GET api/v1/schema/": Entry(ANYONE),
+}

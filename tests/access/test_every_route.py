@@ -1,0 +1,210 @@
+"""Walks every route and page as every role, as another subject and as another workspace."""
+
+import json
+import re
+from copy import deepcopy
+from dataclasses import dataclass
+
+import pytest
+from django.db import transaction
+from django.urls import URLResolver, get_resolver
+
+from agents.access import accounts, links, people
+from agents.access.actor import Actor
+from agents.access.models import AuditEntry, Membership, Subject
+from agents.access.workspaces import ensure_workspace
+from agents.jobs.models import Job
+from tests.access.routes import ANN, ANYONE, API, PAGES
+from tests.cast import Api
+from tests.visitors import Visitor, through_review_link, with_account
+
+# Ann's texts hold this. Others must never get it, and no page may hold it as markup.
+SECRET = "zqxsecret"
+MARKED = f'<i-marked>"{SECRET}'
+METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+
+
+@dataclass
+class Caller:
+    role: str  # letters, as in routes.py
+    client: Visitor
+    sees_ann: bool = True
+    in_acme: bool = True
+    secret: str = ""
+
+
+@pytest.fixture
+def anns(acme, agent):
+    """One of everything, with Ann's secret in every field that a page shows."""
+    admin = Actor.command_line(acme.id)
+    call = {"id": "c", "function": {"name": MARKED, "arguments": json.dumps({MARKED: MARKED})}}
+    said = [
+        {"id": "m<i-marked>", "role": "user", "name": MARKED, "content": f"My cat {MARKED}"},
+        {"role": "assistant", "content": [{"image": MARKED}, MARKED], "tool_calls": [call]},
+    ]
+    stored = agent.post("messages/", thread_id="t<i-marked>", subject_id=ANN, messages=said)
+    cited = {"thread_id": "t<i-marked>", "message_id": "m<i-marked>", "quote": MARKED}
+    fields = {"subject_id": ANN, "key": MARKED, "scope": MARKED, "kind": "procedural"}
+    agent.remember(f"Earlier {MARKED}", value=[MARKED], valid_from="2020-01-01", **fields)
+    memory = agent.remember(
+        f"Has a cat {MARKED}",
+        value={MARKED: MARKED},
+        evidence_kind="explicit_user_statement",
+        evidence=[cited, {"ref": MARKED, "quote": MARKED}],
+        metadata={"topic": MARKED},
+        external_id=MARKED,
+        pitfalls=[MARKED],
+        valid_to="2999-01-01",
+        **fields,
+    )
+    agent.remember(f"Rival {MARKED}", value=MARKED, **fields)
+    agent.remember(MARKED, subject_id=ANN, derived_from=[memory["id"]], metadata={"topic": MARKED})
+    agent.remember(f"Proposed {MARKED}", subject_id=ANN, propose=True)
+    agent.remember("Plays chess", subject_id="bob")
+    erasure = agent.post("erasures/", memory_id=agent.remember("Gone", subject_id=ANN)["id"])
+    Job.objects.update(status="failed", finished_at=memory["created_at"])
+    with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
+    return {
+        "workspace": acme.id,
+        "subject": Subject.objects.get(name=ANN).id,
+        "thread": stored["thread"]["id"],
+        "message": stored["messages"][0]["uid"],
+        "memory": memory["id"],
+        "version": memory["version"],
+        "item": f"{memory['id']}:{memory['version']}",
+        "ref": "t<i-marked>/m<i-marked>",
+        "dispute": agent.disputes()[0]["id"],
+        "erasure": erasure["id"],
+        "job": Job.objects.first().id,
+        "key": Api(acme, "agent", name=MARKED).key.id,
+        "person": Membership.objects.get().id,
+        "review_link": links.issue_review_link(admin, subject=ANN).link.id,
+        "invitation": people.invite(admin, email="x@example.com", role="reader").link.id,
+    }
+
+
+@pytest.fixture
+def keys(acme):
+    def key(letter, role, workspace=acme, subject=None, **rest):
+        return Caller(
+            letter, Visitor(), secret=Api(workspace, role, subject=subject).secret, **rest
+        )
+
+    elsewhere = ensure_workspace("elsewhere")
+    return {
+        "nobody": Caller("", Visitor(), sees_ann=False),
+        "a signed-in admin with no key": Caller("", with_account(acme, "admin"), sees_ann=False),
+        "reader": key("R", "reader"),
+        "agent": key("A", "agent"),
+        "Ann's agent": key("A", "agent", subject=ANN),
+        "Bob's agent": key("A", "agent", subject="bob", sees_ann=False),
+        "operator": key("O", "operator"),
+        "admin": key("X", "admin"),
+        "another workspace's admin": key("X", "admin", elsewhere, sees_ann=False, in_acme=False),
+    }
+
+
+@pytest.fixture
+def visitors(acme):
+    owner = Visitor()
+    owner.open_link(accounts.issue_signin_link(email="owner@example.com", workspace="acme").url)
+    owner.email = "owner@example.com"
+    outsider = with_account(ensure_workspace("elsewhere"), "admin")
+    return {
+        "nobody": Caller("", Visitor(), sees_ann=False),
+        "an admin's key": Caller("", Visitor(), sees_ann=False, secret=Api(acme, "admin").secret),
+        "Ann, by link": Caller("M", through_review_link(acme, ANN)),
+        "Ann, by account": Caller("Mm", with_account(acme, "member", subject=ANN)),
+        "Bob, by link": Caller("M", through_review_link(acme, "bob"), sees_ann=False),
+        "reader": Caller("R", with_account(acme, "reader")),
+        "operator": Caller("O", with_account(acme, "operator")),
+        "admin": Caller("X", with_account(acme, "admin")),
+        "owner": Caller("XW", owner),
+        "another workspace's admin": Caller("X", outsider, sees_ann=False, in_acme=False),
+    }
+
+
+def test_every_route_has_an_entry(anns, admin):
+    """A method is served unless it is answered with 405."""
+    served = set()
+    for pattern in _patterns(get_resolver()):
+        path = "/" + re.sub(r"<\w+:\w+>", str(anns["memory"]), pattern)
+        for method in METHODS[:2] if pattern == "language/" else METHODS:  # Django's own view
+            with transaction.atomic():
+                headers = {"Authorization": f"Bearer {admin.secret}"}
+                if Visitor().generic(method, path, headers=headers).status_code != 405:
+                    served.add(f"{method} {pattern}")
+                transaction.set_rollback(True)
+
+    assert served == {*(name.replace(" ", " api/v1/") for name in API), *PAGES}
+
+
+def test_each_api_route_serves_only_those_who_may_use_it(anns, keys):
+    assert _walk(API, "/api/v1/", anns, keys) == []
+
+
+def test_each_page_serves_only_those_who_may_use_it_and_shows_text_as_text(anns, visitors):
+    assert _walk(PAGES, "/", anns, visitors) == []
+
+
+def _walk(entries, prefix, anns, callers):
+    faults = []
+    for name, entry in entries.items():
+        method, pattern = name.split(" ")
+        for target in entry.of.split() or [""]:
+            path = prefix + pattern.replace("<uuid:id>", str(anns.get(target)))
+            path = re.sub(r"<slug:\w+>", target or "unknown", path)
+            for who, caller in callers.items():
+                values = anns | {"email": getattr(caller.client, "email", "")}
+                send = json.loads(re.sub(r"\{(\w+)\}", _filler(values), json.dumps(entry.send)))
+                with transaction.atomic():
+                    fault = _try(entry, caller, method, path, send)
+                    transaction.set_rollback(True)
+                if fault:
+                    faults.append(f"{name} {target} as {who}: {fault}")
+    return faults
+
+
+def _filler(values):
+    return lambda placeholder: str(values[placeholder[1]])
+
+
+def _try(entry, caller, method, path, send):
+    client = Visitor(headers={"Authorization": f"Bearer {caller.secret}"} if caller.secret else {})
+    client.cookies = deepcopy(caller.client.cookies)
+    is_api = path.startswith("/api/")
+    audited = AuditEntry.objects.count()
+    if method == "GET":
+        response = client.get(path, send)
+    elif is_api:
+        response = client.generic(method, path, json.dumps(send), content_type="application/json")
+    else:
+        response = client.post(path, send)
+    status, body = response.status_code, response.content.decode(errors="replace")
+    to_sign_in = response.headers.get("Location", "").startswith("/signin/?")
+
+    if not caller.sees_ann and SECRET in body:
+        return "got Ann's text"
+    if not is_api and "<i-marked>" in body:
+        return "got markup"
+    has_role = entry.roles == ANYONE or set(caller.role) & set(entry.roles)
+    owned_by_workspace = entry.of in ("workspace", "job", "key", "person", "invitation")
+    is_foreign = (entry.of or entry.names_ann) and not (
+        caller.in_acme if owned_by_workspace else caller.sees_ann
+    )
+    if has_role and not is_foreign:
+        succeeded = status == entry.answers if entry.answers else status < 400 and not to_sign_in
+        return "" if succeeded else f"was refused with {status}: {body[:300]}"
+    if AuditEntry.objects.count() != audited:
+        return "changed something"
+    if not caller.role:
+        return "" if status == 401 or to_sign_in else f"got {status}, and was not asked to sign in"
+    return "" if status in ([404] if has_role else [403, 404]) else f"got {status}"
+
+
+def _patterns(resolver, prefix=""):
+    for entry in resolver.url_patterns:
+        if isinstance(entry, URLResolver):
+            yield from _patterns(entry, prefix + str(entry.pattern))
+        else:
+            yield prefix + str(entry.pattern)

@@ -1,0 +1,69 @@
+"""Chromium, and one real instance with a real worker for it to visit."""
+
+import os
+import shutil
+from itertools import count
+
+import pytest
+from memoryadmin_client import Client
+from playwright.sync_api import expect, sync_playwright
+
+from tests.running import Instance
+
+expect.set_options(timeout=30_000)
+_subjects = count(1)
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="package")
+def instance(chromium):
+    with Instance("--demo") as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def client(instance):
+    """An agent that may issue review links, in a workspace of its own."""
+    key = instance.command("createkey", "--workspace", "acme", "--role", "agent", "--review-links")
+    with Client(instance.url, key) as connected:
+        yield connected
+
+
+@pytest.fixture
+def subject():
+    return f"person-{next(_subjects)}"
+
+
+@pytest.fixture
+def open_page(chromium, instance):
+    """Opens a link in a new browser. A script error or a blocked resource fails the test."""
+    contexts, problems = [], []
+
+    def note(message):
+        is_refusal = "the server responded with a status of 4" in message.text
+        if message.type == "error" and not is_refusal:
+            problems.append(message.text)
+
+    def open_page(url, **options):
+        contexts.append(chromium.new_context(base_url=instance.url, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", note)
+        page.on("request", lambda r: r.url.startswith(instance.url) or problems.append(r.url))
+        page.goto(url)
+        if "/link/" in url:
+            page.wait_for_url(lambda now: "/link/" not in now)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert problems == []

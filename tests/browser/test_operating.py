@@ -1,0 +1,78 @@
+"""The first run, and every screen of the demo."""
+
+import subprocess
+import sys
+import tarfile
+from io import BytesIO
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+
+def test_the_first_run_gives_a_key_and_snippets_that_work(instance, open_page, tmp_path):
+    page = open_page(instance.command("signin", "--workspace", "default"))
+    expect(page.locator("#secret")).to_contain_text("ma_")
+    expect(page.get_by_text("Waiting for the first write")).to_be_visible()
+    _curl, install, python = page.locator(".copy code").all_text_contents()[1:]
+
+    archive = page.request.get(install.removeprefix("pip install ")).body()
+    with tarfile.open(fileobj=BytesIO(archive)) as packed:
+        for member in packed:
+            (tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / member.name).write_bytes(packed.extractfile(member).read())
+    subprocess.run(
+        [sys.executable, "-c", python], cwd=tmp_path / "memoryadmin-client/src", check=True
+    )
+
+    page.get_by_role("link", name="Open the memories").click()
+    page.get_by_label("Select all").check()
+    page.get_by_role("button", name="Stop using").click()
+    expect(page.get_by_role("link", name="Prefers short answers")).to_have_count(0)
+
+
+def test_the_api_docs_load_with_no_other_host(instance, open_page):
+    page = open_page(f"{instance.url}/api/v1/docs/")
+
+    expect(page.get_by_text("Remember something")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"viewport": {"width": 1280, "height": 800}},
+        {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark", "locale": "ru"},
+    ],
+    ids=["wide, light, English", "phone, dark, Russian"],
+)
+def test_every_screen_fits_and_has_no_serious_accessibility_fault(instance, open_page, options):
+    page = open_page(instance.command("signin", "--workspace", "demo"), **options)
+
+    def href(path, text):
+        page.goto(path)
+        return page.locator("#content a", has_text=text).first.get_attribute("href")
+
+    memory, subject = href("/memories/", "moved to Lisbon"), href("/subjects/", "alice.sample")
+    screens = [
+        *["/", "/subjects/", "/memories/", "/threads/", "/audit/", "/health/", "/connect/"],
+        *["/settings/", "/settings/people/", "/settings/people/invite/", "/signin/"],
+        *[memory, f"{memory}correct/", subject, href("/threads/", "Big news")],
+        subject.replace("/subjects/", "/erase/subject/"),
+    ]
+    faults = [fault for path in screens for fault in _faults(page, path)]
+
+    page.goto(subject)
+    page.locator("form[action$='/review-link/'] button").click()
+    member = open_page(page.locator("#secret code").text_content(), **options)
+    faults += [fault for path in ("/me/", "/review/") for fault in _faults(member, path)]
+
+    assert faults == []
+
+
+def _faults(page, path):
+    assert page.goto(path).ok, path
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        yield f"{path} scrolls sideways"
+    for violation in Axe().run(page).response["violations"]:
+        if violation["impact"] in ("serious", "critical"):
+            yield f"{path} {violation['id']} {[node['target'] for node in violation['nodes'][:3]]}"

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.visitors import through_review_link, with_account
+
+
+@pytest.fixture
+def ann(acme):
+    return through_review_link(acme, "ann")
+
+
+@pytest.fixture
+def staff(acme):
+    return with_account(acme, "operator")

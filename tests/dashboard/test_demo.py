@@ -1,0 +1,27 @@
+from agents.access.models import AuditEntry, Workspace
+from agents.dashboard.demo import load_demo
+from agents.dashboard.views.audit import ACTIONS
+from tests.cast import Api, run_jobs
+
+
+def test_the_demo_has_something_of_each_kind_in_both_languages(db):
+    load_demo()
+    run_jobs()
+    reader = Api(Workspace.objects.get(name="demo"), "reader")
+    records = reader.get("memories/", status="all")["results"]
+
+    assert {m["kind"] for m in records} == {"semantic", "episodic", "procedural"}
+    assert {m["status"] for m in records} >= {"disputed", "proposed", "superseded", "expired"}
+    assert all(e["verified"] for m in records for e in m["evidence"] if e["message_id"])
+    assert reader.profile(subject_id="alice.sample")["home"] == "Lisbon"
+    assert reader.profile(subject_id="boris.primerov")["home"] == "Казань"
+    assert set(AuditEntry.objects.values_list("action", flat=True)) <= set(ACTIONS)
+
+
+def test_loading_it_again_does_not_bring_back_what_was_erased(db):
+    load_demo()
+    operator = Api(Workspace.objects.get(name="demo"), "operator")
+    operator.post("erasures/", subject_id="alice.sample")
+
+    assert load_demo() is False
+    assert operator.get("subjects/", subject_id="alice.sample")["results"] == []
