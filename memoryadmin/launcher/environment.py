@@ -19,6 +19,10 @@ URL_FORMS = {
     "DATABASE_URL": ({"postgres", "postgresql"}, "postgresql://USER:PASSWORD@HOST:5432/DATABASE"),
     "REDIS_URL": ({"redis", "rediss"}, "redis://:PASSWORD@HOST:6379/0"),
     PUBLIC_URL: ({"http", "https"}, "https://memory.example.com"),
+    "MEMORYADMIN_EMAIL_URL": (
+        {"smtp", "smtps", "smtp+tls", "smtp+ssl", "consolemail", "filemail"},
+        "smtp+tls://USER:PASSWORD@HOST:587",
+    ),
 }
 
 

@@ -18,7 +18,7 @@ from memoryadmin.launcher.locks import FileLock
 from memoryadmin.launcher.paths import command_name
 from memoryadmin.launcher.supervisor import Supervisor
 
-NEED_NO_DATABASE = {"help", "check", "spectacular", "makemessages", "compilemessages"}
+NEED_NO_DATABASE = {"help", "check", "spectacular", "translations"}
 # These look at or change the schema as it stands.
 NEED_NO_MIGRATION = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell"}
 # With no instance there is no worker to wake. The next one finds the jobs in the database.

@@ -72,6 +72,7 @@ def test_a_data_folder_that_is_a_file(instance_with, tmp_path):
         ("REDIS_URL", "127.0.0.1:6379"),
         ("MEMORYADMIN_PUBLIC_URL", "memory.test"),
         ("MEMORYADMIN_PUBLIC_URL", "https://memory.test/under/a/path"),
+        ("MEMORYADMIN_EMAIL_URL", "ann:hunter2@mail.test"),
         ("MEMORYADMIN_DB_POOL_SIZE", "many"),
     ],
 )
