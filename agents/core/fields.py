@@ -86,6 +86,15 @@ class BoundedJSON(serializers.JSONField):
         return data
 
 
+class BoundedList(serializers.ListField):
+    """Checks the length first. Otherwise millions of items would each be validated, and refused."""
+
+    def run_child_validation(self, data: Any) -> Any:
+        if self.max_length is not None and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().run_child_validation(data)
+
+
 class Paging(Strict):
     cursor = serializers.CharField(required=False, max_length=1_000)
     limit = serializers.IntegerField(

@@ -8,7 +8,7 @@ from django.db import models
 
 from agents.core import limits
 
-_WORD = re.compile(r"\w+(?:[.@-]\w+)*")
+_WORD = re.compile(r"[^ .@-]+(?:[.@-][^ .@-]+)*")
 
 
 class KeywordVector(models.Func):
@@ -27,7 +27,9 @@ def index_of(text: models.Expression) -> models.GeneratedField:
 
 def any_word(query: str) -> SearchQuery:
     """For ranking: matches text that has at least one of the query's words."""
-    return _query(" | ".join(f"'{word}'" for word in _words(query)))
+    words = _words(query)
+    parts = [part for word in words if "-" in word for part in word.split("-")]
+    return _query(" | ".join(f"'{word}'" for word in words + parts[: limits.QUERY_TERMS]))
 
 
 def every_prefix(query: str) -> SearchQuery:
@@ -36,7 +38,10 @@ def every_prefix(query: str) -> SearchQuery:
 
 
 def _words(query: str) -> list[str]:
-    text = unicodedata.normalize("NFC", query).lower().replace("ё", "е")
+    """Case is left to PostgreSQL, which folded the index: Python lowers İ differently."""
+    text = unicodedata.normalize("NFC", query).replace("ё", "е").replace("Ё", "Е")
+    # Not \w, which leaves out the vowel signs of scripts such as Devanagari.
+    text = "".join(c if c in ".@-_" or unicodedata.category(c)[0] in "LMN" else " " for c in text)
     return list(dict.fromkeys(word[:200] for word in _WORD.findall(text)))[: limits.QUERY_TERMS]
 
 

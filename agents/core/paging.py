@@ -1,12 +1,10 @@
 """Keyset paging, so that a late page costs what the first does and no row is seen twice."""
 
-import json
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from django.core.exceptions import ValidationError
+from django.core.signing import BadSignature, Signer
 from django.db.models import Model, Q, QuerySet
-from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
 from agents.core import limits
@@ -24,16 +22,18 @@ class Page(Generic[M]):
 def paginate(rows: QuerySet[M], *, cursor: str = "", size: int = limits.PAGE_SIZE) -> Page[M]:
     """One page of `rows`, which must be ordered by columns that together are unique."""
     order = [str(column) for column in rows.query.order_by]
+    # Signed, so that only values which came from these columns are compared with them.
+    signer = Signer(salt=f"cursor {rows.model._meta.label} {order}", sep=".")
     if cursor:
         try:
-            rows = rows.filter(_after(order, json.loads(urlsafe_base64_decode(cursor))))
-        except (ValueError, TypeError, OverflowError, RecursionError, ValidationError):
+            rows = rows.filter(_after(order, signer.unsign_object(cursor)))
+        except BadSignature:
             raise Invalid(_("This cursor does not belong to this list."), field="cursor") from None
     items = list(rows[: size + 1])
     if len(items) <= size:
         return Page(items, None)
     last = [str(getattr(items[size - 1], column.lstrip("-"))) for column in order]
-    return Page(items[:size], urlsafe_base64_encode(json.dumps(last).encode()))
+    return Page(items[:size], signer.sign_object(last))
 
 
 def _after(order: list[str], values: list[str]) -> Q:

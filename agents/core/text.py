@@ -10,24 +10,33 @@ from agents.core.errors import Invalid
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def check_storable(value: object, field: str = "", depth: int = 0) -> None:
+def check_storable(value: object, field: str = "") -> None:
     """Refuse what PostgreSQL would refuse later, naming the place where it stands."""
+    path: list[str | int] = []
+    if problem := _problem(value, path):
+        # Spelled out only now: a long key over many items would be copied for each of them.
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in path)
+        place = (field + "".join(steps)).removeprefix(".")
+        raise Invalid(problem, field=_UNSTORABLE.sub("\ufffd", place))
+
+
+def _problem(value: object, path: list[str | int]) -> str | None:
+    """If there is one, `path` is left pointing at it."""
     if isinstance(value, str):
         if found := _UNSTORABLE.search(value):
             what = "a NUL character" if found[0] == "\x00" else "half of a surrogate pair"
-            raise Invalid(f"Text can't hold {what} (at position {found.start()}).", field=field)
+            return f"Text can't hold {what} (at position {found.start()})."
     elif isinstance(value, float) and not math.isfinite(value):
-        raise Invalid("A number must be finite: NaN and infinity are not JSON.", field=field)
-    elif isinstance(value, dict | list) and depth >= limits.JSON_DEPTH:
-        raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.", field=field)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            path = ".".join(filter(None, [field, _UNSTORABLE.sub("\ufffd", key)]))
-            check_storable(key, path)
-            check_storable(item, path, depth + 1)
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            check_storable(item, f"{field}[{index}]", depth + 1)
+        return "A number must be finite: NaN and infinity are not JSON."
+    elif isinstance(value, dict | list):
+        if len(path) >= limits.JSON_DEPTH:
+            return f"JSON may nest {limits.JSON_DEPTH} levels deep at most."
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            path.append(step)
+            if problem := _problem(step, path) or _problem(item, path):
+                return problem
+            path.pop()
+    return None
 
 
 def fold(text: str) -> str:

@@ -7,7 +7,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from agents.core import limits
-from agents.core.fields import BoundedJSON, Instant, Name, Paging, Scope, Strict
+from agents.core.fields import BoundedJSON, BoundedList, Instant, Name, Paging, Scope, Strict
 from agents.memory.claims import Citation, Source
 from agents.memory.reading import ANY_STATUS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
@@ -85,10 +85,8 @@ class RecordFields(Strict):
         help_text="`THREAD/MESSAGE`, split at the last slash, or any other reference.",
         **OPTIONAL,
     )
-    evidence = serializers.ListField(child=NewEvidence(), max_length=limits.LIST_ITEMS, **OPTIONAL)
-    derived_from = serializers.ListField(
-        child=NewSource(), max_length=limits.LIST_ITEMS, **OPTIONAL
-    )
+    evidence = BoundedList(child=NewEvidence(), max_length=limits.LIST_ITEMS, **OPTIONAL)
+    derived_from = BoundedList(child=NewSource(), max_length=limits.LIST_ITEMS, **OPTIONAL)
     confidence = serializers.FloatField(min_value=0, max_value=1, **OPTIONAL)
     valid_from = Instant(help_text="Default: when it was said.", **OPTIONAL)
     valid_to = Instant(**OPTIONAL)

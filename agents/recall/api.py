@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from agents.access.rest import Call, Endpoint, route
 from agents.core import limits
-from agents.core.fields import Instant, Name, OrNull, Scope, Shape, Strict
+from agents.core.fields import BoundedList, Instant, Name, OrNull, Scope, Shape, Strict
 from agents.memory.outputs import Memory, Rival
 from agents.recall import passages
 from agents.recall.search import SOURCES, search
@@ -17,7 +17,7 @@ class SearchRequest(Strict):
         help_text="Left out: the key's subject, or else shared records alone.",
     )
     scope = Scope(required=False, allow_null=True, help_text="Left out: every scope.")
-    sources = serializers.ListField(
+    sources = BoundedList(
         child=serializers.ChoiceField(SOURCES), min_length=1, max_length=2, required=False
     )
     limit = serializers.IntegerField(min_value=1, max_value=limits.SEARCH_RESULTS_MAX, default=10)

@@ -7,7 +7,17 @@ from rest_framework import serializers
 from agents.access.rest import Call, Endpoint, route
 from agents.access.shapes import SubjectName
 from agents.core import limits
-from agents.core.fields import BoundedJSON, Instant, Name, OrNull, Paging, Scope, Shape, Strict
+from agents.core.fields import (
+    BoundedJSON,
+    BoundedList,
+    Instant,
+    Name,
+    OrNull,
+    Paging,
+    Scope,
+    Shape,
+    Strict,
+)
 from agents.threads import reading, writing
 from agents.threads.models import Speaker
 
@@ -47,9 +57,7 @@ class NewMessages(Strict):
     subject_id = Name(source="subject", required=False, allow_null=True)
     scope = Scope(required=False, allow_null=True, help_text="Default: the thread's first scope.")
     consolidate = serializers.BooleanField(default=True, help_text="False: draw no facts.")
-    messages = serializers.ListField(
-        child=NewMessage(), min_length=1, max_length=limits.MESSAGES_PER_REQUEST
-    )
+    messages = BoundedList(child=NewMessage(), min_length=1, max_length=limits.MESSAGES_PER_REQUEST)
 
 
 class Thread(Shape):
