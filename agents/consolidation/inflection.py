@@ -14,6 +14,11 @@ def place(words: list[str]) -> str | None:
     return " ".join(_name_in_nominative(word) for word in words)
 
 
+def may_be_a_name(word: str) -> bool:
+    """«Меня зовут» also means "they are calling me", as in «меня зовут обедать»."""
+    return not _CYRILLIC.search(word) or bool(_parse(word, "Name", "nomn"))
+
+
 def occupation(words: list[str]) -> str | None:
     """«старшим инженером» gives «старший инженер». «дома» and «вечером» give nothing."""
     noun = _parse(words[-1], "NOUN", "ablt", "anim", "sing")

@@ -1,16 +1,19 @@
 """The job that turns a thread's new messages into records."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Max
+from django.db.models.functions import Left
 
 from agents.access import locks
 from agents.access.actor import Actor
-from agents.consolidation.extract import Finding, self_descriptions
+from agents.consolidation.extract import READ_CHARS, Finding, self_descriptions
 from agents.jobs.kinds import Progress
 from agents.jobs.queue import enqueue
 from agents.memory.claims import Citation, Claim
+from agents.memory.models import Evidence
 from agents.memory.remember import remember
 from agents.memory.vocabulary import EvidenceKind
 from agents.threads.models import Message, Thread
@@ -20,7 +23,7 @@ JOB = "consolidate"
 _BATCH = 50
 
 
-def after_messages(thread: Thread, messages: list[Message]) -> None:
+def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> None:
     if any(message.awaits_consolidation for message in messages):
         schedule(thread)
 
@@ -36,7 +39,7 @@ def consolidate(workspace_id: UUID, thread_id: UUID) -> Progress:
     waiting = Message.objects.filter(
         thread_id=thread_id, awaits_consolidation=True, thread__subject__isnull=False
     ).order_by(*ORDER)
-    texts = waiting.values_list("id", "text")[:_BATCH]
+    texts = waiting.values_list("id", Left("text", READ_CHARS + 1))[:_BATCH]
     findings = {id: self_descriptions(text or "") for id, text in texts}
     with transaction.atomic():
         locks.join_writers(workspace_id)
@@ -61,5 +64,20 @@ def _claim(thread: Thread, message: Message, finding: Finding) -> Claim:
         value=finding.value,
         evidence_kind=EvidenceKind.USER_STATEMENT,
         citations=[Citation(thread_id=thread.name, message_id=message.name, quote=finding.quote)],
-        valid_from=message.created_at - timedelta(days=finding.days_ago),
+        valid_from=_start(thread, message, finding),
     )
+
+
+def _start(thread: Thread, message: Message, finding: Finding) -> datetime:
+    """A word such as "yesterday" names no hour, so it follows what was still true last night."""
+    if not finding.days_ago:
+        return message.created_at
+    earliest = message.created_at - timedelta(days=finding.days_ago)
+    since = Evidence.objects.filter(
+        record__subject=thread.subject_id,
+        record__scope=message.scope,
+        record__key=finding.key,
+        holds_from__range=(earliest, message.created_at),
+    ).exclude(record__value=finding.value)
+    latest: datetime | None = since.aggregate(latest=Max("holds_from"))["latest"]
+    return latest or earliest

@@ -21,6 +21,10 @@ class Rule:
 class Language:
     clause_break: re.Pattern[str]
     not_asserted: re.Pattern[str]
+    sets_a_scene: re.Pattern[str]
+    takes_back: re.Pattern[str]
+    about_oneself: re.Pattern[str]
+    question_tag: re.Pattern[str]
     opener: re.Pattern[str]
     days_ago: dict[str, int]
     rules: list[Rule]
@@ -44,7 +48,11 @@ def _compile(data: dict[str, Any]) -> Language:
 
     return Language(
         clause_break=re.compile(rf"[,;()]| {_any(data['joiners'])} ", re.IGNORECASE),
-        not_asserted=re.compile(rf"\b{_any(data['not_asserted'])}\b", re.IGNORECASE),
+        not_asserted=_mention(data["not_asserted"]),
+        sets_a_scene=_mention(data["sets_a_scene"]),
+        takes_back=_mention(data["takes_back"]),
+        about_oneself=_mention(data["about_oneself"]),
+        question_tag=_mention(data["question_tags"]),
         opener=re.compile(rf"(?:{_any(data['openers'] + data['joiners'])} )*", re.IGNORECASE),
         days_ago=data["days_ago"],
         rules=[
@@ -53,6 +61,10 @@ def _compile(data: dict[str, Any]) -> Language:
             for text in rule["patterns"]
         ],
     )
+
+
+def _mention(words: list[str]) -> re.Pattern[str]:
+    return re.compile(rf"\b{_any(words)}\b", re.IGNORECASE)
 
 
 def _any(words: list[str]) -> str:

@@ -9,16 +9,18 @@ from django.utils import timezone
 
 from agents.access import audit, locks, replays
 from agents.access.actor import Actor
+from agents.access.models import Workspace
 from agents.access.roles import Right
 from agents.core.errors import NotFound
 from agents.core.ids import new_id
+from agents.core.models import Erasable
 from agents.erasure.models import Erasure
 from agents.erasure.registry import HOLDERS, LOCATORS, Plan
 from agents.jobs.kinds import Progress
 from agents.jobs.queue import enqueue
 
 JOB = "erase"
-_BATCH = 500
+BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,29 @@ def preview(actor: Actor, target_type: str, target_id: UUID) -> Preview:
 
 
 def delete_hidden(workspace_id: UUID, erasure_id: UUID) -> Progress:
-    """The job: deletes one batch of what the erasure hid."""
+    """The job: deletes one batch of what is hidden.
+
+    It takes on the workspace's other unfinished erasures too. What they hid may be part of what
+    this one is to erase, and its receipt must not say "done" while any of that is left.
+    """
+    unfinished = Erasure.objects.filter(workspace_id=workspace_id, finished_at=None)
+    ids = list(unfinished.values_list("id", flat=True))
     for holder in reversed(HOLDERS):
         for model in holder.models:
-            hidden = model.with_hidden.filter(erasure_id=erasure_id)
-            if batch := list(hidden.values_list("id", flat=True)[:_BATCH]):
-                hidden.filter(id__in=batch).only("id").delete()
-                if len(batch) == _BATCH:
-                    return Progress.MORE
-    Erasure.objects.filter(id=erasure_id, finished_at=None).update(finished_at=timezone.now())
+            if _delete_batch(model.with_hidden.filter(erasure_id__in=ids), workspace_id) == BATCH:
+                return Progress.MORE
+    unfinished.filter(id__in=ids).update(finished_at=timezone.now())
     return Progress.DONE
+
+
+@transaction.atomic
+def _delete_batch(hidden: QuerySet[Erasable], workspace_id: UUID) -> int:
+    # Two jobs would deadlock over the rows that cascade, and so would a job and a merge.
+    locks.join_writers(workspace_id)
+    Workspace.objects.select_for_update(no_key=True).get(id=workspace_id)
+    batch = list(hidden.values_list("id", flat=True)[:BATCH])
+    hidden.filter(id__in=batch).only("id").delete()
+    return len(batch)
 
 
 def list_erasures(actor: Actor) -> QuerySet[Erasure]:

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 RUN_TASK = "memoryadmin.run_job"
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
-_paused_until = 0.0
+_paused_until: dict[str, float] = {}
 
 
 def announce_on_commit(job_id: UUID) -> None:
@@ -31,13 +31,13 @@ def announce_on_commit(job_id: UUID) -> None:
 
 def announce(job_id: UUID) -> None:
     """Never raises. After a failure it rests, so that writes don't each wait for a timeout."""
-    global _paused_until
-    if time.monotonic() < _paused_until:
+    url = settings.REDIS_URL
+    if time.monotonic() < _paused_until.get(url, 0):
         return
     try:
-        _sender(settings.REDIS_URL).send_task(RUN_TASK, [str(job_id)], retry=False)
+        _sender(url).send_task(RUN_TASK, [str(job_id)], retry=False)
     except (KombuError, RedisError, OSError):
-        _paused_until = time.monotonic() + _PAUSE_SECONDS
+        _paused_until[url] = time.monotonic() + _PAUSE_SECONDS
         logger.warning("Redis can't be reached. Jobs are safe, and will run when it is back.")
 
 

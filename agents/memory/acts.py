@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core.errors import Conflict
-from agents.memory import consequences, objections, reconcile, rulings
+from agents.memory import consequences, objections, reconcile, rulings, timeline
 from agents.memory.claims import check_period
 from agents.memory.derivation import current_source_versions
 from agents.memory.edit import Edit
@@ -82,15 +82,16 @@ def retract(actor: Actor, record_id: UUID, *, version: int) -> Result:
 def restore(actor: Actor, record_id: UUID, *, version: int) -> Result:
     """Undo an expiry or a retraction. An agent's call is judged as a new write would be."""
     with editing_record(actor, record_id, version) as (edit, record):
-        if record.standing != Standing.RETRACTED and record.ends_at is None:
+        has_expiry = record.ends_at and record.standing != Standing.PROPOSED
+        if record.standing != Standing.RETRACTED and not has_expiry:
             raise _wrong_status(edit, record)
         if _is_protected(edit, record):
             return _disputed(edit, record, Request.RESTORE)
         if actor.may(Right.DECIDE):
             rulings.restore(edit, record)
             return _done(edit, record, Act.RESTORE)
-        draft = copy(record)
-        draft.ends_at = rulings.end_once_restored(edit, record)
+        draft, fields = copy(record), rulings.once_restored(edit, record)
+        vars(draft).update(fields)
         objection = objections.find(draft, Voice())
         if objection:
             standing = objections.challenger_standing(objection)
@@ -98,7 +99,9 @@ def restore(actor: Actor, record_id: UUID, *, version: int) -> Result:
             standing = Standing.PROPOSED
         else:
             standing = Standing.SUSPENDED if record.review_reason else Standing.ACCEPTED
-        edit.revise(record, Act.RESTORE, standing=standing, ends_at=draft.ends_at)
+        if standing == Standing.ACCEPTED:
+            timeline.split_around(edit, draft)
+        edit.revise(record, Act.RESTORE, standing=standing, **fields)
         if objection:
             objections.open_dispute(edit, objection, Request.WRITE, challenger=record)
         elif dispute := record.challenges.filter(closed_at=None).first():

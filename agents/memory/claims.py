@@ -1,9 +1,11 @@
 """A claim is what someone asks us to remember, before it is reconciled with what we know."""
 
+import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
@@ -69,6 +71,12 @@ CONTENT = (
     "verification",
 )
 NOTES = ("confidence", "review_after", "pinned", "metadata")
+# What a correction that waits in a dispute carries, and gives to its record if it is accepted.
+CORRECTABLE = (
+    *CONTENT,
+    *NOTES,
+    *("line", "valid_from", "ends_at", "evidence_kind", "source_ids", "source_versions"),
+)
 
 
 def seal(record: Snapshot) -> None:
@@ -82,11 +90,17 @@ def seal(record: Snapshot) -> None:
     if details and record.kind != Kind.PROCEDURAL:
         raise Invalid("Only a procedural record has this field.", field=next(iter(details)))
     record.wording = fingerprint(fold(record.statement).rstrip(".!… "))
-    value = record.value
+    value = json.loads(json.dumps(record.value), parse_float=_number)
     if isinstance(value, str):
         value = unicodedata.normalize("NFC", value).strip()
     has_value = record.key and value is not None
     record.fingerprint = fingerprint(record.key, value, details, not has_value and record.wording)
+
+
+def _number(written: str) -> int | float:
+    """30.0 is 30, and 1e16 comes back from jsonb as a whole number."""
+    exact = Decimal(written)
+    return int(exact) if exact == exact.to_integral_value() else float(written)
 
 
 def check_period(valid_from: datetime, valid_to: datetime | None) -> None:

@@ -1,5 +1,6 @@
 """What a change to one record means for its disputes and for records derived from it."""
 
+from typing import Any
 from uuid import UUID
 
 from agents.memory import timeline
@@ -10,13 +11,15 @@ from agents.memory.vocabulary import Act, Request, ReviewReason, Standing, Verdi
 
 def follow(edit: Edit) -> None:
     """Each consequence is itself a change, and is followed in turn."""
-    followed: set[UUID] = set()
-    while pending := [change for id, change in edit.changes.items() if id not in followed]:
+    followed: set[tuple[UUID, str]] = set()
+    while pending := [
+        c for id, c in edit.changes.items() if (id, c.after.standing) not in followed
+    ]:
         for change in pending:
-            followed.add(change.after.id)
+            followed.add((change.after.id, change.after.standing))
             if change.before is None:
                 continue
-            if _stands(edit, change.before) and not _stands(edit, change.after):
+            if _falls(edit, change.before, change.after):
                 for dispute in change.after.disputes.filter(closed_at=None):
                     if dispute.opened_at < edit.now:
                         lapse(edit, dispute)
@@ -45,6 +48,12 @@ def lapse(edit: Edit, dispute: Dispute) -> None:
         edit.revise(challenger, act, standing=standing, ends_at=challenger.ends_at)
 
 
+def _falls(edit: Edit, before: Record, after: Record) -> bool:
+    if after.standing == Standing.RETRACTED:
+        return before.standing != Standing.RETRACTED
+    return _stands(edit, before) and not _stands(edit, after)
+
+
 def _stands(edit: Edit, record: Snapshot) -> bool:
     return record.standing == Standing.ACCEPTED and not record.has_ended(edit.now)
 
@@ -68,11 +77,9 @@ def _suspend_derived(edit: Edit, source: Record) -> None:
         change = edit.changes.get(record.id)
         if change and (change.before is None or change.act == Act.CONFIRM):
             continue  # It was written or confirmed in full view of this change.
-        standing = record.standing
-        if standing == Standing.RIVAL:
-            standing = Standing.PROPOSED
+        fields: dict[str, Any] = {"review_reason": ReviewReason.SOURCE_CHANGED}
+        if record.standing == Standing.RIVAL:
+            fields |= {"standing": Standing.PROPOSED, "ends_at": record.ends_at}
         elif _stands(edit, record):
-            standing = Standing.SUSPENDED
-        edit.revise(
-            record, Act.SUSPEND, standing=standing, review_reason=ReviewReason.SOURCE_CHANGED
-        )
+            fields["standing"] = Standing.SUSPENDED
+        edit.revise(record, Act.SUSPEND, **fields)

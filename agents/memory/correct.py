@@ -13,7 +13,15 @@ from agents.access.roles import Right
 from agents.core.errors import Conflict
 from agents.core.ids import canonical_json, new_id
 from agents.memory import evidence, objections, reconcile, rulings
-from agents.memory.claims import CONTENT, NOTES, Citation, Source, check_period, line_of_key, seal
+from agents.memory.claims import (
+    CORRECTABLE,
+    NOTES,
+    Citation,
+    Source,
+    check_period,
+    line_of_key,
+    seal,
+)
 from agents.memory.derivation import source_fields
 from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
@@ -26,6 +34,7 @@ from agents.memory.vocabulary import (
     STRENGTH,
     Act,
     EvidenceKind,
+    Ground,
     Request,
     ReviewReason,
     Standing,
@@ -51,6 +60,10 @@ def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correcti
         notes = {name: changes.pop(name) for name in NOTES if name in changes}
         if correction.derived_from is not None:
             notes |= _rebuilt(actor, record, correction.derived_from)
+            is_protected = record.decided_at and not actor.may(Right.DECIDE)
+            if is_protected and not set(notes["source_ids"]) <= set(record.source_ids):
+                # Whoever can change a source can take the record out of force.
+                changes["source_ids"] = notes["source_ids"]
         references = evidence.look_up(actor, correction.citations)
         candidate = Candidate(_draft(edit, record, changes, correction), references, dated=True)
         if not changes:
@@ -93,6 +106,7 @@ def _draft(edit: Edit, record: Record, changes: dict[str, Any], correction: Corr
         check_period(draft.valid_from, draft.ends_at)
     if changes.keys() & {"key", "scope"}:
         draft.line = line_of_key(draft) if draft.key else new_id()
+        draft.asserted_at = edit.now
     seal(draft)
     if correction.evidence_kind:
         draft.evidence_kind = correction.evidence_kind
@@ -114,12 +128,16 @@ def _objection(
     draft, voice = candidate.draft, reconcile.voice_of(edit, candidate)
     if objection := objections.to_replacing(record, draft.evidence_kind, voice):
         return objection
+    if record.standing == Standing.RIVAL:
+        # Its evidence is already in dispute, but agents read it, so it must respect decisions.
+        objection = objections.to_reviving(draft, voice) or objections.to_displacing(draft, voice)
+        return objection if objection and objection.ground == Ground.PERSONS_DECISION else None
     if record.standing not in IN_LINE:
         return None
-    moves = draft.line != record.line or "valid_from" in changes
-    return (moves and objections.to_displacing(draft, voice)) or objections.to_reviving(
-        draft, voice
-    )
+    was_called_off = record.ends_at == record.valid_from
+    if draft.line != record.line or "valid_from" in changes or was_called_off:
+        return objections.find(draft, voice)
+    return objections.to_reviving(draft, voice)
 
 
 def _challenge(
@@ -127,10 +145,9 @@ def _challenge(
 ) -> Result:
     """The record stays as it is. The wanted content becomes the challenger in a dispute."""
     draft = candidate.draft
-    kept = (*CONTENT, *NOTES, "workspace_id", "subject_id", "line", "evidence_kind")
-    fields = {name: getattr(draft, name) for name in (*kept, "valid_from", "ends_at")}
-    fields |= {name: value for name, value in notes.items() if name in NOTES}
-    challenger = Record(**fields, asserted_at=edit.now)
+    kept = (*CORRECTABLE, "workspace_id", "subject_id")
+    fields = {name: notes.get(name, getattr(draft, name)) for name in kept}
+    challenger = Record(**fields, asserted_at=edit.now, copy_of=[record.id])
     seal(challenger)
     request = Request.CORRECT if objection.held == record else Request.WRITE
     wanted = Candidate(challenger, candidate.references, dated=True, propose=True)
@@ -146,7 +163,8 @@ def _apply(edit: Edit, record: Record, candidate: Candidate, changes: dict[str, 
     # If an agent got this far against a decision, the subject has said something newer.
     changes |= {"evidence_kind": draft.evidence_kind, "decided_at": edit.now if decides else None}
     edit.revise(record, Act.CORRECT, **changes)
-    if decides or candidate.references:
+    # A person who moves only the dates is no source for the words.
+    if candidate.references or (decides and "corrected_at" in changes):
         evidence.attach(edit, record, draft, candidate.references)
     if decides:
         rulings.uphold(edit, record, Act.CORRECT)

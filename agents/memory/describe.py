@@ -65,9 +65,7 @@ def describe(
     """A fixed number of queries, however many records there are."""
     now = known_at or timezone.now()
     ids = [record.id for record in records]
-    if known_at:
-        versions = {v.record_id: v for v in versions_known_at(known_at).filter(record__in=ids)}
-        records = [_as_of(record, versions[record.id]) for record in records]
+    records = _as_known_at(records, known_at)
     rivalries = _rivalries(ids, known_at)
     evidence = _evidence(actor, ids, known_at)
     predecessors = _predecessors(records, known_at)
@@ -112,11 +110,15 @@ def visible_evidence(actor: Actor) -> QuerySet[Evidence]:
 def _rivalries(ids: list[UUID], known_at: datetime | None) -> dict[UUID, list[Rivalry]]:
     disputes = Dispute.objects.filter(open_at(known_at) if known_at else Q(closed_at=None))
     disputes = disputes.filter(Q(held__in=ids) | Q(challenger__in=ids)).order_by("id")
+    rows = list(disputes.select_related("held", "challenger"))
+    sides = [side for dispute in rows for side in (dispute.held, dispute.challenger) if side]
+    rivals: dict[UUID | None, Record] = {side.id: side for side in _as_known_at(sides, known_at)}
     found = defaultdict(list)
-    for dispute in disputes.select_related("held", "challenger"):
-        found[dispute.held_id].append(Rivalry(dispute, "held", dispute.challenger))
+    for dispute in rows:
+        found[dispute.held_id].append(Rivalry(dispute, "held", rivals.get(dispute.challenger_id)))
         if dispute.challenger_id:
-            found[dispute.challenger_id].append(Rivalry(dispute, "challenger", dispute.held))
+            held = rivals.get(dispute.held_id)
+            found[dispute.challenger_id].append(Rivalry(dispute, "challenger", held))
     return found
 
 
@@ -137,9 +139,15 @@ def _predecessors(records: Sequence[Record], known_at: datetime | None) -> dict[
     replaced = Q(standing__in=IN_LINE, superseded_by__in=[record.id for record in records])
     if known_at is None:
         return dict(Record.objects.filter(replaced).values_list("superseded_by", "id"))
-    lines = Record.objects.filter(line__in={record.line for record in records})
-    then = versions_known_at(known_at).filter(replaced, record__in=lines)
+    then = versions_known_at(known_at).filter(replaced, record__erasure_id=None)
     return dict(then.values_list("superseded_by", "record_id"))
+
+
+def _as_known_at(records: Sequence[Record], known_at: datetime | None) -> Sequence[Record]:
+    if known_at is None:
+        return records
+    versions = {v.record_id: v for v in versions_known_at(known_at).filter(record__in=records)}
+    return [_as_of(record, versions[record.id]) for record in records if record.id in versions]
 
 
 def _as_of(record: Record, version: Version) -> Record:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
@@ -13,13 +13,14 @@ from agents.erasure.tombstones import bury
 from agents.memory import consequences, timeline
 from agents.memory.edit import Edit
 from agents.memory.editing import check_may_change, editing
+from agents.memory.evidence import may_cite
+from agents.memory.loss import Loss
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record, visible_records
-from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, Request, ReviewReason, Standing
+from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
 from agents.threads.models import Message, Thread
 
 _EXAMPLES = 10
-_NOTHING = UUID(int=0)
 
 
 def _resolve(actor: Actor, *, memory_id: UUID) -> UUID:
@@ -34,9 +35,9 @@ def _locate(actor: Actor, id: UUID) -> Target:
 
 def _hide(plan: Plan) -> None:
     with editing(plan.actor, None) as edit:
-        doomed = _targeted(plan)
-        doomed |= _lose_evidence(plan, edit, doomed)
-        doomed = _with_copies(doomed)
+        loss = Loss(plan, doomed=_targeted(plan))
+        _lose_evidence(loss, edit)
+        doomed = loss.spread()
         records = Record.objects.filter(id__in=doomed)
         if plan.target.type == TargetType.MEMORY:
             for shared in records.filter(subject=None):
@@ -47,7 +48,6 @@ def _hide(plan: Plan) -> None:
         bury(plan, records.values_list("id", "subject_id"))
         plan.counts["versions"] += Version.objects.filter(record__in=doomed).count()
         plan.counts["memories"] = records.update(erasure_id=plan.id)
-        _redact(plan, Version.objects.filter(source_ids__overlap=list(doomed)))
         # The old message must not bring the fact back, through search or a later extraction.
         Message.objects.filter(evidence__record__erasure_id=plan.id).update(withheld=True)
         _end_disputes(plan, edit)
@@ -62,38 +62,29 @@ def _targeted(plan: Plan) -> set[UUID]:
     return set()
 
 
-def _with_copies(ids: set[UUID]) -> set[UUID]:
-    """Add what may hold their words: derived records, and corrections that an agent asked for."""
-    found, fresh = set(ids), ids
-    while fresh:
-        derived = Record.objects.filter(source_ids__overlap=list(fresh))
-        asked = Record.objects.filter(
-            challenges__held__in=fresh, challenges__request=Request.CORRECT
-        )
-        fresh = {*derived.values_list("id", flat=True), *asked.values_list("id", flat=True)} - found
-        found |= fresh
-    return found
-
-
 def _lost_evidence(plan: Plan) -> QuerySet[Evidence]:
-    """Evidence from the erased messages, and unlinked evidence that names an erased thread."""
-    threads = Thread.with_hidden.filter(erasure_id=plan.id, name=OuterRef("thread_name"))
-    own = Q(subject=None) | Q(subject=OuterRef("record__subject"))
+    """Evidence from the erased messages, and unlinked evidence that names them or their thread."""
     rows = Evidence.objects.filter(workspace_id=plan.actor.workspace_id, record__erasure_id=None)
     linked = rows.filter(message__erasure_id=plan.id)
-    unlinked = rows.filter(Exists(threads.filter(own)), message=None).exclude(thread_name="")
-    return Evidence.objects.filter(id__in=linked.values("id").union(unlinked.values("id")))
+    threads = Thread.with_hidden.filter(erasure_id=plan.id).values("name")
+    named = Q(thread_name__in=threads)
+    if plan.target.type == TargetType.MESSAGE:
+        message = Message.with_hidden.select_related("thread").get(id=plan.target.id)
+        named = Q(thread_name=message.thread.name, message_name=message.name)
+    unlinked = rows.filter(named, may_cite(plan.actor, plan.target.subject_id), message=None)
+    both = linked.values("id").union(unlinked.exclude(thread_name="").values("id"))
+    return Evidence.objects.filter(id__in=both)
 
 
-def _lose_evidence(plan: Plan, edit: Edit, doomed: set[UUID]) -> set[UUID]:
-    """Take the lost quotes from records that stand without them. Return those that don't."""
+def _lose_evidence(loss: Loss, edit: Edit) -> None:
+    """Take the lost quotes from records that stand without them, and doom those that don't."""
+    plan = loss.plan
     lost: dict[UUID, list[Evidence]] = defaultdict(list)
-    for row in _lost_evidence(plan).exclude(record__in=doomed):
+    for row in _lost_evidence(plan).exclude(record__in=loss.doomed):
         lost[row.record_id].append(row)
-    unsupported = set()
-    for record in edit.load(Record.objects.filter(id__in=lost)):
+    for record in edit.load(Record.objects.filter(id__in=lost).prefetch_related("evidence")):
         gone = lost[record.id]
-        rows = list(record.evidence.order_by("id"))
+        rows = sorted(record.evidence.all(), key=lambda row: row.id)
         # An agent's bare repeat is only an echo, unless the record began with it.
         left = [
             row
@@ -108,44 +99,28 @@ def _lose_evidence(plan: Plan, edit: Edit, doomed: set[UUID]) -> set[UUID]:
             still_said = {record.statement, *(row.statement for row in left)}
             unclaimed = {row.fingerprint for row in gone} - {row.fingerprint for row in left}
             orphaned = ~Q(statement__in=still_said) | Q(fingerprint__in=unclaimed)
-            _redact(plan, record.versions.filter(orphaned))
+            loss.redact(record, list(record.versions.filter(orphaned, redacted=False)))
         else:
-            unsupported.add(record.id)
-    return unsupported
+            loss.doomed.add(record.id)
 
 
 def _stand_on(edit: Edit, record: Record, left: list[Evidence], gone: list[Evidence]) -> bool:
     """Whether the remaining evidence carries the record. If so, it takes that evidence's words."""
     same_claim = [row for row in left if row.fingerprint == record.fingerprint]
-    if not same_claim:
-        return bool(left) and all(row.fingerprint != record.fingerprint for row in gone)
+    # An agent's correction leaves no evidence. The record then stands on what it stood on before.
+    support = same_claim or left
+    if not support or (not same_claim and record.fingerprint in {row.fingerprint for row in gone}):
+        return False
     fields = {}
     worded_by_lost = record.statement in {row.statement for row in gone}
-    if worded_by_lost and record.statement not in {row.statement for row in same_claim}:
-        fields["statement"] = same_claim[-1].statement
-    strongest = max((row.kind for row in same_claim), key=STRENGTH.__getitem__)
+    if worded_by_lost and record.statement not in {row.statement for row in support}:
+        fields["statement"] = support[-1].statement
+    strongest = max((row.kind for row in support), key=STRENGTH.__getitem__)
     if STRENGTH[strongest] < STRENGTH[record.evidence_kind]:
         fields["evidence_kind"] = strongest
     if fields:
         edit.revise(record, Act.REDACT, **fields)
     return True
-
-
-def _redact(plan: Plan, versions: QuerySet[Version]) -> None:
-    """Blank the earlier versions of a surviving record that were worded from something erased."""
-    versions = versions.filter(record__erasure_id=None, redacted=False)
-    plan.touched.update(versions.values_list("record_id", flat=True))
-    plan.counts["versions"] += versions.update(
-        redacted=True,
-        statement="",
-        value=None,
-        preconditions=None,
-        pitfalls=None,
-        verification=None,
-        metadata={},
-        fingerprint=_NOTHING,
-        wording=_NOTHING,
-    )
 
 
 def _end_disputes(plan: Plan, edit: Edit) -> None:

@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from uuid import UUID
 
+from django.db.models import Q
+
+from agents.access import locks
 from agents.access.actor import Actor
 from agents.core import limits
 from agents.core.ids import fingerprint
@@ -14,7 +19,7 @@ from agents.memory.edit import Edit
 from agents.memory.models import Evidence, Record
 from agents.memory.vocabulary import EvidenceKind
 from agents.threads.models import Message, Speaker, Thread
-from agents.threads.reading import list_messages
+from agents.threads.reading import list_messages, list_threads
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,9 @@ class Reference:
 
 
 def look_up(actor: Actor, citations: Sequence[Citation]) -> list[Reference]:
-    references = []
-    for citation in map(_with_both_forms, citations):
-        message = None
-        if citation.message_id:
-            messages = list_messages(actor, thread=citation.thread_id)
-            message = messages.filter(name=citation.message_id).first()
-        references.append(Reference(citation, message))
+    cited = [_with_both_forms(citation) for citation in citations]
+    stored = _stored_messages(actor, [citation for citation in cited if citation.message_id])
+    references = [Reference(c, stored.get((c.thread_id, c.message_id))) for c in cited]
     # `evidence_ref` often repeats an item of `evidence`, which has the quote.
     quoted = {found.citation.ref for found in references if found.citation.quote}
     refs = [found.citation.ref for found in references]
@@ -91,8 +92,11 @@ def move(source: Record, target: Record) -> None:
     source.evidence.update(record=target)
 
 
-def link_late_messages(thread: Thread, messages: list[Message]) -> None:
+def link_late_messages(actor: Actor, thread: Thread, messages: list[Message]) -> None:
     """A fact may arrive before the message that it cites."""
+    if thread.subject_id:
+        # Or at the same moment, when neither would see the other.
+        locks.lock_memory(thread.workspace_id, thread.subject_id)
     by_name = {message.name: message for message in messages}
     waiting = Evidence.objects.filter(
         workspace_id=thread.workspace_id,
@@ -100,12 +104,32 @@ def link_late_messages(thread: Thread, messages: list[Message]) -> None:
         thread_name=thread.name,
         message_name__in=list(by_name),
     ).exclude(thread_name="")
-    # Anyone can name a thread, so it vouches only for records about its own subject.
-    for row in waiting.filter(record__subject=thread.subject_id):
+    for row in waiting.filter(may_cite(actor, thread.subject_id)):
         message = by_name[row.message_name]
         Evidence.objects.filter(id=row.id).update(
             message=message, verified=_holds(message, row.quote), said_at=message.created_at
         )
+
+
+def may_cite(actor: Actor, subject_id: UUID | None) -> Q:
+    """The unlinked evidence that can mean a thread about this subject, which the actor is changing.
+
+    Anyone can name a thread, and must get no hold on other people's records by that.
+    """
+    if subject_id is None:
+        return Q()
+    own = Q(record__subject=subject_id)
+    return own if actor.subject_id else own | Q(record__subject=None)
+
+
+def _stored_messages(actor: Actor, cited: list[Citation]) -> dict[tuple[str, str], Message]:
+    if not cited:
+        return {}
+    threads = list_threads(actor).filter(name__in={citation.thread_id for citation in cited})
+    names = {citation.message_id for citation in cited}
+    messages = list_messages(actor).filter(thread__in=threads, name__in=names)
+    named = reduce(or_, (Q(thread__name=c.thread_id, name=c.message_id) for c in cited))
+    return {(message.thread.name, message.name): message for message in messages.filter(named)}
 
 
 def _with_both_forms(citation: Citation) -> Citation:

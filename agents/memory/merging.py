@@ -2,12 +2,12 @@
 
 from agents.access.actor import Actor
 from agents.access.models import Subject
-from agents.memory import objections, timeline
+from agents.memory import objections, rulings, timeline
 from agents.memory.claims import line_of_key
 from agents.memory.edit import Edit
 from agents.memory.editing import editing
 from agents.memory.models import Record
-from agents.memory.objections import Voice
+from agents.memory.objections import Objection, Voice
 from agents.memory.vocabulary import IN_LINE, Act, Kind, Request, Standing
 
 
@@ -22,10 +22,18 @@ def move_records(actor: Actor, source: Subject, target: Subject) -> None:
                 continue
             objection = objections.find(record, Voice(decides=record.decided_at is not None))
             if objection and objection.held.id not in arrivals:
-                edit.revise(record, Act.MERGE, standing=objections.challenger_standing(objection))
-                objections.open_dispute(edit, objection, Request.WRITE, challenger=record)
+                _give_way(edit, record, objection)
             timeline.line_up_from(edit, record.line, record.valid_from)
     Record.with_hidden.filter(subject=source).update(subject=target)
+
+
+def _give_way(edit: Edit, record: Record, objection: Objection) -> None:
+    held = objection.held
+    if held.fingerprint == record.fingerprint and held == timeline.displaced_by(record):
+        rulings.fold(edit, record, into=held)
+    else:
+        edit.revise(record, Act.MERGE, standing=objections.challenger_standing(objection))
+        objections.open_dispute(edit, objection, Request.WRITE, challenger=record)
 
 
 def _take_line(edit: Edit, record: Record) -> None:

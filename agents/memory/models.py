@@ -5,7 +5,7 @@ from django.contrib.postgres.fields import ArrayField, DateTimeRangeField, Range
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import F, Func, Q, Value
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.functions import Cast, Coalesce, Left
 
 from agents.access.models import Authored, InWorkspace, Subject
 from agents.core import keywords, limits
@@ -80,12 +80,19 @@ class Record(InWorkspace, Erasable, Snapshot):
     line = models.UUIDField()
     asserted_at = models.DateTimeField()  # when it was said; decides ties in a line
     corrected_at = models.DateTimeField(null=True)
+    # Records whose words this one holds: it is a correction asked of them, or was merged into them.
+    copy_of = ArrayField(models.UUIDField(), default=list)
     created_at = models.DateTimeField()
     keywords = keywords.index_of(
         Func(
             F("statement"),
             Func(F("key"), Value("_."), Value("  "), function="translate"),
-            Coalesce(Cast("value", models.TextField()), Value(""), output_field=models.TextField()),
+            Coalesce(
+                # jsonb spells 1e300 out, which could outgrow a tsvector.
+                Left(Cast("value", models.TextField()), limits.VALUE_BYTES),
+                Value(""),
+                output_field=models.TextField(),
+            ),
             template="(%(expressions)s)",
             arg_joiner=" || ' ' || ",
             output_field=models.TextField(),
@@ -141,7 +148,11 @@ class Record(InWorkspace, Erasable, Snapshot):
                 condition=Q(superseded_by__isnull=False),
                 name="record_by_successor",
             ),
+            models.Index(
+                fields=["line"], condition=Q(standing=Standing.RIVAL), name="record_rivals"
+            ),
             GinIndex(fields=["source_ids"], name="record_by_source"),
+            GinIndex(fields=["copy_of"], name="record_by_original"),
             GinIndex(fields=["keywords"], name="record_keywords"),
             hidden_rows_index("record_hidden"),
         ]
@@ -156,7 +167,14 @@ class Version(InWorkspace, Authored, Row, Snapshot):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["record", "version"], name="one_version")]
-        indexes = [GinIndex(fields=["source_ids"], name="version_by_source")]
+        indexes = [
+            GinIndex(fields=["source_ids"], name="version_by_source"),
+            models.Index(
+                fields=["superseded_by"],
+                condition=Q(superseded_by__isnull=False),
+                name="version_by_successor",
+            ),
+        ]
 
 
 class Evidence(InWorkspace, Row):
@@ -203,8 +221,12 @@ class Evidence(InWorkspace, Row):
 
     def predates_correction_of(self, record: Record) -> bool:
         """Whether this is evidence for what the record once said, and no longer says."""
-        agrees = (self.statement, self.fingerprint) == (record.statement, record.fingerprint)
-        return bool(record.corrected_at and self.recorded_at < record.corrected_at and not agrees)
+        if record.corrected_at is None:
+            return False
+        if self.fingerprint != record.fingerprint:
+            # An old conversation may be imported again after the correction.
+            return min(self.said_at, self.recorded_at) < record.corrected_at
+        return self.statement != record.statement and self.recorded_at < record.corrected_at
 
 
 class Dispute(InWorkspace, Authored, Row):

@@ -69,7 +69,8 @@ def to_displacing(record: Record, voice: Voice) -> Objection | None:
     held = timeline.displaced_by(record)
     if held is None or held.standing != Standing.ACCEPTED:
         return None
-    if held.fingerprint == record.fingerprint:
+    # Even the same value may not take over from a decided record: it could be changed next.
+    if held.fingerprint == record.fingerprint and not voice.yields_to(held):
         return None
     return to_replacing(held, record.evidence_kind, voice)
 

@@ -1,6 +1,7 @@
 """Reconciliation: decides what a claim is to what we know. Every way in ends here."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from enum import StrEnum
@@ -15,7 +16,7 @@ from agents.memory import consequences, evidence, objections, timeline
 from agents.memory.claims import line_of_key
 from agents.memory.edit import Edit
 from agents.memory.evidence import Reference
-from agents.memory.models import Dispute, Evidence, Record
+from agents.memory.models import Evidence, Record
 from agents.memory.objections import Objection, Voice
 from agents.memory.status import covering
 from agents.memory.vocabulary import (
@@ -60,7 +61,7 @@ def reconcile(edit: Edit, candidate: Candidate) -> Result:
     draft = candidate.draft
     if seen := _seen_before(edit, candidate):
         return Result(edit.own(seen), Outcome.REPEAT)
-    twin = _twin(draft)
+    twin = _twin(draft, voice_of(edit, candidate))
     if twin and twin.standing in IN_LINE:
         _absorb(edit, edit.own(twin), candidate)
         return Result(edit.own(twin), Outcome.REPEAT)
@@ -89,17 +90,25 @@ def challenge(edit: Edit, candidate: Candidate, objection: Objection, request: R
     draft, held = candidate.draft, edit.own(objection.held)
     # Extraction reads the past again. Nobody is asking, so nobody is bothered.
     rereads = edit.actor.party.type == ActorType.SYSTEM and held.decided_at is not None
+    if rereads and (said_so := objections.decided_on(draft).first()):
+        # So that search marks or withholds this passage, as it does the first one.
+        evidence.attach(edit, said_so, draft, candidate.references)
     if rereads or _was_turned_down(candidate):
         return Result(held, Outcome.OVERRULED)
-    same = Dispute.objects.filter(
-        held=held,
-        request=request,
-        closed_at=None,
-        challenger__fingerprint=draft.fingerprint,
-        challenger__ends_at=draft.ends_at,
-    ).first()
-    if same and same.challenger:
-        return Result(edit.own(same.challenger), Outcome.DISPUTED)
+    same = Record.objects.filter(
+        challenges__held=held,
+        challenges__request=request,
+        challenges__closed_at=None,
+        fingerprint=draft.fingerprint,
+        ends_at=draft.ends_at,
+        copy_of=draft.copy_of,
+    )
+    if draft.copy_of:
+        same = same.filter(_same_correction(draft))
+    if asked := same.first():
+        if candidate.references:
+            evidence.attach(edit, asked, draft, candidate.references)
+        return Result(edit.own(asked), Outcome.DISPUTED)
     is_write = request == Request.WRITE and not waits(edit, candidate)
     draft.standing = objections.challenger_standing(objection) if is_write else Standing.PROPOSED
     _store(edit, candidate)
@@ -122,6 +131,22 @@ def waits(edit: Edit, candidate: Candidate) -> bool:
     return candidate.propose or candidate.draft.evidence_kind in kinds
 
 
+def named_like(draft: Record) -> QuerySet[Evidence]:
+    """The occasions on which the draft's `external_id` was used for its subject, oldest first."""
+    named = Evidence.objects.filter(
+        workspace_id=draft.workspace_id,
+        external_id=draft.external_id,
+        record__subject=draft.subject_id,
+        record__erasure_id=None,
+    ).exclude(external_id="")
+    return named.select_related("record").order_by("id") if draft.external_id else named.none()
+
+
+def name_is_taken(record: Record) -> Conflict:
+    detail = f"Record {record.id} has this external_id. Correct or supersede it."
+    return Conflict(detail, field="external_id", code="external_id_differs")
+
+
 def _store(edit: Edit, candidate: Candidate) -> None:
     edit.add(candidate.draft)
     evidence.attach(edit, candidate.draft, candidate.draft, candidate.references)
@@ -131,18 +156,11 @@ def _seen_before(edit: Edit, candidate: Candidate) -> Record | None:
     """The record that this very statement already went into, whatever has become of it since."""
     draft = candidate.draft
     known = Evidence.objects.filter(record__in=objections.neighbours(draft)).order_by("id")
-    if draft.external_id:
-        named = Evidence.objects.filter(
-            workspace_id=draft.workspace_id,
-            external_id=draft.external_id,
-            record__subject=draft.subject_id,
-            record__erasure_id=None,
-        ).exclude(external_id="")
-        if row := named.first():
-            if row.fingerprint != draft.fingerprint:
-                detail = f"Record {row.record_id} has this external_id. Correct or supersede it."
-                raise Conflict(detail, field="external_id", code="external_id_differs")
-            return row.record
+    if named := list(named_like(draft)):
+        for row in reversed(named):
+            if draft.fingerprint in (row.fingerprint, row.record.fingerprint):
+                return row.record
+        raise name_is_taken(named[-1].record)
     messages = {found.message.id for found in candidate.references if found.message}
     if not messages or len(messages) < len(candidate.references):
         return None
@@ -162,13 +180,14 @@ def _seen_before(edit: Edit, candidate: Candidate) -> Record | None:
 def _kin(draft: Record) -> QuerySet[Record]:
     """Records that claim the same. An event is the same only on the same day."""
     kin = objections.neighbours(draft).filter(objections.saying(draft))
+    kin = kin.filter(Q(copy_of=[]) | Q(standing__in=IN_LINE))  # A wanted correction is not one.
     if draft.kind == Kind.EPISODIC and not draft.key:
         day = draft.valid_from.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         kin = kin.filter(valid_from__gte=day, valid_from__lt=day + timedelta(days=1))
     return kin
 
 
-def _twin(draft: Record) -> Record | None:
+def _twin(draft: Record, voice: Voice) -> Record | None:
     """The record of which the draft is a repeat: it holds then, or is next to hold."""
     kin = _kin(draft).exclude(standing=Standing.RETRACTED)
     if draft.key and Record.objects.filter(line=draft.line).exists():
@@ -186,7 +205,15 @@ def _twin(draft: Record) -> Record | None:
         | Q(valid_from=draft.valid_from, asserted_at__gt=draft.asserted_at),
         valid_from__lte=upcoming.valid_from,
     )
-    return None if between.exclude(id=upcoming.id).exists() else upcoming
+    if between.exclude(id=upcoming.id).exists():
+        return None
+    if upcoming.standing in IN_LINE:
+        # It would start sooner, at the cost of the value before it.
+        sooner = copy(draft)
+        sooner.line = upcoming.line
+        if objections.to_displacing(sooner, voice) or timeline.restatements(sooner):
+            return None
+    return upcoming
 
 
 def _join_related_line(draft: Record) -> None:
@@ -208,7 +235,7 @@ def _absorb(edit: Edit, twin: Record, candidate: Candidate) -> None:
         fields |= {"standing": Standing.ACCEPTED, "review_reason": ""}
         fields |= {"source_ids": draft.source_ids, "source_versions": draft.source_versions}
     if not waits(edit, candidate) and not voice_of(edit, candidate).yields_to(twin):
-        fields |= _extension(edit, twin, candidate)
+        fields |= _extension(twin, draft)
     if fields:
         edit.revise(twin, Act.REPEAT, **fields)
     # With no source and no date it is most likely our own answer coming back.
@@ -221,19 +248,15 @@ def _ends_suspension(twin: Record, draft: Record) -> bool:
     return bool(rebuilt or draft.decided_at)
 
 
-def _extension(edit: Edit, twin: Record, candidate: Candidate) -> dict[str, Any]:
+def _extension(twin: Record, draft: Record) -> dict[str, Any]:
     """What the repeat knows and the record does not: an earlier start, a later end, a key."""
-    draft = candidate.draft
     fields: dict[str, Any] = {}
     if draft.ends_at and twin.ends_at and draft.ends_at > twin.ends_at:
         fields["ends_at"] = draft.ends_at
     if draft.key and not twin.key and Record.objects.filter(line=twin.line).count() == 1:
         fields |= {"key": draft.key, "value": draft.value, "line": line_of_key(draft)}
         twin.evidence.filter(fingerprint=twin.fingerprint).update(fingerprint=draft.fingerprint)
-    draft.line = twin.line
-    is_earlier = draft.valid_from < twin.valid_from
-    if is_earlier and not objections.to_displacing(draft, voice_of(edit, candidate)):
-        timeline.split_around(edit, draft)
+    if draft.valid_from < twin.valid_from:
         fields |= {"valid_from": draft.valid_from, "asserted_at": draft.asserted_at}
     return fields
 
@@ -242,11 +265,13 @@ def _press_again(edit: Edit, twin: Record, candidate: Candidate) -> Result:
     """A repeat of what waits for a person. Better evidence can settle it without one."""
     draft = candidate.draft
     draft.line = twin.line
-    objection = objections.find(draft, voice_of(edit, candidate))
+    voice = voice_of(edit, candidate)
+    objection = objections.find(draft, voice)
     stronger = STRENGTH[draft.evidence_kind] > STRENGTH[twin.evidence_kind]
     dispute = twin.challenges.filter(closed_at=None).first()
-    gains = stronger or voice_of(edit, candidate).subject_spoke_at is not None
-    if gains and not objection and not waits(edit, candidate):
+    gains = stronger or voice.subject_spoke_at is not None
+    if gains and not (objection or voice.yields_to(twin) or waits(edit, candidate)):
+        timeline.split_around(edit, draft)
         if dispute:
             consequences.close(edit, dispute, Verdict.ACCEPTED)
         # It holds from the evidence that carried it: the earlier claim had no standing.
@@ -265,9 +290,15 @@ def _press_again(edit: Edit, twin: Record, candidate: Candidate) -> Result:
         return Result(twin, Outcome.REPEAT)
     if stronger:
         edit.revise(twin, Act.REPEAT, evidence_kind=draft.evidence_kind)
-    if stronger or candidate.references:
+    if stronger or candidate.references or draft.external_id:
         evidence.attach(edit, twin, draft, candidate.references)
     return Result(twin, Outcome.DISPUTED if dispute else Outcome.REPEAT)
+
+
+def _same_correction(draft: Record) -> Q:
+    """A correction may leave the claim as it is, and be about any of these."""
+    names = ("statement", "kind", "scope", "valid_from", "ends_at", "source_ids")
+    return Q(**{name: getattr(draft, name) for name in names})
 
 
 def _was_turned_down(candidate: Candidate) -> bool:
@@ -279,6 +310,8 @@ def _was_turned_down(candidate: Candidate) -> bool:
         challenges__verdict=Verdict.KEPT,
         evidence_kind__in=at_least(draft.evidence_kind),
     )
+    # One with no `decided_at` was about dates or words. The claim itself was not turned down.
+    lost = lost.filter(Q(decided_at__isnull=False) | _same_correction(draft))
     messages = {found.message.id for found in candidate.references if found.message}
     weighed = Evidence.objects.filter(record__in=lost).values_list("message_id", flat=True)
     return lost.exists() and messages <= set(weighed)

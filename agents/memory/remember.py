@@ -22,6 +22,7 @@ from agents.memory.evidence import Reference
 from agents.memory.models import Record
 from agents.memory.reconcile import Candidate, Outcome, Result
 from agents.memory.vocabulary import IN_LINE, EvidenceKind, Request
+from agents.threads.reading import list_threads
 
 
 @transaction.atomic
@@ -31,6 +32,8 @@ def remember(actor: Actor, claim: Claim) -> Result:
     references = evidence.look_up(actor, claim.citations)
     subject = _subject_of(actor, claim, references)
     with editing(actor, subject.id if subject else None) as edit:
+        if any(found.citation.message_id and not found.message for found in references):
+            references = evidence.look_up(actor, claim.citations)  # It may have just arrived.
         candidate = _candidate(edit, claim, subject, references, decided=actor.is_person)
         result = reconcile.reconcile(edit, candidate)
         log(edit, "create", result)
@@ -62,6 +65,10 @@ def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Clai
         check_period(new.valid_from, new.ends_at)
         if new.fingerprint == old.fingerprint:
             raise Invalid(_("This says the same as the current record."), field="statement")
+        if (named := list(reconcile.named_like(new))) and all(
+            r.record.line != old.line for r in named
+        ):
+            raise reconcile.name_is_taken(named[-1].record)
         voice = reconcile.voice_of(edit, candidate)
         if not decided and (objection := objections.to_replacing(old, new.evidence_kind, voice)):
             result = reconcile.challenge(edit, candidate, objection, Request.WRITE)
@@ -86,7 +93,9 @@ def _subject_of(actor: Actor, claim: Claim, references: list[Reference]) -> Subj
         return None
     if subject := subject_to_write(actor, claim.subject):
         return subject
-    cited = {found.message.thread.subject for found in references if found.message} - {None}
+    # By the thread, since the message may still be on its way.
+    names = {found.citation.thread_id for found in references}
+    cited = {thread.subject for thread in list_threads(actor).filter(name__in=names)} - {None}
     if len(cited) > 1:
         detail = "The evidence is from several subjects' threads. Say whom this is about."
         raise Invalid(detail, field="subject_id")

@@ -8,7 +8,7 @@ from typing import Any
 
 from agents.access.roles import Right
 from agents.memory import evidence
-from agents.memory.claims import CONTENT, NOTES
+from agents.memory.claims import CORRECTABLE
 from agents.memory.consequences import close
 from agents.memory.edit import Edit
 from agents.memory.models import Dispute, Record
@@ -38,7 +38,7 @@ def settle_in_favour_of(edit: Edit, held: Record, *, winner: Record) -> None:
             agrees = (challenger.wording, challenger.ends_at) == (winner.wording, winner.ends_at)
             is_write = dispute.request == Request.WRITE
             close(edit, dispute, Verdict.ACCEPTED if agrees or is_write else Verdict.KEPT)
-            _fold(edit, challenger, into=winner)
+            fold(edit, challenger, into=winner)
         else:
             keep(edit, dispute)
 
@@ -58,10 +58,9 @@ def accept_correction(edit: Edit, dispute: Dispute) -> Record:
     assert dispute.challenger is not None  # The table's constraint says so.
     held, challenger = edit.own(dispute.held), edit.own(dispute.challenger)
     close(edit, dispute, Verdict.ACCEPTED)
-    names = (*CONTENT, *NOTES, "line", "valid_from", "ends_at", "evidence_kind")
-    fields = {name: getattr(challenger, name) for name in names}
+    fields = {name: getattr(challenger, name) for name in CORRECTABLE}
     edit.revise(held, Act.CORRECT, corrected_at=challenger.created_at, **fields)
-    _fold(edit, challenger, into=held)
+    fold(edit, challenger, into=held)
     return held
 
 
@@ -84,11 +83,18 @@ def retract(edit: Edit, record: Record) -> None:
 
 def restore(edit: Edit, record: Record) -> None:
     _grant(edit, record, Request.RESTORE)
-    edit.revise(record, Act.RESTORE, ends_at=end_once_restored(edit, record))
+    edit.revise(record, Act.RESTORE, **once_restored(edit, record))
     uphold(edit, record, Act.RESTORE)
 
 
-def end_once_restored(edit: Edit, record: Record) -> datetime | None:
+def once_restored(edit: Edit, record: Record) -> dict[str, datetime | None]:
+    """One that had lost its place in the line comes back as if said now, and so wins a tie."""
+    has_place = record.standing in IN_LINE and record.ends_at != record.valid_from
+    asserted_at = record.asserted_at if has_place else edit.now
+    return {"ends_at": _end_once_restored(edit, record), "asserted_at": asserted_at}
+
+
+def _end_once_restored(edit: Edit, record: Record) -> datetime | None:
     """A retracted record keeps its end. An expired one gets back the end it had, if still ahead."""
     if record.standing == Standing.RETRACTED:
         expiry = record.versions.filter(version=record.version, act=Act.EXPIRE)
@@ -115,6 +121,8 @@ def _withdraw_challenge(edit: Edit, record: Record) -> bool:
     return dispute is not None
 
 
-def _fold(edit: Edit, challenger: Record, *, into: Record) -> None:
-    evidence.move(challenger, into)
-    edit.revise(challenger, Act.MERGE, standing=Standing.RETRACTED)
+def fold(edit: Edit, record: Record, *, into: Record) -> None:
+    """The two say the same, so one takes the evidence of both."""
+    evidence.move(record, into)
+    copy_of = list({*record.copy_of, into.id})
+    edit.revise(record, Act.MERGE, standing=Standing.RETRACTED, copy_of=copy_of)

@@ -52,26 +52,31 @@ def line_up_from(edit: Edit, line: UUID, moment: datetime) -> None:
         _end(edit, rival, in_line(line).filter(valid_from__gt=rival.valid_from).first())
 
 
-def split_around(edit: Edit, newcomer: Record) -> None:
-    """If the value that the newcomer displaces was stated again later, it holds again from then.
-
-    That later statement was taken for a repeat. Without this, the order of arrival would matter.
-    """
+def restatements(newcomer: Record) -> list[Evidence]:
+    """When the value that the newcomer displaces was stated again, for a time after its start."""
     earlier = displaced_by(newcomer)
     if earlier is None or earlier.fingerprint == newcomer.fingerprint:
-        return
-    restated = Evidence.objects.filter(
+        return []
+    restated = earlier.evidence.filter(
         Q(holds_from__gt=newcomer.valid_from)
         | Q(holds_from=newcomer.valid_from, said_at__gt=newcomer.asserted_at),
-        record=earlier,
         fingerprint=earlier.fingerprint,
         kind__in=at_least(newcomer.evidence_kind),
     )
     if earlier.valid_to:
         restated = restated.filter(holds_from__lt=earlier.valid_to)
     later = list(restated.order_by("holds_from", "-said_at"))
-    if not later or len(later) == earlier.evidence.count():
+    return later if later and len(later) < earlier.evidence.count() else []
+
+
+def split_around(edit: Edit, newcomer: Record) -> None:
+    """If the value that the newcomer displaces was stated again later, it holds again from then.
+
+    That later statement was taken for a repeat. Without this, the order of arrival would matter.
+    """
+    if not (later := restatements(newcomer)):
         return
+    earlier = later[0].record
     resumed = Record(
         **{name: getattr(earlier, name) for name in _CARRIED_OVER},
         statement=later[0].statement,
@@ -80,7 +85,7 @@ def split_around(edit: Edit, newcomer: Record) -> None:
         asserted_at=later[0].said_at,
     )
     edit.add(resumed)
-    restated.update(record=resumed)
+    Evidence.objects.filter(id__in=[row.id for row in later]).update(record=resumed)
 
 
 def _end(edit: Edit, record: Record, successor: Record | None) -> None:

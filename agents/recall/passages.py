@@ -12,7 +12,7 @@ from agents.access.actor import Actor
 from agents.memory.models import Evidence, Record
 from agents.memory.reading import visible_records
 from agents.memory.status import covering
-from agents.memory.vocabulary import Standing, Status
+from agents.memory.vocabulary import IN_LINE, Standing, Status
 from agents.threads.models import Message
 
 REASONS = ["corrected", Status.SUPERSEDED.value, Status.EXPIRED.value]
@@ -28,7 +28,15 @@ class Outdated:
 
 def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
     """Leaves out messages behind a record that was retracted or erased."""
-    retracted = Evidence.objects.filter(message=OuterRef("id"), record__standing=Standing.RETRACTED)
+    # A turned-down change of dates is retracted too, while its claim stands in the held record.
+    stands = Evidence.objects.filter(
+        message=OuterRef("message"),
+        fingerprint=OuterRef("fingerprint"),
+        record__standing__in=IN_LINE,
+    )
+    retracted = Evidence.objects.filter(
+        ~Exists(stands), message=OuterRef("id"), record__standing=Standing.RETRACTED
+    )
     return messages.filter(~Exists(retracted), withheld=False)
 
 

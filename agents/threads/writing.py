@@ -23,7 +23,7 @@ from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import get_thread
 
 # Later apps add functions here, which run in the same transaction.
-on_stored: list[Callable[[Thread, list[Message]], None]] = []
+on_stored: list[Callable[[Actor, Thread, list[Message]], None]] = []
 on_assigned: list[Callable[[Thread], None]] = []
 
 
@@ -66,7 +66,7 @@ class Arrival:
 @dataclass(frozen=True)
 class Delivery:
     thread_name: str
-    thread: Thread | None  # None if it does not exist and every message was erased before
+    thread: Thread | None  # None if every message was erased before
     messages: list[Arrival]
 
 
@@ -184,5 +184,5 @@ def _append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
     thread.last_message_at = max(times)
     thread.save(update_fields=["last_position", "last_message_at"])
     for react in on_stored:
-        react(thread, fresh)
+        react(actor, thread, fresh)
     audit.log(actor, "thread.append", thread.id, thread.subject_id)

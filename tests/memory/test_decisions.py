@@ -142,3 +142,53 @@ def test_a_bound_key_reads_shared_records_and_cannot_write_them(agent, anns_agen
     anns_agent.remember("Closes at five", 403, subject_id=None)
 
     assert anns_agent.post("memories/", statement="Has a cat")["subject_id"] == "ann"
+
+
+def test_an_agent_cannot_start_its_scheduled_value_early_over_a_persons(clock, agent, operator):
+    perm = agent.home("Perm", valid_from="2030-01-01")
+    operator.act("confirm", agent.home("Kazan"))
+
+    assert agent.home("Perm")["outcome"] == "disputed"
+    assert agent.act("correct", perm, valid_from="2027-01-01")["outcome"] == "disputed"
+    assert agent.statements(valid_at="2029-01-01") == ["Lives in Kazan"]
+
+
+def test_an_agent_cannot_revive_a_called_off_value_over_a_persons(clock, agent, operator):
+    perm = agent.act("expire", agent.home("Perm", valid_from="2030-01-01"))
+    operator.act("confirm", agent.home("Kazan"))
+
+    assert agent.act("correct", perm, valid_to=None)["outcome"] == "disputed"
+    assert agent.statements(valid_at="2031-01-01") == ["Lives in Kazan"]
+
+
+def test_an_agent_cannot_make_a_persons_record_depend_on_its_own(agent, operator):
+    kazan, own = operator.act("confirm", agent.home("Kazan")), agent.remember("Likes rivers")
+
+    assert agent.act("correct", kazan, derived_from=[own["id"]])["outcome"] == "disputed"
+    agent.act("retract", own)
+
+    assert agent.profile() == {"home": "Kazan"}
+
+
+def test_an_agent_cannot_reword_its_challenger_into_what_a_person_retracted(agent, operator):
+    operator.act("retract", agent.home("Omsk"))
+    agent.home("Kazan", evidence_kind=SAID)
+
+    agent.act("correct", agent.home("Perm"), statement="Lives in Omsk", value="Omsk")
+
+    assert "Lives in Omsk" not in agent.statements()
+
+
+def test_an_agent_cannot_restore_its_proposal_into_force(agent):
+    proposal = agent.home("Perm", propose=True, valid_to="2999-01-01")
+
+    assert agent.act("restore", proposal, 409)["code"] == "wrong_status"
+
+
+def test_two_different_corrections_both_reach_the_person(agent, operator):
+    kazan = operator.act("confirm", agent.home("Kazan", valid_from="2019-01-01"))
+
+    for year in (2020, 2021):
+        agent.act("correct", kazan, valid_from=f"{year}-01-01")
+
+    assert [d["challenger"]["valid_from"][:4] for d in agent.disputes()] == ["2020", "2021"]

@@ -202,3 +202,20 @@ def test_a_proposal_displaces_nothing_until_it_is_confirmed(agent, operator):
 
     assert operator.act("confirm", perm)["status"] == "active"
     assert agent.statements() == ["Lives in Perm"]
+
+
+def test_a_backdated_value_does_not_swallow_its_own_later_period(agent):
+    for year, city in [(2019, "Kazan"), (2021, "Kazan"), (2023, "Perm"), (2020, "Perm")]:
+        agent.home(city, valid_from=f"{year}-01-01")
+
+    assert [value for *_, value in periods(agent)] == ["Kazan", "Perm", "Kazan", "Perm"]
+    assert agent.profile() == {"home": "Perm"}
+
+
+def test_a_number_is_the_same_value_however_it_is_written(agent):
+    for value in (1e16, 10**16):
+        memory = agent.remember("Owes a lot", key="debt", value=value)
+    for value in (30, 30.0):
+        agent.remember("Is thirty", key="age", value=value)
+
+    assert (memory["outcome"], agent.statements(status="superseded")) == ("repeat", [])

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.cast import at_once
+
 SAID = "explicit_user_statement"
 
 
@@ -178,3 +180,44 @@ def test_a_page_takes_the_same_number_of_queries_whatever_its_length(
 
     with django_assert_max_num_queries(6):
         assert len(agent.get("memories/", status="all")["results"]) == 20
+
+
+def test_an_external_id_follows_its_record_through_a_correction_or_a_successor(agent):
+    first = agent.remember("Has a cat", external_id="a")
+    agent.act("correct", first, statement="Has two cats")
+    assert agent.remember("Has two cats", 200, external_id="a")["id"] == first["id"]
+
+    second = agent.act("supersede", first, statement="Has a dog", external_id="a")
+    assert agent.remember("Has a dog", 200, external_id="a")["id"] == second["id"]
+
+    other = agent.remember("Likes tea")
+    agent.act("supersede", other, 409, statement="Likes coffee", external_id="a")
+
+
+def test_a_fact_and_its_message_sent_at_once_are_linked(transactional_db, agent):
+    agent.say("Hello", thread="first")
+    for n in range(10):
+        at_once(
+            lambda n=n: agent.remember(f"Fact {n}", evidence_ref=f"t{n}/m1"),
+            lambda n=n: agent.say("It is so", thread=f"t{n}"),
+        )
+
+    assert [m["evidence"][0]["verified"] for m in agent.get("memories/")["results"]] == [True] * 10
+
+
+def test_a_bound_key_cannot_supply_the_message_that_a_shared_record_cites(agent, anns_agent):
+    shared = agent.remember("Closes at six", subject_id=None, evidence_ref="handbook/7")
+
+    anns_agent.say("Mine now", thread="handbook", id="7")
+    anns_agent.post("erasures/", thread_id="handbook")
+
+    assert agent.read(shared)["evidence"][0]["verified"] is False
+
+
+def test_a_write_takes_the_same_number_of_queries_however_much_it_cites(
+    agent, django_assert_max_num_queries
+):
+    cited = [{"ref": agent.say("Moved", id=f"m{n}", thread=f"t{n % 3}")} for n in range(20)]
+
+    with django_assert_max_num_queries(30):
+        assert len(agent.home("Perm", evidence=cited)["evidence"]) == 20

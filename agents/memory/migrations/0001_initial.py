@@ -6,6 +6,7 @@ import django.contrib.postgres.search
 import django.db.models.constraints
 import django.db.models.deletion
 import django.db.models.functions.comparison
+import django.db.models.functions.text
 from django.db import migrations, models
 
 import agents.core.ids
@@ -121,6 +122,12 @@ class Migration(migrations.Migration):
                 ("line", models.UUIDField()),
                 ("asserted_at", models.DateTimeField()),
                 ("corrected_at", models.DateTimeField(null=True)),
+                (
+                    "copy_of",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
                 ("created_at", models.DateTimeField()),
                 (
                     "keywords",
@@ -136,8 +143,11 @@ class Migration(migrations.Migration):
                                     function="translate",
                                 ),
                                 django.db.models.functions.comparison.Coalesce(
-                                    django.db.models.functions.comparison.Cast(
-                                        "value", models.TextField()
+                                    django.db.models.functions.text.Left(
+                                        django.db.models.functions.comparison.Cast(
+                                            "value", models.TextField()
+                                        ),
+                                        65536,
                                     ),
                                     models.Value(""),
                                     output_field=models.TextField(),
@@ -699,6 +709,26 @@ class Migration(migrations.Migration):
             model_name="version",
             index=django.contrib.postgres.indexes.GinIndex(
                 fields=["source_ids"], name="version_by_source"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("standing", "rival")), fields=["line"], name="record_rivals"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["copy_of"], name="record_by_original"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="version",
+            index=models.Index(
+                condition=models.Q(("superseded_by__isnull", False)),
+                fields=["superseded_by"],
+                name="version_by_successor",
             ),
         ),
         migrations.AddConstraint(

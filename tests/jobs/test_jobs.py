@@ -1,0 +1,229 @@
+"""A job runs to its end, whatever happens to workers and to Redis."""
+
+import base64
+import json
+import socket
+from contextlib import contextmanager
+from uuid import uuid4
+
+import pytest
+from django.db import transaction
+from redis import Redis
+
+from agents.jobs import broker, runner
+from agents.jobs.kinds import KINDS, Kind, Progress
+from agents.jobs.models import Job
+from agents.jobs.queue import enqueue
+from tests.cast import at_once, run_jobs
+
+
+@pytest.fixture
+def job_of(acme):
+    """Queues a job of a new kind that calls `work`, and gives its id."""
+
+    def queue(work):
+        KINDS["test"] = Kind("test", "Test", lambda workspace, target: work() or Progress.DONE)
+        enqueue(acme.id, "test", uuid4())
+        return Job.objects.get().id
+
+    yield queue
+    KINDS.pop("test", None)
+
+
+@pytest.fixture
+def announced(settings):
+    """Gives the job ids that were sent to Redis since the last call."""
+    settings.REDIS_URL = settings.REDIS_URL.rpartition("/")[0] + "/9"
+    with Redis.from_url(settings.REDIS_URL) as redis:
+
+        def take():
+            bodies = [json.loads(message)["body"] for message in redis.rpop("celery", 999) or []]
+            return [json.loads(base64.b64decode(body))[0][0] for body in bodies]
+
+        take()
+        yield take
+
+
+def fail():
+    raise ValueError("Ann lives in Kazan")
+
+
+def test_a_failing_job_backs_off_and_then_shows_as_failed(clock, operator, job_of):
+    path = f"jobs/{job_of(fail)}/"
+
+    for attempt, pause in enumerate(runner.BACKOFF, start=1):
+        run_jobs()
+        clock.advance(seconds=pause.total_seconds() / 2)
+        runner.run(Job.objects.get().id)
+        job = operator.get(path)
+        assert (job["status"], job["attempts"]) == ("queued", attempt)
+        clock.advance(seconds=pause.total_seconds())
+    run_jobs()
+
+    assert operator.get(path)["status"] == "failed"
+    assert operator.get("status/")["jobs"] == {"pending": 0, "failed": 1}
+
+
+def test_a_failure_is_named_by_its_type_and_never_by_its_text(operator, job_of):
+    path = f"jobs/{job_of(fail)}/"
+
+    run_jobs()
+
+    assert operator.get(path)["error"] == "ValueError"
+
+
+def test_an_operator_can_retry_a_failed_job_and_no_other(clock, agent, operator, job_of):
+    attempts = iter([fail] * 5 + [lambda: None])
+    path = f"jobs/{job_of(lambda: next(attempts)())}/"
+    operator.post(f"{path}retry/", 409)
+    for _ in range(5):
+        run_jobs()
+        clock.advance(hours=1)
+
+    agent.post(f"{path}retry/", 403)
+    operator.post(f"{path}retry/")
+    run_jobs()
+
+    assert [operator.get(path)[name] for name in ("status", "error")] == ["succeeded", ""]
+
+
+def test_a_failing_job_does_not_hold_up_the_others(agent, job_of):
+    job_of(fail)
+    agent.say("I live in Kazan", consolidate=True)
+
+    run_jobs()
+
+    assert agent.profile() == {"home": "Kazan"}
+
+
+def test_the_job_of_a_lost_worker_runs_again_when_its_lease_ends(clock, job_of):
+    deaths = [SystemExit()]
+
+    def work():
+        if deaths:
+            raise deaths.pop()
+
+    job_id = job_of(work)
+    with pytest.raises(SystemExit):
+        runner.run(job_id)
+    runner.sweep()
+    assert Job.objects.get().status == "running"
+
+    clock.advance(seconds=runner.LEASE.total_seconds())
+    runner.sweep()
+    assert Job.objects.get().error == runner.WORKER_LOST
+    clock.advance(minutes=1)
+    run_jobs()
+
+    assert Job.objects.get().status == "succeeded"
+
+
+def test_a_worker_that_was_presumed_dead_cannot_undo_its_successors_result(clock, job_of):
+    def stall_then_fail():
+        clock.advance(minutes=2)
+        runner.sweep()
+        clock.advance(minutes=1)
+        run_jobs()
+        fail()
+
+    attempts = iter([stall_then_fail, lambda: None])
+
+    runner.run(job_of(lambda: next(attempts)()))
+
+    assert Job.objects.get().status == "succeeded"
+
+
+def test_a_job_that_is_delivered_many_times_runs_once(transactional_db, job_of):
+    runs = []
+    with transaction.atomic():
+        job_id = job_of(lambda: runs.append(1))
+
+    at_once(*[lambda: runner.run(job_id)] * 5)
+    runner.run(job_id)
+
+    assert runs == [1]
+
+
+def test_messages_share_a_job_until_it_has_started(agent):
+    for id in ("m1", "m2"):
+        agent.say("Hello", id=id, consolidate=True)
+    assert agent.get("status/")["jobs"]["pending"] == 1
+
+    run_jobs()
+    agent.say("Hello", id="m3", consolidate=True)
+
+    assert agent.get("status/")["jobs"]["pending"] == 1
+
+
+def test_a_job_is_announced_after_its_commit_and_never_without_one(
+    transactional_db, agent, announced
+):
+    agent.say("Hello", consolidate=True)
+    agent.post("erasures/", dry_run=True, thread_id="t1")
+    with transaction.atomic():
+        agent.say("Hello", thread="undone", consolidate=True)
+        transaction.set_rollback(True)
+
+    assert announced() == [str(Job.objects.get().id)]
+
+
+def test_a_lost_announcement_is_made_again(clock, job_of, announced):
+    job_id = job_of(lambda: None)
+    runner.sweep()
+    assert announced() == []
+
+    clock.advance(minutes=1)
+    runner.sweep()
+    runner.sweep()
+
+    assert announced() == [str(job_id)]
+
+
+def test_the_worker_is_up_while_sweeps_keep_coming(clock, agent):
+    assert agent.get("status/")["worker"] == "down"
+    runner.sweep()
+    assert agent.get("status/")["worker"] == "up"
+    clock.advance(minutes=1)
+    assert agent.get("status/")["worker"] == "down"
+
+
+def test_old_finished_jobs_are_deleted_and_failed_ones_stay(clock, agent, job_of):
+    failed = job_of(fail)
+    agent.say("Hello", consolidate=True)
+    for _ in range(5):
+        run_jobs()
+        clock.advance(days=2)
+
+    runner.delete_finished()
+
+    assert [job.id for job in Job.objects.all()] == [failed]
+
+
+@contextmanager
+def broken_redis(how):
+    """A port of our own that refuses connections, or takes them and never answers."""
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        if how == "silent":
+            server.listen(50)
+        yield server
+
+
+@pytest.mark.parametrize("how", ["dead", "silent"])
+def test_writes_succeed_while_redis_is_down_and_their_jobs_run_later(
+    transactional_db, clock, agent, settings, announced, caplog, how
+):
+    working = settings.REDIS_URL
+    with broken_redis(how) as server:
+        settings.REDIS_URL = f"redis://127.0.0.1:{server.getsockname()[1]}/0"
+        for n in range(3):
+            agent.say("I live in Kazan", thread=f"t{n}", consolidate=True)
+        assert not broker.is_reachable()
+    # Only the first write waited to find out.
+    assert caplog.text.count("Redis can't be reached") == 1
+
+    settings.REDIS_URL = working
+    clock.advance(minutes=1)
+    runner.sweep()
+
+    assert sorted(announced()) == sorted(str(job.id) for job in Job.objects.all())

@@ -1,0 +1,175 @@
+"""Keyword search over records and messages."""
+
+import unicodedata
+from random import Random
+
+import pytest
+
+
+def texts(api, query, **body):
+    return [hit["text"] for hit in api.search(query, **body)]
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("Я живу в Москве", "москва"),
+        ("Пьёт зелёный чай", "ЗЕЛЕНОГО"),
+        ("Предпочитает елки", "ёлка"),
+        (unicodedata.normalize("NFD", "Любит йогурт"), "йогурты"),
+        ("Goes running on Sundays", "When does she run?"),
+        ("Writes from ann@example.com", "ann@example.com"),
+        ("Uses Node.js", "node.js"),
+        ("Is on the red/green team", "green"),
+        ("Wrote <b>bold</b> and <secret>", "secret"),
+        ("Lives in Rostov-on-Don", "rostov"),
+        ("Moved to Rostov", "Rostov-on-Don"),
+        ("Keeps notes in my_notes", "my_notes"),
+        ("Drives a car.Likes tea", "car.likes"),
+        ("Is called O'Brien", "O'Brien"),
+        ("Eats in İstanbul", "İstanbul"),
+        ("Speaks हिन्दी", "हिन्दी"),
+    ],
+)
+def test_a_word_finds_the_record_and_the_message_in_any_form(agent, text, query):
+    agent.remember("Has nothing to do with it")
+    agent.remember(text)
+    agent.say(text)
+
+    assert texts(agent, query) == [text, text]
+
+
+def test_a_record_is_found_by_its_key_and_value(agent):
+    agent.remember("Prefers it so", key="reports.language", value={"name": "Tatar"})
+
+    assert texts(agent, "language") == texts(agent, "tatar") == ["Prefers it so"]
+
+
+def test_the_text_with_more_of_the_words_comes_first(agent):
+    for statement in ["Likes tea", "Likes green tea in the morning", "Has a green car"]:
+        agent.remember(statement)
+
+    assert texts(agent, "green tea morning", limit=1) == ["Likes green tea in the morning"]
+
+
+def test_any_characters_may_be_in_a_query(agent):
+    agent.remember("Likes tea")
+    random = Random(1)
+    noise = [*"'\"\\&|!():*<>-_.@%;", "<->", "😀", "\u0301", "\u202e", "中", "ß", "\n", "the", "и"]
+    queries = ["".join(random.choices(noise, k=random.randint(1, 8))) for _ in range(30)]
+
+    for query in [*queries, "😀", "a" * 1_990, "𝔞" * 1_990, "a-" * 990]:
+        assert texts(agent, f"tea {query}") == ["Likes tea"], query
+        assert set(agent.statements(q=f"{query}!")) <= {"Likes tea"}
+
+
+def test_only_records_in_force_are_found(agent):
+    agent.act("expire", agent.remember("Expired tea"))
+    agent.act("retract", agent.remember("Retracted tea"))
+    agent.remember("Proposed tea", propose=True)
+    agent.remember("Scheduled tea", valid_from="2999-01-01")
+    agent.act("supersede", agent.remember("Superseded tea"), statement="Current tea")
+
+    assert texts(agent, "tea") == ["Current tea"]
+
+
+def test_a_disputed_record_is_found_with_its_rival(agent):
+    agent.home("Kazan", evidence_kind="tool_result")
+    agent.home("Perm")
+
+    (hit,) = agent.search("Perm")
+
+    assert hit["memory"]["status"] == "disputed"
+    assert hit["memory"]["disputes"][0]["rival"]["value"] == "Kazan"
+
+
+@pytest.mark.parametrize(
+    ("act", "body", "reason", "current"),
+    [
+        ("correct", {"statement": "Lives in Perm", "value": "Perm"}, "corrected", "Perm"),
+        ("supersede", {"statement": "Lives in Perm", "value": "Perm"}, "superseded", "Perm"),
+        ("expire", {}, "expired", None),
+    ],
+)
+def test_the_message_behind_a_changed_record_is_marked_outdated(
+    agent, operator, act, body, reason, current
+):
+    kazan = agent.home("Kazan", evidence_ref=agent.say("I live in Kazan"))
+    assert agent.search("Kazan", sources=["messages"])[0]["outdated"] == []
+
+    operator.act(act, kazan, **body)
+
+    (hit,) = agent.search("Kazan")
+    (part,) = hit["outdated"]
+    assert (hit["thread_id"], hit["message_id"], part["reason"]) == ("t1", "m1", reason)
+    assert (part["current"] or {}).get("value") == current
+
+
+def test_the_message_behind_a_retracted_record_is_withheld_until_that_is_restored(agent):
+    kazan = agent.home("Kazan", evidence_ref=agent.say("I live in Kazan"))
+
+    agent.act("retract", kazan)
+    assert texts(agent, "Kazan") == []
+
+    agent.act("restore", kazan)
+    assert sorted(texts(agent, "Kazan")) == ["I live in Kazan", "Lives in Kazan"]
+
+
+def test_a_turned_down_correction_does_not_withhold_the_records_own_message(agent, operator):
+    ref = agent.say("I live in Kazan")
+    kazan = operator.act("confirm", agent.home("Kazan", evidence_ref=ref))
+    agent.act("correct", kazan, valid_from="2020-01-01", evidence_ref=ref)
+
+    operator.post(f"disputes/{agent.disputes()[0]['id']}/resolve/", decision="keep")
+
+    assert texts(agent, "Kazan", sources=["messages"]) == ["I live in Kazan"]
+
+
+def test_prompts_and_tool_output_are_not_recalled(agent):
+    for role in ("system", "developer", "tool", "assistant"):
+        agent.say(f"Tea from the {role}", id=role, role=role)
+
+    assert texts(agent, "tea") == ["Tea from the assistant"]
+
+
+def test_a_search_sees_one_subject_and_what_is_shared(agent, anns_agent, outsider):
+    for subject in ["ann", "ann-lee", "ann_lee", "%"]:
+        agent.remember(f"Tea for {subject}", subject_id=subject)
+        agent.say(f"Tea for {subject}", thread=subject, subject=subject)
+    agent.remember("Tea for all", subject_id=None)
+
+    for subject in ["ann-lee", "ann_lee", "%"]:
+        found = texts(agent, "tea", subject_id=subject)
+        assert sorted(found) == sorted(["Tea for all", *[f"Tea for {subject}"] * 2])
+    assert (
+        texts(agent, "tea", subject_id=None)
+        == texts(agent, "tea", subject_id="nobody")
+        == ["Tea for all"]
+    )
+    assert set(texts(anns_agent, "tea", subject_id=None)) == {"Tea for all", "Tea for ann"}
+    assert texts(anns_agent, "tea", subject_id="ann-lee") == ["Tea for all"]
+    assert texts(outsider, "tea") == []
+
+
+@pytest.mark.parametrize("source", ["memories", "messages"])
+def test_a_scope_finds_what_applies_there_and_no_scope_finds_all(agent, source):
+    scopes = ["", "org", "org/red", "org/red-2", "org/red/team"]
+    for scope in scopes:
+        agent.remember(f"Tea {scope}", scope=scope)
+        agent.say(f"Tea {scope}", thread=f"in {scope}", scope=scope)
+
+    found = texts(agent, "tea", scope="org/red", sources=[source])
+
+    assert sorted(found) == ["Tea ", "Tea org", "Tea org/red"]
+    assert len(texts(agent, "tea", sources=[source])) == len(scopes)
+
+
+def test_a_search_takes_the_same_number_of_queries_however_much_it_finds(
+    agent, django_assert_max_num_queries
+):
+    for n in range(10):
+        agent.home(f"City {n}", evidence_ref=agent.say("My city", thread=f"t{n}"))
+        agent.remember(f"Saw city {n}", evidence_ref=f"t{n}/m1")
+
+    with django_assert_max_num_queries(10):
+        assert len(agent.search("city", limit=100)) == 21
