@@ -16,7 +16,7 @@ from agents.memory.editing import check_may_change, editing
 from agents.memory.evidence import may_cite
 from agents.memory.loss import Loss
 from agents.memory.models import Dispute, Evidence, Record, Version
-from agents.memory.reading import get_record, visible_records
+from agents.memory.reading import get_record
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
 from agents.threads.models import Message, Thread
 
@@ -35,31 +35,32 @@ def _locate(actor: Actor, id: UUID) -> Target:
 
 def _hide(plan: Plan) -> None:
     with editing(plan.actor, None) as edit:
-        loss = Loss(plan, doomed=_targeted(plan))
+        target = plan.target
+        if target.type == TargetType.SUBJECT:
+            # There is nothing to follow: what is derived from these is about the subject too.
+            Record.objects.filter(subject=target.id).update(erasure_id=plan.id)
+        loss = Loss(plan, doomed={target.id} if target.type == TargetType.MEMORY else set())
         _lose_evidence(loss, edit)
-        doomed = loss.spread()
-        records = Record.objects.filter(id__in=doomed)
-        if plan.target.type == TargetType.MEMORY:
-            for shared in records.filter(subject=None):
+        doomed = Record.objects.filter(id__in=loss.spread())
+        if target.type == TargetType.MEMORY:
+            for shared in doomed.filter(subject=None):
                 check_may_change(plan.actor, shared)
-        shown = visible_records(plan.actor).filter(id__in=doomed).order_by("id")
-        plan.examples += shown.values_list("statement", flat=True)[:_EXAMPLES]
-        plan.touched |= doomed
-        bury(plan, records.values_list("id", "subject_id"))
-        plan.counts["versions"] += Version.objects.filter(record__in=doomed).count()
-        plan.counts["memories"] = records.update(erasure_id=plan.id)
+        doomed.update(erasure_id=plan.id)
+        _account_for(plan, Record.with_hidden.filter(erasure_id=plan.id))
         # The old message must not bring the fact back, through search or a later extraction.
         Message.objects.filter(evidence__record__erasure_id=plan.id).update(withheld=True)
         _end_disputes(plan, edit)
         _review_predecessors(plan, edit)
 
 
-def _targeted(plan: Plan) -> set[UUID]:
-    if plan.target.type == TargetType.MEMORY:
-        return {plan.target.id}
-    if plan.target.type == TargetType.SUBJECT:
-        return set(Record.objects.filter(subject=plan.target.id).values_list("id", flat=True))
-    return set()
+def _account_for(plan: Plan, erased: QuerySet[Record]) -> None:
+    shown = plan.actor.narrow(erased).order_by("id")
+    plan.examples += shown.values_list("statement", flat=True)[:_EXAMPLES]
+    rows = list(erased.values_list("id", "subject_id"))
+    plan.touched.update(id for id, _subject in rows)
+    bury(plan, rows)
+    plan.counts["memories"] = len(rows)
+    plan.counts["versions"] += Version.objects.filter(record__erasure_id=plan.id).count()
 
 
 def _lost_evidence(plan: Plan) -> QuerySet[Evidence]:

@@ -168,6 +168,9 @@ class Version(InWorkspace, Authored, Row, Snapshot):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["record", "version"], name="one_version")]
         indexes = [
+            # Every write asks whether a decided record once said the same.
+            models.Index(fields=["fingerprint"], name="version_by_claim"),
+            models.Index(fields=["wording"], name="version_by_wording"),
             GinIndex(fields=["source_ids"], name="version_by_source"),
             models.Index(
                 fields=["superseded_by"],

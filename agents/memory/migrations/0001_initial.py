@@ -731,6 +731,13 @@ class Migration(migrations.Migration):
                 name="version_by_successor",
             ),
         ),
+        migrations.AddIndex(
+            model_name="version",
+            index=models.Index(fields=["fingerprint"], name="version_by_claim"),
+        ),
+        migrations.AddIndex(
+            model_name="version", index=models.Index(fields=["wording"], name="version_by_wording")
+        ),
         migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(fields=("record", "version"), name="one_version"),
