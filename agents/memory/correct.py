@@ -130,7 +130,7 @@ def _objection(
         return objection
     if record.standing == Standing.RIVAL:
         # Its evidence is already in dispute, but agents read it, so it must respect decisions.
-        objection = objections.to_reviving(draft, voice) or objections.to_displacing(draft, voice)
+        objection = objections.find(draft, voice)
         return objection if objection and objection.ground == Ground.PERSONS_DECISION else None
     if record.standing not in IN_LINE:
         return None

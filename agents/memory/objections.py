@@ -62,7 +62,18 @@ def decided_on(record: Record) -> QuerySet[Record]:
 
 def find(record: Record, voice: Voice) -> Objection | None:
     """Why this record may not join its line, if there is a reason."""
-    return to_displacing(record, voice) or to_reviving(record, voice)
+    return _gravest(to_displacing(record, voice), record, voice)
+
+
+def to_succeeding(old: Record, new: Record, voice: Voice) -> Objection | None:
+    return _gravest(to_replacing(old, new.evidence_kind, voice), new, voice)
+
+
+def _gravest(objection: Objection | None, record: Record, voice: Voice) -> Objection | None:
+    """A decision comes first. Mere weakness would make the claim a rival, which agents read."""
+    if objection and objection.held.decided_at:
+        return objection
+    return to_reviving(record, voice) or objection
 
 
 def to_displacing(record: Record, voice: Voice) -> Objection | None:

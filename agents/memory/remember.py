@@ -70,7 +70,7 @@ def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Clai
         ):
             raise reconcile.name_is_taken(named[-1].record)
         voice = reconcile.voice_of(edit, candidate)
-        if not decided and (objection := objections.to_replacing(old, new.evidence_kind, voice)):
+        if not decided and (objection := objections.to_succeeding(old, new, voice)):
             result = reconcile.challenge(edit, candidate, objection, Request.WRITE)
         else:
             result = reconcile.admit(edit, candidate, split=False, overrule=decided)

@@ -117,7 +117,7 @@ class Model:
         against = [f for f in (replaces, self._displaced(fact)) if f]
         against = [f for f in against if not voice.may_replace(f, fact.kind)]
         if revives and voice.must_respect(revives):
-            against.append(revives)
+            against = sorted([*against, revives], key=lambda f: not f.decided)
         if fact not in self.facts:
             self.facts.append(fact)
         if not against:

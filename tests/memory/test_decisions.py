@@ -179,6 +179,33 @@ def test_an_agent_cannot_reword_its_challenger_into_what_a_person_retracted(agen
     assert "Lives in Omsk" not in agent.statements()
 
 
+def test_a_retracted_value_does_not_return_as_the_rival_of_another(agent, operator):
+    operator.act("retract", agent.home("Omsk"))
+    agent.home("Kazan", evidence_kind=SAID)
+
+    assert agent.home("Omsk")["status"] == "proposed"
+    assert agent.statements(status="active") == ["Lives in Kazan"]
+
+
+def test_the_same_value_cannot_take_over_from_a_persons_record(agent, operator):
+    own = agent.act("retract", agent.home("Kazan"))
+    decided = operator.act("confirm", agent.home("Kazan", valid_from="2020-01-01"))
+
+    assert agent.act("restore", own)["outcome"] == "disputed"
+    assert agent.read(decided)["valid_to"] is None
+
+
+def test_a_merge_adds_evidence_to_a_persons_record_that_says_the_same(agent, operator):
+    decided = operator.act("confirm", agent.home("Kazan"))
+    agent.home("Kazan", subject_id="visitor", evidence_ref=agent.say("Kazan", subject="visitor"))
+    (visitor,) = agent.get("subjects/", subject_id="visitor")["results"]
+
+    operator.post(f"subjects/{visitor['id']}/merge/", into="ann")
+
+    kept = agent.read(decided)
+    assert (kept["status"], kept["evidence_ref"], agent.disputes()) == ("active", "t1/m1", [])
+
+
 def test_an_agent_cannot_restore_its_proposal_into_force(agent):
     proposal = agent.home("Perm", propose=True, valid_to="2999-01-01")
 

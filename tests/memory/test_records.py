@@ -79,6 +79,7 @@ def test_a_fact_from_a_subjects_thread_is_not_shared_by_accident(agent):
     ref = agent.say("I have asthma")
 
     assert agent.post("memories/", statement="Has asthma", evidence_ref=ref)["subject_id"] == "ann"
+    assert agent.post("memories/", statement="Coughs", evidence_ref="t1/m2")["subject_id"] == "ann"
 
 
 def test_a_shared_record_does_not_show_one_subjects_words_to_another(agent, anns_agent):
