@@ -115,6 +115,12 @@ def test_a_long_key_over_many_items_is_refused_without_being_copied_for_each(age
     assert len(field_of(agent.send("POST", "memories/", body))) < 1_000
 
 
+def test_a_list_that_is_too_long_is_refused_for_that_and_not_item_by_item(agent):
+    error = agent.post("messages/", 400, thread_id="t1", messages=[{}] * 5_000)
+
+    assert [problem["field"] for problem in error["errors"]] == ["messages"]
+
+
 def test_a_body_over_the_limit_is_refused(agent):
     assert field_of(agent.send("POST", "memories/", b" " * (limits.BODY_BYTES + 1)), 413)
 

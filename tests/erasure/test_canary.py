@@ -11,6 +11,8 @@ from django.conf import settings
 from django.db import connection
 from redis import Redis
 
+from agents.access.links import find_unused
+from agents.access.people import accept_invitation
 from tests import canary
 from tests.canary import CANARY
 from tests.cast import Api, run_jobs
@@ -141,7 +143,7 @@ def plant_in_a_record(agent, admin):
 
 
 def plant_in_a_message(agent, admin):
-    message = messages()[1] | messages()[0] | {"content": [*messages()[1]["content"]]}
+    message = messages()[1] | messages()[0] | {"content": messages()[1]["content"]}
     message["content"].insert(0, {"type": "text", "text": messages()[0]["content"]})
     agent.say("Hello", thread="t", subject="bob")
     plant_in_conversation(agent, admin, "bob", "t", [message | {"tool_call_id": CANARY}])
@@ -205,6 +207,19 @@ def test_an_erased_word_is_in_no_table_and_no_stored_answer(agent, admin, plant)
     callers = [Recorded(api.send, run_jobs) for api in (agent, admin)]
 
     plant_and_erase(plant, *callers, look=canary.in_tables)
+
+
+def test_a_members_account_goes_with_their_subject(admin):
+    email = f"{CANARY}@example.com"
+    url = admin.post("invitations/", role="member", email=email, subject_id="ann")["url"]
+    link = find_unused(url.split("/")[-2])
+    accept_invitation(link, user=None, name=CANARY, password="a long enough one")
+    assert {"access_user.email", "access_user.name"} <= canary.in_tables()
+
+    admin.post("erasures/", subject_id="ann")
+    run_jobs()
+
+    assert canary.in_tables() == set()
 
 
 def test_an_erased_word_is_nowhere_in_a_running_instance():
