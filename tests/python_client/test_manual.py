@@ -11,6 +11,7 @@ from tests.cast import Api
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
+        ("README.md", ["memory Prefers short answers", "/link/"]),
         ("client/README.md", ["I live in Kazan."]),
         ("docs/client.md", ["I live in Kazan.", "/link/", "stale_version", "Lives in Perm"]),
     ],
