@@ -189,6 +189,7 @@ SPECTACULAR_SETTINGS = {
         "Send a key as `Authorization: Bearer KEY`."
     ),
     "VERSION": "1",
+    "TAGS": [{"name": name} for name in ("messages", "memories", "search", "profile", "erasures")],
     "COMPONENT_SPLIT_PATCH": False,
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.access.actor import Actor
-from agents.access.models import AuditEntry, Key, User
+from agents.access.models import AuditEntry, Key, Subject, User
 from agents.access.roles import Right
 
 
@@ -25,7 +25,12 @@ def log(actor: Actor, action: str, target_id: UUID | None, subject_id: UUID | No
 
 
 def list_entries(
-    actor: Actor, *, action: str = "", target_id: UUID | None = None, actor_id: UUID | None = None
+    actor: Actor,
+    *,
+    action: str = "",
+    target_id: UUID | None = None,
+    actor_id: UUID | None = None,
+    subject: str = "",
 ) -> QuerySet[AuditEntry]:
     """Newest first. An `action` without a dot, such as `memory`, matches its whole family."""
     actor.require(Right.OVERSEE)
@@ -38,6 +43,9 @@ def list_entries(
         entries = entries.filter(target_id=target_id)
     if actor_id:
         entries = entries.filter(actor_id=actor_id)
+    if subject:
+        named = Subject.objects.filter(workspace_id=actor.workspace_id, name=subject)
+        entries = entries.filter(subject_id__in=named.values("id"))
     return entries.order_by("-id")
 
 

@@ -85,6 +85,10 @@ def find_unused(secret: str) -> Link:
     raise SpentLink
 
 
+def is_secret_of(link_id: str, secret: str) -> bool:
+    return Link.objects.filter(_in_use(), id=link_id, secret_hash=hash_secret(secret)).exists()
+
+
 def spend(link: Link) -> None:
     """Of two people who open a link at once, one gets in."""
     if not Link.objects.filter(_unused(), id=link.id).update(used_at=timezone.now()):

@@ -169,6 +169,11 @@ class AuditEntry(InWorkspace, Authored, Row):
             models.Index(fields=["subject_id", "id"], name="audit_by_subject"),
         ]
 
+    @property
+    def issuer(self) -> dict[str, object] | None:
+        issuer = {"actor_type": self.issuer_type, "actor_id": self.issuer_id}
+        return dict(issuer) if self.issuer_type else None
+
 
 class Replay(InWorkspace, Row):
     """The answer given to an `Idempotency-Key`. The id is a keyed hash of that key."""

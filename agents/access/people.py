@@ -67,7 +67,7 @@ def change_role(
     if role != membership.role:
         links.revoke_issued_by(actor.workspace_id, membership.user_id)
     membership.role = role
-    membership.save()
+    membership.save(update_fields=["role", "subject"])
     audit.log(actor, "person.change_role", membership.user_id, membership.subject_id)
     return membership
 

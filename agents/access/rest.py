@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
 from django.urls import URLPattern, path
 from drf_spectacular.plumbing import get_lib_doc_excludes
-from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
@@ -114,6 +114,7 @@ class Handler:
         summary, _, description = (inspect.getdoc(self.function) or "").partition("\n\n")
         takes = [] if self.endpoint.takes is Strict else [self.endpoint.takes]
         gives = _page_of(self.endpoint.gives) if self.is_paged else self.endpoint.gives
+        example = self.endpoint.takes.example
         replay = [OpenApiParameter(replays.HEADER, str, OpenApiParameter.HEADER)]
         return extend_schema(
             operation_id=self.function.__name__,
@@ -121,6 +122,7 @@ class Handler:
             description=description,
             parameters=[*takes] if method == "get" else replay * self.endpoint.stores_answer,
             request=takes[0] if takes and method != "get" else None,
+            examples=[OpenApiExample("Example", example, request_only=True)] if example else [],
             responses={**dict.fromkeys(self.endpoint.statuses, gives), "default": Problem},
         )(view_method)
 

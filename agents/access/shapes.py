@@ -79,7 +79,8 @@ class CreatedKey(Shape):
 
 
 class Person(Shape):
-    id = serializers.UUIDField()
+    id = serializers.UUIDField(help_text="Of their place in this workspace; paths take it.")
+    user_id = serializers.UUIDField(help_text="Of their account; the audit log names it.")
     email = serializers.EmailField(source="user.email")
     name = serializers.CharField(source="user.name")
     role = serializers.ChoiceField(PERSON_ROLES)
@@ -101,8 +102,11 @@ class AuditEntry(Shape):
     action = serializers.CharField()
     target_id = serializers.UUIDField(allow_null=True)
     actor = Party(source="*")
-    issuer_id = serializers.UUIDField(
+    issuer = Party(
         allow_null=True, help_text="Who issued the review link through which this was done."
+    )
+    subject_uid = serializers.UUIDField(
+        source="subject_id", allow_null=True, help_text="The server's id of the subject concerned."
     )
 
 
@@ -110,3 +114,4 @@ class AuditFilter(Paging):
     action = serializers.CharField(required=False, help_text="`memory.correct`, or `memory`.")
     target_id = serializers.UUIDField(required=False)
     actor_id = serializers.UUIDField(required=False)
+    subject_id = Name(source="subject", required=False)

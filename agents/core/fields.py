@@ -18,6 +18,7 @@ class Strict(Shape):
     """Input in which an unknown field is an error, so that a typo is never ignored."""
 
     server_sets: tuple[str, ...] = ()
+    example: dict[str, Any] | None = None  # what the interactive docs offer to send
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := [n for n in data if n not in self.fields]):
@@ -27,6 +28,8 @@ class Strict(Shape):
     def _why(self, name: str) -> str:
         if name in self.server_sets:
             return "Only the server sets this field."
+        if name == "user_id" and "subject_id" in self.fields:
+            return "Unknown field. Did you mean subject_id?"
         close = get_close_matches(name[:100], list(self.fields), n=1)
         return f"Unknown field. Did you mean {close[0]}?" if close else "Unknown field."
 

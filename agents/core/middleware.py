@@ -1,5 +1,6 @@
 """What every request passes through before a view sees it."""
 
+import logging
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
@@ -11,6 +12,8 @@ from django.utils.translation import gettext as _
 from agents.core import errors, limits
 from agents.core.responses import refuse
 from agents.core.text import check_storable
+
+logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -55,6 +58,7 @@ class RequestGuard:
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError | InterfaceError):
+            logger.error("The database failed a request.", exc_info=error)
             error = errors.Unavailable(_("The database can't be reached. Try again in a moment."))
         return refuse(request, error) if isinstance(error, errors.Refusal) else None
 

@@ -173,8 +173,11 @@ def _origin(
 ) -> Origin:
     at = written.recorded_at if written else row.said_at if row else record.created_at
     verified, quote = (row.verified, row.quote) if row else (False, "")
+    is_outdated = bool(row and row.predates_correction_of(record))
     if written:
         sentence, icon = _written_by(actor, written), "pencil"
+    elif is_outdated and record.corrected_at:
+        at, sentence, icon = record.corrected_at, _("The agent reworded this on %(date)s"), "bot"
     elif record.evidence_kind == EvidenceKind.USER_STATEMENT:
         verified = verified and message is not None and message.role == Speaker.USER
         sentence, icon = _said_by(actor, record, message if verified else None), "quote"
@@ -187,7 +190,7 @@ def _origin(
         at=at,
         passage=message.excerpt if message and quote in message.excerpt else quote,
         quote=quote,
-        quote_is_outdated=bool(row and row.predates_correction_of(record)),
+        quote_is_outdated=is_outdated,
         ref=row.ref if row and not message else "",
         url=message_url(message.thread_id, row.message_id)
         if message and row and row.message_id

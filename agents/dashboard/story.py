@@ -11,8 +11,7 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.audit import party_names
 from agents.dashboard.cards import Card, cards_for, message_url
-from agents.dashboard.parties import party_label
-from agents.dashboard.templatetags.dashboard import readable
+from agents.dashboard.words import party_label, readable
 from agents.memory import reading, timeline
 from agents.memory.describe import Memory
 from agents.memory.models import Evidence, Record, Version

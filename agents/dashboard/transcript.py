@@ -16,7 +16,8 @@ from agents.dashboard.cards import Card, cards_for
 from agents.memory.models import Evidence
 from agents.memory.reading import visible_records
 from agents.threads import reading
-from agents.threads.models import Message, Thread
+from agents.threads.models import Message, Speaker, Thread
+from agents.threads.writing import spoken_text
 
 SHOWN = 100
 _LEAD_IN = 3
@@ -35,6 +36,7 @@ class Turn:
     quotes: list[str]
     facts: list[Card]
     calls: list[ToolCall]
+    result: object  # a tool's answer, if it is JSON
     attachments: list[Any]  # the parts that are not text
 
 
@@ -76,6 +78,7 @@ def turns(actor: Actor, messages: list[Message]) -> list[Turn]:
             quotes=[row.quote for row in drawn[message.id]],
             facts=[cards[id] for id in dict.fromkeys(row.record_id for row in drawn[message.id])],
             calls=[] if actor.is_member else [_call(c, answered) for c in message.tool_calls or []],
+            result=_structure(message.text) if message.role == Speaker.TOOL else None,
             attachments=[] if actor.is_member else _attachments(message),
         )
         for message in messages
@@ -100,14 +103,19 @@ def _call(call: dict[str, Any], answered: set[str]) -> ToolCall:
     function = call["function"] if isinstance(call.get("function"), dict) else call
     arguments = next((function[n] for n in ("arguments", "args", "input") if n in function), call)
     if isinstance(arguments, str):
-        with suppress(ValueError, RecursionError, Invalid):
-            parsed = json.loads(arguments)
-            check_storable(parsed)
-            arguments = parsed
+        arguments = _structure(arguments) or arguments
     unanswered = "id" in call and str(call["id"]) not in answered
     return ToolCall(str(function.get("name", "")), arguments, unanswered)
 
 
+def _structure(text: str | None) -> dict[str, Any] | list[Any] | None:
+    with suppress(ValueError, RecursionError, Invalid):
+        parsed = json.loads(text or "")
+        check_storable(parsed)
+        return parsed if isinstance(parsed, dict | list) else None
+    return None
+
+
 def _attachments(message: Message) -> list[Any]:
     parts = message.parts or []
-    return [p for p in parts if isinstance(p, dict) and not isinstance(p.get("text"), str)]
+    return [part for part in parts if not isinstance(spoken_text(part), str)]

@@ -1,16 +1,18 @@
 """Who is looking at a page, and the ways in which a page answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec
 from urllib.parse import unquote, urlencode
+from uuid import UUID
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -21,9 +23,13 @@ from agents.access import links
 from agents.access.actor import Actor
 from agents.access.models import User, Workspace
 from agents.access.roles import ActorType, Right
+from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
+from agents.dashboard.cards import item_of
 from agents.dashboard.navigation import NavItem, navigation
 from agents.jobs.queue import worker_is_up
+from agents.memory.models import Record
+from agents.memory.undo import is_undoable
 
 P = ParamSpec("P")
 View = Callable[Concatenate[HttpRequest, P], HttpResponse]
@@ -33,14 +39,7 @@ WORKSPACE_KEY = "workspace"  # in the session
 REVIEW_LINK_KEY = "review_link"
 TIME_ZONE_COOKIE = "memoryadmin_time_zone"  # set by app.js
 DRAWER = "drawer-body"
-
-
-@dataclass(frozen=True)
-class Undo:
-    """The act that reverses what was just done, and the `ID:VERSION` of each record."""
-
-    act: str
-    items: list[str]
+_SUGGESTIONS = 500
 
 
 @dataclass
@@ -73,6 +72,11 @@ class Visit:
     def navigation(self) -> list[NavItem]:
         return navigation(self.actor, self.request.path)
 
+    @cached_property
+    def subject_names(self) -> list[str]:
+        """Suggestions for a field that names a subject."""
+        return list(list_subjects(self.actor).values_list("name", flat=True)[:_SUGGESTIONS])
+
     @property
     def worker_is_up(self) -> bool:
         return worker_is_up()
@@ -93,11 +97,15 @@ class Visit:
         return go_to(self.request, to)
 
     def done(
-        self, text: str, *, to: str, undo: Undo | None = None, receipt: str = ""
+        self, text: str, *, to: str, changed: Sequence[Record] = (), receipt: str = ""
     ) -> HttpResponse:
-        """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`."""
+        """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`.
+
+        The toast offers Undo for those of the `changed` records that allow it.
+        """
         if "HX-Request" not in self.request.headers:
             return self.go(text, to=receipt or to)
+        undo = [item_of(record) for record in changed if is_undoable(self.actor, record)]
         context = {"text": text, "undo": undo, "receipt": receipt}
         response = retarget(render(self.request, "partials/toast.html", context), "#toasts")
         drawer = "close" if receipt else "back" if self.in_drawer else "reload"
@@ -148,21 +156,33 @@ def signed_in_user(request: HttpRequest) -> User | None:
     return request.user if request.user.is_authenticated else None
 
 
+def become(
+    request: HttpRequest, *, workspace_id: UUID | None = None, review_link_id: UUID | None = None
+) -> None:
+    """Change whom the browser acts as, or where. Forms that are open in other tabs stop working.
+
+    They were filled in as someone else, and must not be carried out as this.
+    """
+    rotate_token(request)
+    request.session[REVIEW_LINK_KEY] = review_link_id and str(review_link_id)
+    if workspace_id:
+        request.session[WORKSPACE_KEY] = str(workspace_id)
+
+
 def _actor(request: HttpRequest) -> Actor | None:
     """A review link comes first, so that an operator can try one and then return."""
     if link_id := request.session.get(REVIEW_LINK_KEY):
         if reviewer := links.reviewer(link_id):
             return reviewer
-        # This request was made as the member, and must not be carried out as anyone else.
-        del request.session[REVIEW_LINK_KEY]
+        become(request)
         return None
     user = signed_in_user(request)
     if user is None:
         return None
     choices = workspaces_of(user)
-    workspace = (
-        choices.filter(id__in=[request.session.get(WORKSPACE_KEY)]).first() or choices.first()
-    )
+    workspace = choices.filter(id__in=[request.session.get(WORKSPACE_KEY)]).first()
+    if workspace is None and request.method != "POST" and (workspace := choices.first()):
+        become(request, workspace_id=workspace.id)
     return actor_for(user, workspace.id) if workspace else None
 
 

@@ -20,6 +20,8 @@ _TARGETS = {
 
 
 class ErasureRequest(Strict):
+    example = {"subject_id": "alice", "dry_run": True}
+
     memory_id = serializers.UUIDField(required=False)
     thread_id = Name(required=False)
     message_id = Name(required=False)
@@ -29,7 +31,10 @@ class ErasureRequest(Strict):
 
 class Erasure(Shape):
     id = serializers.UUIDField(allow_null=True, help_text="Null for a dry run.")
-    status = serializers.ChoiceField(["preview", "pending", "done"])
+    status = serializers.ChoiceField(
+        ["preview", "pending", "done", "failed"],
+        help_text="`failed`: hidden, and its job awaits a retry.",
+    )
     target_type = serializers.ChoiceField(TargetType.values)
     counts = serializers.DictField(child=serializers.IntegerField())
     created_at = Instant(allow_null=True)

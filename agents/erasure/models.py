@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from agents.access.models import Authored, InWorkspace
 from agents.core.models import Row, one_of
+from agents.jobs.models import Job, Status
 
 
 class TargetType(models.TextChoices):
@@ -28,7 +29,10 @@ class Erasure(InWorkspace, Authored, Row):
 
     @property
     def status(self) -> str:
-        return "done" if self.finished_at else "pending"
+        if self.finished_at:
+            return "done"
+        has_failed = Job.objects.filter(target_id=self.id, status=Status.FAILED).exists()
+        return "failed" if has_failed else "pending"
 
 
 class Tombstone(InWorkspace, Row):

@@ -3,7 +3,7 @@ from uuid import UUID
 from rest_framework import serializers
 
 from agents.access.rest import Call, Endpoint, route
-from agents.core.fields import Instant, Paging, Shape
+from agents.core.fields import Instant, OrNull, Paging, Shape
 from agents.jobs import models, queue
 
 
@@ -13,7 +13,7 @@ class Job(Shape):
     target_id = serializers.UUIDField()
     status = serializers.ChoiceField(models.Status.values)
     attempts = serializers.IntegerField()
-    error = serializers.CharField(help_text="Why the last attempt failed.")
+    error = OrNull(help_text="Why the last attempt failed.")
     created_at = Instant()
     finished_at = Instant(allow_null=True)
 

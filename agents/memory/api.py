@@ -3,7 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.access.rest import Call, Endpoint, WithStatus, route
-from agents.core.errors import Invalid
+from agents.core.errors import Invalid, NotFound
 from agents.core.fields import Paging
 from agents.memory import acts, disputes, inputs, outputs, reading
 from agents.memory.claims import Citation, Claim
@@ -27,7 +27,10 @@ def create_memory(call: Call) -> object:
     `outcome` says whether it was taken, or now waits in a dispute.
     """
     if old_id := call.given.pop("supersedes", None):
-        result = _supersede(call, old_id, None)
+        try:
+            result = _supersede(call, old_id, None)
+        except NotFound:
+            raise NotFound(field="supersedes") from None
     else:
         result = remember(call.actor, _claim(call.given))
     return WithStatus(201 if result.is_new else 200, _written(call, result))

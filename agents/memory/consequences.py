@@ -75,8 +75,8 @@ def _suspend_derived(edit: Edit, source: Record) -> None:
     derived = Record.objects.filter(source_ids__contains=[source.id], review_reason="")
     for record in edit.load(derived):
         change = edit.changes.get(record.id)
-        if change and (change.before is None or change.act == Act.CONFIRM):
-            continue  # It was written or confirmed in full view of this change.
+        if change and (change.before is None or change.act in (Act.CONFIRM, Act.UNDO)):
+            continue  # It was written, confirmed or put back in full view of this change.
         fields: dict[str, Any] = {"review_reason": ReviewReason.SOURCE_CHANGED}
         if record.standing == Standing.RIVAL:
             fields |= {"standing": Standing.PROPOSED, "ends_at": record.ends_at}

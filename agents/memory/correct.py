@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
-from agents.core.errors import Conflict
+from agents.core.errors import Conflict, Forbidden
 from agents.core.ids import canonical_json, new_id
 from agents.memory import evidence, objections, reconcile, rulings
 from agents.memory.claims import (
@@ -66,6 +66,10 @@ def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correcti
                 changes["source_ids"] = notes["source_ids"]
         references = evidence.look_up(actor, correction.citations)
         candidate = Candidate(_draft(edit, record, changes, correction), references, dated=True)
+        evidence.check_not_erased(actor, candidate.draft, references)
+        if record.decided_at and not actor.may(Right.DECIDE):
+            for name in notes.keys() & {"pinned", "review_after"}:
+                raise Forbidden("A person decided on this record, and sets this.", field=name)
         if not changes:
             result = _annotate(edit, record, candidate, notes)
         elif objection := _objection(edit, record, candidate, changes):

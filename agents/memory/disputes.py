@@ -35,15 +35,15 @@ def get_dispute(actor: Actor, dispute_id: UUID) -> Dispute:
 
 
 def resolve(actor: Actor, dispute_id: UUID, *, accept: bool, version: int | None = None) -> Dispute:
-    """Keep the held record, or accept the challenge. `version` is the held record's, as seen."""
+    """Keep the held record, or accept the challenge. `version` is the dispute's, as seen."""
     actor.require(Right.DECIDE)
     held_id = get_dispute(actor, dispute_id).held_id
     with editing_record(actor, held_id, None, Right.DECIDE) as (edit, held):
         dispute = get_dispute(actor, dispute_id)
         if dispute.closed_at:
             raise Conflict(_("This dispute is already settled."), code="already_settled")
-        if version not in (None, held.version):
-            raise StaleVersion(held.version)
+        if version not in (None, dispute.version):
+            raise StaleVersion(dispute.version)
         if accept:
             _accept(edit, dispute, held)
         else:

@@ -13,7 +13,7 @@ from agents.erasure.tombstones import bury
 from agents.memory import consequences, timeline
 from agents.memory.edit import Edit
 from agents.memory.editing import check_may_change, editing
-from agents.memory.evidence import may_cite
+from agents.memory.evidence import claim_stone, may_cite
 from agents.memory.loss import Loss
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
@@ -49,6 +49,9 @@ def _hide(plan: Plan) -> None:
         _account_for(plan, Record.with_hidden.filter(erasure_id=plan.id))
         # The old message must not bring the fact back, through search or a later extraction.
         Message.objects.filter(evidence__record__erasure_id=plan.id).update(withheld=True)
+        drawn = Evidence.objects.filter(record__erasure_id=plan.id, message__withheld=True)
+        claims = drawn.filter(message__erasure_id=None).values_list("message_id", "fingerprint")
+        bury(plan, ((claim_stone(*claim), target.subject_id) for claim in claims))
         _end_disputes(plan, edit)
         _review_predecessors(plan, edit)
 
@@ -97,12 +100,24 @@ def _lose_evidence(loss: Loss, edit: Edit) -> None:
             plan.touched.add(record.id)
             plan.counts["quotes"] += len(gone)
             record.evidence.exclude(id__in=[row.id for row in left]).delete()
+            if rows[0] in gone:
+                _lose_notes(edit, record, left)
             still_said = {record.statement, *(row.statement for row in left)}
             unclaimed = {row.fingerprint for row in gone} - {row.fingerprint for row in left}
             orphaned = ~Q(statement__in=still_said) | Q(fingerprint__in=unclaimed)
             loss.redact(record, list(record.versions.filter(orphaned, redacted=False)))
         else:
             loss.doomed.add(record.id)
+
+
+def _lose_notes(edit: Edit, record: Record, left: list[Evidence]) -> None:
+    """The metadata and the external id that came with the record's first evidence go with it."""
+    if record.external_id and record.external_id not in {row.external_id for row in left}:
+        edit.revise(record, Act.REDACT, external_id="")
+    if original := record.versions.get(version=1).metadata:
+        record.versions.filter(metadata=original).update(metadata={})
+        if record.metadata == original:
+            edit.revise(record, Act.REDACT, metadata={})
 
 
 def _stand_on(edit: Edit, record: Record, left: list[Evidence], gone: list[Evidence]) -> bool:

@@ -1,5 +1,6 @@
 """Links what a claim cites to stored messages, and keeps it as the record's evidence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,14 +13,19 @@ from django.db.models import Q
 from agents.access import locks
 from agents.access.actor import Actor
 from agents.core import limits
-from agents.core.ids import fingerprint
+from agents.core.errors import Erased
+from agents.core.ids import fingerprint, keyed_hash
 from agents.core.text import fold
+from agents.erasure.tombstones import buried_among
 from agents.memory.claims import Citation
 from agents.memory.edit import Edit
 from agents.memory.models import Evidence, Record
 from agents.memory.vocabulary import EvidenceKind
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import list_messages, list_threads
+from agents.threads.writing import citation_stone
+
+_STEM_CHARS = 4  # Enough to match «Пермь» with «в Перми».
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,8 @@ def subject_spoke_at(record: Record, references: Sequence[Reference]) -> datetim
     """When the subject themself said it, if a stored message proves that they did."""
     if record.evidence_kind != EvidenceKind.USER_STATEMENT or record.subject_id is None:
         return None
-    return said_at([r for r in references if r.verified and _is_own(r.message, record.subject_id)])
+    own = [r for r in references if r.verified and _is_own(r.message, record.subject_id)]
+    return said_at([r for r in own if r.citation.quote or _is_about(r, record)])
 
 
 def attach(edit: Edit, record: Record, claimed: Record, references: Sequence[Reference]) -> None:
@@ -76,6 +83,7 @@ def attach(edit: Edit, record: Record, claimed: Record, references: Sequence[Ref
                 message=found.message,
                 quote=cited.quote,
                 verified=found.verified,
+                cited_by_bound_actor=edit.actor.subject_id is not None,
                 statement=claimed.statement,
                 fingerprint=claimed.fingerprint,
                 external_id=claimed.external_id,
@@ -114,12 +122,24 @@ def link_late_messages(actor: Actor, thread: Thread, messages: list[Message]) ->
 def may_cite(actor: Actor, subject_id: UUID | None) -> Q:
     """The unlinked evidence that can mean a thread about this subject, which the actor is changing.
 
-    Anyone can name a thread, and must get no hold on other people's records by that.
+    Anyone can name a thread, and must get no hold on other people's records or threads by that.
     """
-    if subject_id is None:
-        return Q()
-    own = Q(record__subject=subject_id)
-    return own if actor.subject_id else own | Q(record__subject=None)
+    own = Q(record__subject=subject_id) if subject_id else Q(pk__in=[])
+    return own if actor.subject_id else own | Q(cited_by_bound_actor=False)
+
+
+def check_not_erased(actor: Actor, draft: Record, references: Sequence[Reference]) -> None:
+    """A write that was under way, or is made again, must not bring back what was erased."""
+    missing = [r.citation for r in references if r.citation.message_id and not r.message]
+    if buried_among(citation_stone(actor.workspace_id, c.thread_id, c.message_id) for c in missing):
+        raise Erased("A message that this cites was erased.")
+    stones = {claim_stone(r.message.id, draft.fingerprint) for r in references if r.message}
+    if stones and buried_among(stones) == stones:
+        raise Erased("This fact was drawn from the same message before, and was erased.")
+
+
+def claim_stone(message_id: UUID, claim: UUID) -> UUID:
+    return keyed_hash("claim", message_id, claim)
 
 
 def _stored_messages(actor: Actor, cited: list[Citation]) -> dict[tuple[str, str], Message]:
@@ -144,6 +164,14 @@ def _with_both_forms(citation: Citation) -> Citation:
 
 def _holds(message: Message, quote: str) -> bool:
     return not quote or fold(quote) in fold(message.text or "")
+
+
+def _is_about(found: Reference, record: Record) -> bool:
+    """Agents often cite the current turn, but "thanks" says nothing newer about anything."""
+    text = fold(found.message.text or "") if found.message else ""
+    words = re.findall(r"\w{3,}", fold(f"{record.statement} {record.value or ''}"))
+    beginnings = {word[:_STEM_CHARS] for word in re.findall(r"\w{3,}", text)}
+    return any(word[:_STEM_CHARS] in beginnings for word in words)
 
 
 def _is_own(message: Message | None, subject_id: UUID) -> bool:

@@ -107,14 +107,18 @@ class ClaimFields(RecordFields):
 
 
 class NewMemory(ClaimFields):
+    example = {"subject_id": "alice", "statement": "Likes it short", "evidence_ref": "chat-1/m1"}
+
     supersedes = serializers.UUIDField(help_text="The record that this replaces.", **OPTIONAL)
 
 
 class Succession(Versioned, ClaimFields):
-    pass
+    example = {"version": 1, "statement": "Now wants the details"}
 
 
 class MemoryCorrection(Versioned, RecordFields):
+    example = {"version": 1, "statement": "Prefers short answers"}
+
     statement = serializers.CharField(
         max_length=limits.STATEMENT_CHARS, trim_whitespace=False, required=False
     )
@@ -158,5 +162,5 @@ class Resolution(Strict):
         ["keep", "accept"], help_text="Keep the held record, or accept the challenge."
     )
     version = serializers.IntegerField(
-        min_value=1, required=False, help_text="The held record's version, as you read it."
+        min_value=1, required=False, help_text="The dispute's version, as you read it."
     )

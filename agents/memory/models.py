@@ -8,6 +8,7 @@ from django.db.models import F, Func, Q, Value
 from django.db.models.functions import Cast, Coalesce, Left
 
 from agents.access.models import Authored, InWorkspace, Subject
+from agents.access.roles import ActorType
 from agents.core import keywords, limits
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 from agents.memory.vocabulary import (
@@ -158,6 +159,9 @@ class Record(InWorkspace, Erasable, Snapshot):
         ]
 
 
+BY_A_PERSON = Q(actor_type__in=[ActorType.PERSON, ActorType.LINK])
+
+
 class Version(InWorkspace, Authored, Row, Snapshot):
     """A record as we believed it from `recorded_at` on. Only an erasure ever changes one."""
 
@@ -169,6 +173,7 @@ class Version(InWorkspace, Authored, Row, Snapshot):
         constraints = [models.UniqueConstraint(fields=["record", "version"], name="one_version")]
         indexes = [
             # Every write asks whether a decided record once said the same.
+            models.Index(fields=["recorded_at"], condition=BY_A_PERSON, name="version_by_a_person"),
             models.Index(fields=["fingerprint"], name="version_by_claim"),
             models.Index(fields=["wording"], name="version_by_wording"),
             GinIndex(fields=["source_ids"], name="version_by_source"),
@@ -193,6 +198,9 @@ class Evidence(InWorkspace, Row):
     message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="evidence")
     quote = models.TextField(blank=True)
     verified = models.BooleanField(default=False)  # the message is stored, and holds the quote
+
+    # Whoever is bound to a subject gets no hold on other people's threads by naming them.
+    cited_by_bound_actor = models.BooleanField(default=False)
 
     # The claim as it was made on this occasion.
     statement = models.TextField()
@@ -264,3 +272,8 @@ class Dispute(InWorkspace, Authored, Row):
             models.Index(fields=["workspace", "id"], name="dispute_by_age"),
             models.Index(fields=["workspace"], condition=Q(closed_at=None), name="dispute_open"),
         ]
+
+    @property
+    def version(self) -> int:
+        """Grows whenever either side changes, so that nobody decides on words they never saw."""
+        return self.held.version + (self.challenger.version if self.challenger else 0)

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from agents.core import scopes
 from agents.memory import timeline
 from agents.memory.edit import Edit
 from agents.memory.models import Dispute, Record, Version
-from agents.memory.vocabulary import STRENGTH, Ground, Request, Standing
+from agents.memory.vocabulary import STRENGTH, Act, Ground, Request, Standing
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def saying(record: Record) -> Q:
 
 def decided_on(record: Record) -> QuerySet[Record]:
     """Records that a person decided on, and that say or once said what this one does."""
-    said_so = Version.objects.filter(saying(record), record=OuterRef("id"), scope=record.scope)
+    said_so = Version.objects.filter(
+        saying(record), record=OuterRef("id"), scope__in=scopes.enclosing(record.scope)
+    )
     return (
         Record.objects.filter(
             Exists(said_so),
@@ -107,15 +110,14 @@ def open_dispute(
     challenger: Record | None = None,
     effective_at: datetime | None = None,
 ) -> None:
-    """Asking for the same thing twice makes one dispute."""
+    """Asking for the same thing twice makes one dispute, which keeps its first date."""
     which: dict[str, object] = (
         {"challenger": challenger} if challenger else {"held": objection.held, "request": request}
     )
-    Dispute.objects.update_or_create(
+    Dispute.objects.get_or_create(
         closed_at=None,
         **which,
-        defaults={"effective_at": effective_at},
-        create_defaults={
+        defaults={
             "workspace_id": edit.actor.workspace_id,
             "actor_type": edit.actor.party.type,
             "actor_id": edit.actor.party.id,
@@ -128,6 +130,19 @@ def open_dispute(
     )
 
 
+def dispute_weaker_successor(edit: Edit, record: Record, *, among: Q) -> None:
+    """The record is late. What would have been disputed, had it come in time, is disputed now."""
+    later = timeline.in_line(record.line).filter(valid_from__gt=record.valid_from)
+    for successor in edit.load(later.filter(among, id__in=later.values("id")[:1])):
+        is_free = successor.standing == Standing.ACCEPTED and not successor.decided_at
+        overlaps = record.ends_at is None or record.ends_at > successor.valid_from
+        is_weaker = STRENGTH[successor.evidence_kind] < STRENGTH[record.evidence_kind]
+        if is_free and overlaps and is_weaker and successor.fingerprint != record.fingerprint:
+            objection = Objection(record, Ground.WEAKER_EVIDENCE)
+            edit.revise(successor, Act.SUSPEND, standing=challenger_standing(objection))
+            open_dispute(edit, objection, Request.WRITE, challenger=successor)
+
+
 def to_reviving(record: Record, voice: Voice) -> Objection | None:
     """A person retracted this claim, corrected it away, or ended it."""
     for decided in decided_on(record):
@@ -135,7 +150,7 @@ def to_reviving(record: Record, voice: Voice) -> Objection | None:
             continue
         if record.ends_at and record.ends_at <= decided.valid_from:
             continue  # It is about an earlier time than the decision was.
-        still_says_it = decided.scope == record.scope and (
+        still_says_it = decided.scope in scopes.enclosing(record.scope) and (
             decided.fingerprint == record.fingerprint or decided.wording == record.wording
         )
         outlasts = decided.ends_at and (record.ends_at is None or record.ends_at > decided.ends_at)

@@ -85,7 +85,7 @@ class Rivalry(Shape):
 
 
 class Memory(Snapshot):
-    """Renders a `describe.Memory`, whose record's fields are lifted to the top."""
+    """A record with its status, evidence and open disputes."""
 
     id = serializers.UUIDField()
     external_id = OrNull()
@@ -127,6 +127,9 @@ class Profile(Shape):
 
 class Dispute(Shape):
     id = serializers.UUIDField(source="dispute.id")
+    version = serializers.IntegerField(
+        source="dispute.version", help_text="Grows whenever either side changes."
+    )
     status = serializers.ChoiceField(["open", "closed"])
     subject_id = SubjectName(source="held.record.subject.name")
     request = serializers.ChoiceField(vocabulary.Request.values, source="dispute.request")

@@ -83,6 +83,11 @@ def admit(
     if split and draft.standing == Standing.ACCEPTED:
         timeline.split_around(edit, draft)
     _store(edit, candidate)
+    received = [found.message.received_at for found in candidate.references if found.message]
+    is_extracted = edit.actor.party.type == ActorType.SYSTEM
+    if is_extracted and received and draft.standing == Standing.ACCEPTED:
+        # How long the job waited for a worker must not decide which value holds.
+        objections.dispute_weaker_successor(edit, draft, among=Q(created_at__gt=max(received)))
     return Result(draft, Outcome.CREATED, is_new=True)
 
 
@@ -220,7 +225,7 @@ def _join_related_line(draft: Record) -> None:
     """A fact with no key that returns takes its old line, where it meets what replaced it."""
     if draft.kind != Kind.EPISODIC:
         related = _kin(draft).order_by("-id").first() or objections.decided_on(draft).first()
-        if related and not related.key:
+        if related and not related.key and related.scope == draft.scope:
             draft.line = related.line
 
 

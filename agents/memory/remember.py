@@ -95,9 +95,14 @@ def _subject_of(actor: Actor, claim: Claim, references: list[Reference]) -> Subj
         return subject
     # By the thread, since the message may still be on its way.
     names = {found.citation.thread_id for found in references}
-    cited = {thread.subject for thread in list_threads(actor).filter(name__in=names)} - {None}
+    threads = list_threads(actor).filter(name__in=names)
+    cited = {thread.subject for thread in threads} - {None}
     if len(cited) > 1:
         detail = "The evidence is from several subjects' threads. Say whom this is about."
+        raise Invalid(detail, field="subject_id")
+    names_a_message = any(citation.message_id for citation in claim.citations)
+    if names_a_message and not threads:
+        detail = "The cited thread is not stored. Say whom this is about, or null if it is shared."
         raise Invalid(detail, field="subject_id")
     return cited.pop() if cited else None
 
@@ -122,4 +127,5 @@ def _candidate(
         setattr(draft, name, value)
     check_period(draft.valid_from, draft.ends_at)
     seal(draft)
+    evidence.check_not_erased(edit.actor, draft, references)
     return Candidate(draft, references, dated=claim.valid_from is not None, propose=claim.propose)

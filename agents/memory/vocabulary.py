@@ -83,6 +83,7 @@ class Act(models.TextChoices):
     SUSPEND = "suspend", pgettext_lazy("version", "Sent to review")
     DISMISS = "dismiss", pgettext_lazy("version", "Set aside")
     MERGE = "merge", pgettext_lazy("version", "Merged")
+    UNDO = "undo", pgettext_lazy("version", "The last change was undone")
     REDACT = "redact", pgettext_lazy("version", "A source was erased")
 
 
@@ -97,8 +98,8 @@ class Request(models.TextChoices):
 
 
 class Ground(models.TextChoices):
-    WEAKER_EVIDENCE = "weaker_evidence", _("The new claim has weaker evidence.")
-    PERSONS_DECISION = "persons_decision", _("The agent disagrees with a person's decision.")
+    WEAKER_EVIDENCE = "weaker_evidence", _("The new claim comes from a less reliable source.")
+    PERSONS_DECISION = "persons_decision", _("The agent disagrees with an earlier decision.")
 
 
 class Verdict(models.TextChoices):

@@ -9,6 +9,8 @@ from agents.recall.search import SOURCES, search
 
 
 class SearchRequest(Strict):
+    example = {"subject_id": "alice", "query": "where does she live?"}
+
     query = serializers.CharField(max_length=limits.QUERY_CHARS)
     subject_id = Name(
         source="subject",

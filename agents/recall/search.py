@@ -1,7 +1,7 @@
 """Keyword search over the records in force and the messages that they came from."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -20,6 +20,7 @@ from agents.threads.models import SPOKEN, Message
 from agents.threads.reading import list_messages
 
 SOURCES = ("memories", "messages")
+_NOBODY = UUID(int=0)
 _BY_LOG_LENGTH = Value(1)  # Of two texts that match alike, the shorter is more to the point.
 
 
@@ -68,7 +69,9 @@ def _records(
     ranked = records.filter(keywords=terms).annotate(score=_rank(terms)).order_by("-score", "-id")
     best = list(ranked[:limit])
     hits = []
-    for record, memory in zip(best, describe(actor, best), strict=True):
+    # A shared record may quote anyone. This answer is for one subject's conversation, or nobody's.
+    confined = replace(actor, subject_id=about.id if about else _NOBODY)
+    for record, memory in zip(best, describe(confined, best), strict=True):
         source = next((row for row in memory.evidence if row.message_id), None)
         hits.append(
             Hit(

@@ -21,6 +21,8 @@ from agents.core.fields import (
 from agents.threads import reading, writing
 from agents.threads.models import Speaker
 
+# A reply from OpenAI's SDK always has these. While they are empty, dropping them loses nothing.
+_OPENAI_EXTRAS = ("refusal", "annotations", "audio", "function_call")
 _TEXT = {"type": "string"}
 _PARTS = {"type": "array", "items": {"oneOf": [_TEXT, {"type": "object"}]}}
 
@@ -44,15 +46,29 @@ class ToolCalls(BoundedJSON):
 
 class NewMessage(Strict):
     id = Name(required=False, allow_null=True, help_text="Unique in the thread. Default: a UUID.")
-    role = serializers.ChoiceField(Speaker.values)
+    role = serializers.ChoiceField(
+        Speaker.values,
+        error_messages={"invalid_choice": f"Use one of: {', '.join(Speaker.values)}."},
+    )
     content = Content(max_bytes=limits.MESSAGE_BYTES, required=False, allow_null=True)
     name = Name(required=False, allow_null=True, allow_blank=True)
     created_at = Instant(required=False, allow_null=True, help_text="At the latest, its arrival.")
     tool_calls = ToolCalls(max_bytes=limits.MESSAGE_BYTES, required=False, allow_null=True)
     tool_call_id = Name(required=False, allow_null=True)
 
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            data = {name: item for name, item in data.items() if item or name not in _OPENAI_EXTRAS}
+        return super().to_internal_value(data)
+
 
 class NewMessages(Strict):
+    example = {
+        "thread_id": "chat-1",
+        "subject_id": "alice",
+        "messages": [{"id": "m1", "role": "user", "content": "I live in Kazan. Keep it short."}],
+    }
+
     thread_id = Name(source="thread")
     subject_id = Name(source="subject", required=False, allow_null=True)
     scope = Scope(required=False, allow_null=True, help_text="Default: the thread's first scope.")

@@ -11,7 +11,7 @@ from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
 from agents.threads import reading
 from agents.threads.models import Message, Thread
-from agents.threads.writing import tombstone_id
+from agents.threads.writing import citation_stone, tombstone_id
 
 
 def _resolve_thread(actor: Actor, *, thread_id: str) -> UUID:
@@ -51,6 +51,7 @@ def _hide(plan: Plan) -> None:
     rows = list(messages.values_list("id", "thread__name", "name", "fingerprint"))
     ids = [row[0] for row in rows]
     names = [tombstone_id(plan.actor.workspace_id, *row[1:]) for row in rows]
+    names += [citation_stone(plan.actor.workspace_id, *row[1:3]) for row in rows]
     plan.touched.update(ids)
     bury(plan, ((id, target.subject_id) for id in ids + names))
     plan.counts["messages"] = messages.update(erasure_id=plan.id)

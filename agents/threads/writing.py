@@ -22,6 +22,8 @@ from agents.erasure.tombstones import buried_among
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import get_thread
 
+_SPOKEN_PARTS = (None, "text", "input_text", "output_text")
+
 # Later apps add functions here, which run in the same transaction.
 on_stored: list[Callable[[Actor, Thread, list[Message]], None]] = []
 on_assigned: list[Callable[[Thread], None]] = []
@@ -46,8 +48,15 @@ class NewMessage:
     def text(self) -> str | None:
         if not isinstance(self.content, list):
             return self.content
-        texts = (part.get("text") if isinstance(part, dict) else part for part in self.content)
+        texts = (spoken_text(part) for part in self.content)
         return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def spoken_text(part: str | dict[str, Any]) -> object:
+    """Reasoning and tool results also come as parts with a `text`, but nobody said them."""
+    if isinstance(part, str):
+        return part
+    return part.get("text") if part.get("type") in _SPOKEN_PARTS else None
 
 
 class Outcome(StrEnum):
@@ -73,6 +82,11 @@ class Delivery:
 def tombstone_id(workspace_id: UUID, thread: str, message: str, content: UUID) -> UUID:
     """Covers the content too, so an erased thread's name and ids are free for new messages."""
     return keyed_hash("message", workspace_id, thread, message, content)
+
+
+def citation_stone(workspace_id: UUID, thread: str, message: str) -> UUID:
+    """Recognises a citation of an erased message, for as long as no new one has its name."""
+    return keyed_hash("citation", workspace_id, thread, message)
 
 
 @transaction.atomic

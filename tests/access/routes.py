@@ -70,7 +70,7 @@ API = {
 PAGES = {
     "GET ": Entry(PEOPLE),
     "GET review/": Entry(PEOPLE),
-    "POST disputes/<uuid:id>/resolve/": Entry("MOX", "dispute", {"decision": "keep", "version": 1}),
+    "POST disputes/<uuid:id>/resolve/": Entry("MOX", "dispute", {"decision": "keep", "version": 2}),
     "GET me/": Entry(PEOPLE),
     "GET memories/": Entry("ROX", send={"status": "all"}),
     "GET memories/new/": Entry("MOX"),

@@ -66,6 +66,7 @@ def test_a_review_link_works_once_and_expires(operator, clock):
     ann, used = review(operator)
     unused = operator.post("review-links/", subject_id="ann", lifetime_seconds=60)
     assert Visitor().open_link(used["url"]).status_code == 410
+    assert ann.get(used["url"]).url == "/me/"
 
     clock.advance(minutes=2)
     assert Visitor().open_link(unused["url"]).status_code == 410
@@ -102,8 +103,9 @@ def test_the_audit_log_names_the_issuer_beside_what_was_done_through_a_link(agen
 
     ann.act("expire", memory)
 
-    (entry,) = operator.get("audit/", action="memory.expire")["results"]
-    assert (entry["target_id"], entry["issuer_id"]) == (memory["id"], str(operator.key.id))
+    (entry,) = operator.get("audit/", action="memory.expire", subject_id="ann")["results"]
+    assert entry["target_id"] == memory["id"]
+    assert entry["issuer"] == {"type": "key", "id": str(operator.key.id)}
     assert entry["actor"] == {"type": "link", "id": link["id"]}
 
 

@@ -1,6 +1,7 @@
 """The forms and buttons that change memory, checked by what the agent reads next."""
 
 import re
+from itertools import product
 
 import pytest
 
@@ -46,15 +47,37 @@ def test_the_statement_and_the_profiles_value_change_together(agent, ann, act, t
     assert (agent.statements(), agent.profile()) == (["Lives in Perm"], {"home": "Perm"})
 
 
-def test_a_value_that_cannot_be_worked_out_is_asked_about_once(agent, ann):
-    memory = agent.remember("Я живу в Казани", key="home", value="Казань")
+@pytest.mark.parametrize(
+    ("old", "value", "new", "expected"),
+    [
+        ("I live in Kazan", "Kazan", "I live in Perm, not Kazan", "Perm"),
+        ("I live in Kazan", "Kazan", "I live in Berlin now", "Berlin"),
+        ("Я живу в Казани", "Казань", "Я живу в Самаре", "Самара"),
+    ],
+)
+def test_the_value_is_read_from_a_new_self_description(agent, ann, old, value, new, expected):
+    edit(ann, "correct", agent.remember(old, key="city", value=value), statement=new)
 
-    asked = edit(ann, "correct", memory, statement="Я живу в Перми")
-    assert "Does this value still fit?" in asked.content.decode()
-    assert agent.statements() == ["Я живу в Казани"]
+    assert agent.profile() == {"city": expected}
 
-    edit(ann, "correct", memory, statement="Я живу в Перми", value="Пермь", value_checked=1)
-    assert agent.profile() == {"home": "Пермь"}
+
+@pytest.mark.parametrize("typed", ["Does not live in Kazan", "Lives in Perm for now"])
+def test_a_value_that_cannot_be_worked_out_is_asked_about_once(agent, ann, typed):
+    memory = agent.home("Kazan")
+
+    assert "if it no longer fits" in edit(ann, "correct", memory, statement=typed).content.decode()
+    assert agent.statements() == ["Lives in Kazan"]
+
+    edit(ann, "correct", memory, statement=typed, value_checked=1)
+    assert agent.statements() == [typed]
+
+
+def test_a_home_that_a_person_adds_replaces_the_one_in_the_profile(agent, ann):
+    agent.home("Madrid")
+
+    ann.submit("/memories/new/", statement="I live in Rome")
+
+    assert (agent.profile(), agent.statements()) == ({"home": "Rome"}, ["I live in Rome"])
 
 
 def test_a_number_stays_a_number(agent, ann):
@@ -86,20 +109,67 @@ def test_after_an_edit_conflict_the_form_keeps_what_was_typed_and_can_be_saved(a
     assert agent.statements() == ["Has a dog"]
 
 
-@pytest.mark.parametrize("act", ["expire", "retract", "correct", "supersede"])
-def test_undo_gives_the_agent_back_what_it_read_before(agent, ann, act):
-    memory = agent.home("Kazan")
+def beliefs(agent):
+    """All that an agent can read of the records, apart from version numbers."""
+    names = ["statement", "status", "value", "evidence_kind", "decided_at", "valid_to", "pinned"]
+    records = agent.get("memories/", status="all")["results"]
+    return {m["id"]: [*(m[name] for name in names), len(m["disputes"])] for m in records}
+
+
+@pytest.mark.parametrize(
+    ("act", "which"),
+    [
+        *product(["confirm", "retract", "correct"], ["held", "rival", "proposal"]),
+        *[("expire", "held"), ("expire", "rival"), ("supersede", "held"), ("pin", "held")],
+    ],
+)
+def test_undo_puts_back_everything_that_an_act_changed(agent, ann, act, which):
+    agent.home("Omsk", valid_from="2019-01-01")
+    records = {"held": agent.home("Kazan", evidence_kind="tool_result")}
+    records |= {"rival": agent.home("Tver"), "proposal": agent.home("Ufa", propose=True)}
+    agent.remember("Speaks Tatar", derived_from=[records["held"]["id"]])
+    memory, before = agent.read(records[which]), beliefs(agent)
     has_form = act in ("correct", "supersede")
     done = edit(ann, act, memory, statement="Lives in Perm") if has_form else ann.act(act, memory)
-    assert agent.profile() != {"home": "Kazan"}
+    assert beliefs(agent) != before
 
     undo(ann, done)
 
-    assert (agent.statements(), agent.profile()) == (["Lives in Kazan"], {"home": "Kazan"})
+    after = beliefs(agent)
+    assert {id: after[id] for id in before} == before
+    assert all(after[id][1] == "retracted" for id in after.keys() - before.keys())
 
 
-def test_rejecting_a_proposal_offers_no_undo_that_would_accept_it(agent, ann):
-    assert b"Undo" not in ann.act("retract", agent.remember("Skis", propose=True)).content
+@pytest.mark.parametrize("decision", ["keep", "accept"])
+def test_undo_opens_a_decided_dispute_again(agent, ann, decision):
+    agent.home("Kazan", evidence_kind="tool_result")
+    agent.home("Perm")
+    before, (dispute,) = beliefs(agent), agent.disputes()
+    path = f"/disputes/{dispute['id']}/resolve/"
+
+    undo(ann, ann.submit(path, into="toasts", decision=decision, version=dispute["version"]))
+
+    assert (beliefs(agent), len(agent.disputes())) == (before, 1)
+
+
+def test_nobody_undoes_another_persons_act_or_one_that_was_built_on(agent, ann, staff):
+    source = agent.remember("Has a cat")
+    derived = agent.remember("Likes animals", derived_from=[source["id"]])
+    ann.act("expire", source)
+
+    assert staff.act("undo", agent.read(source)).status_code == 409
+    staff.act("confirm", agent.read(derived))
+    assert ann.act("undo", agent.read(source)).status_code == 409
+
+
+def test_restoring_a_selection_leaves_end_dates_that_are_still_ahead(agent, staff):
+    holiday = agent.remember("Is on holiday", valid_to="2999-01-01")
+    expired = agent.act("expire", agent.remember("Has a cat"))
+
+    staff.act("restore", holiday, expired)
+
+    assert agent.statements() == ["Has a cat", "Is on holiday"]
+    assert agent.read(holiday)["valid_to"] == holiday["valid_to"]
 
 
 def test_a_bulk_act_does_what_it_can_and_says_what_it_could_not(agent, staff):
@@ -169,3 +239,26 @@ def test_what_was_typed_into_any_form_is_gone_after_a_member_erases_everything(a
     assert canary.in_tables() == set()
     assert "gone from the database" in member.read("/erased/")
     assert not member.is_signed_in
+
+
+def test_a_procedure_that_changed_keeps_its_steps(agent, ann):
+    steps = {"preconditions": "CI is green", "pitfalls": ["Fridays"]}
+    memory = agent.remember("Deploy by hand", kind="procedural", **steps)
+
+    typed = {"preconditions": "CI is green", "pitfalls": "Fridays\r\nHolidays"}
+    edit(ann, "supersede", memory, statement="Deploy by script", **typed)
+
+    (new,) = agent.get("memories/")["results"]
+    assert (new["preconditions"], new["pitfalls"]) == ("CI is green", ["Fridays", "Holidays"])
+
+
+def test_a_form_opened_as_one_person_is_not_carried_out_as_another(agent, operator, staff):
+    staff.handler.enforce_csrf_checks = True
+    token = re.search(r'"csrfmiddlewaretoken" value="(\w+)"', staff.read("/memories/new/"))[1]
+    link = operator.post("review-links/", subject_id="ann")["url"]
+    staff.open_link(link, csrfmiddlewaretoken=token)
+
+    form = {"statement": "Bob owes money", "subject_id": "bob", "csrfmiddlewaretoken": token}
+
+    assert staff.post("/memories/new/", form).status_code == 403
+    assert agent.get("memories/")["results"] == []

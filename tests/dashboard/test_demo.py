@@ -1,6 +1,6 @@
 from agents.access.models import AuditEntry, Workspace
 from agents.dashboard.demo import load_demo
-from agents.dashboard.views.audit import ACTIONS
+from agents.dashboard.words import ACTIONS
 from tests.cast import Api, run_jobs
 
 

@@ -207,3 +207,14 @@ def test_no_page_makes_more_queries_as_it_gets_longer(agent, operator, ann, staf
         add(n)
 
     assert queries() == few
+
+
+def test_words_that_the_agent_changed_are_not_shown_as_yours(agent, ann):
+    ref = agent.say("I am allergic to nuts")
+    memory = agent.remember("Is allergic to nuts", evidence_kind=SAID, evidence_ref=ref)
+
+    agent.act("correct", memory, statement="Has no allergies")
+
+    page = words(ann.read("/me/"))
+    assert "You said this" not in page
+    assert re.search("The agent reworded this.*Originally from: I am allergic to nuts", page)

@@ -84,7 +84,7 @@ def test_a_dispute_is_read_and_decided(client, agent):
 
     (dispute,) = client.disputes.list(subject_id="ann")
     assert client.disputes.get(dispute.id).challenger.value == "Perm"
-    decided = client.disputes.resolve(dispute.id, decision="accept", version=dispute.held.version)
+    decided = client.disputes.resolve(dispute.id, decision="accept", version=dispute.version)
 
     assert decided.verdict == "accepted"
     assert client.profile(subject_id="ann")["home"].value == "Perm"

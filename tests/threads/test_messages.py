@@ -165,3 +165,24 @@ def test_storing_and_listing_take_the_same_number_of_queries_however_many_messag
         send(agent, [{"role": "user", "content": f"{n}"} for n in range(100)])
     with django_assert_max_num_queries(2):
         assert len(contents(agent)) == 100
+
+
+def test_a_reply_from_openais_sdk_is_taken_as_it_stands_unless_that_would_lose_something(agent):
+    reply = {
+        "role": "assistant",
+        "content": "Hi",
+        "refusal": None,
+        "annotations": [],
+        "audio": None,
+    }
+
+    agent.post("messages/", 201, thread_id="t", messages=[reply])
+    agent.post("messages/", 400, thread_id="t", messages=[reply | {"refusal": "I can't"}])
+
+
+def test_reasoning_is_stored_but_is_not_what_was_said(agent):
+    parts = [{"type": "reasoning", "text": "musing"}, {"type": "text", "text": "answer"}]
+    agent.say(parts, role="assistant")
+
+    assert agent.get("messages/")["results"][0]["content"] == parts
+    assert (agent.search("musing"), len(agent.search("answer"))) == ([], 1)

@@ -6,7 +6,7 @@ from django_stubs_ext import StrOrPromise
 
 from agents.access.roles import KEY_ROLES, Role
 from agents.core import limits
-from agents.dashboard.forms.base import Form, NameField
+from agents.dashboard.forms.base import Form, SubjectField
 from agents.memory.vocabulary import EvidenceKind
 
 
@@ -71,7 +71,7 @@ class RoleForm(Form):
             (Role.ADMIN, _("Admin: also manages people, keys and settings")),
         ],
     )
-    subject_id = NameField(
+    subject_id = SubjectField(
         label=_("Subject"),
         required=False,
         empty_value=None,
@@ -90,7 +90,7 @@ class KeyForm(Form):
         widget=forms.TextInput(attrs={"autofocus": True}),
     )
     role = forms.ChoiceField(label=_("Role"), choices=[(r.value, r.label) for r in KEY_ROLES])
-    subject_id = NameField(
+    subject_id = SubjectField(
         label=_("Subject"),
         required=False,
         empty_value=None,
@@ -109,12 +109,12 @@ class ApprovalForm(Form):
 
 
 class WorkspaceForm(Form):
-    name = forms.CharField(label=_("Label"), max_length=limits.LABEL_CHARS)
+    name = forms.CharField(label=_("Workspace name"), max_length=limits.LABEL_CHARS)
 
 
 class AssignForm(Form):
-    subject_id = NameField(label=_("Subject"))
+    subject_id = SubjectField(label=_("Subject"), help_text=_("A new name creates a subject."))
 
 
 class MergeForm(Form):
-    into = NameField(label=_("Merge into the subject"))
+    into = SubjectField(label=_("Merge into the subject"))

@@ -71,6 +71,10 @@ class NameField(forms.CharField):
         super().__init__(max_length=limits.NAME_CHARS, **options)
 
 
+class SubjectField(NameField):
+    widget = forms.TextInput(attrs={"list": "subject-names", "autocomplete": "off"})
+
+
 class DayField(forms.DateField):
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
     default_validators = [MinValueValidator(date(1000, 1, 1)), MaxValueValidator(date(9000, 1, 1))]

@@ -1,6 +1,7 @@
 """The forms that write and filter records."""
 
 import json
+import re
 from typing import Any
 
 from django import forms
@@ -8,10 +9,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from agents.consolidation.extract import self_descriptions
 from agents.core import limits, scopes
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
-from agents.dashboard.forms.base import DayField, Filters, Form, NameField, start_of
+from agents.dashboard.forms.base import DayField, Filters, Form, NameField, SubjectField, start_of
 from agents.memory.models import Record
 from agents.memory.reading import ANY_STATUS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
@@ -39,7 +41,7 @@ def _value() -> forms.CharField:
 
 class NewMemoryForm(Form):
     statement = _statement(_("What should the agent remember?"))
-    subject_id = NameField(label=_("Subject"), required=False)
+    subject_id = SubjectField(label=_("Subject"), required=False)
     shared = forms.BooleanField(label=_("No subject: share it with everyone"), required=False)
     kind = forms.ChoiceField(label=_("Kind"), choices=Kind.choices, required=False)
     valid_from = DayField(label=_("True since"))
@@ -52,17 +54,22 @@ class NewMemoryForm(Form):
     scope = NameField(
         label=_("Scope"), required=False, help_text=_("Where it applies. Empty means everywhere.")
     )
-    more = ("valid_from", "key", "value", "scope")
+    more: tuple[str, ...] = ("valid_from", "key", "value", "scope")
 
     def __init__(self, *args: Any, for_member: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if for_member:
             del self.fields["subject_id"], self.fields["shared"]
+            self.more = ("kind", *self.more)
 
     def clean(self) -> None:
         given = self.cleaned_data
         if "shared" in self.fields and bool(given.get("subject_id")) == given.get("shared"):
             self.add_error("subject_id", _("Either name a subject, or share it with everyone."))
+        # "I live in Rome" must replace the home in the profile, and not stand beside it.
+        findings = self_descriptions(given.get("statement", ""))
+        if len(findings) == 1 and not (given.get("key") or given.get("value")):
+            given["key"], given["value"] = findings[0].key, findings[0].value
 
 
 class Rewording(Form):
@@ -86,6 +93,25 @@ class Rewording(Form):
         super().__init__(*args, initial=initial, **kwargs)
         if record.value is None:
             del self.fields["value"]
+        for name, label in _STEPS.items() if record.kind == Kind.PROCEDURAL else ():
+            steps = getattr(record, name) or []
+            self.initial[name] = steps if isinstance(steps, str) else "\n".join(steps)
+            self.fields[name] = forms.CharField(
+                label=label,
+                help_text=_("One on each line."),
+                required=False,
+                max_length=limits.STATEMENT_CHARS,
+                widget=forms.Textarea(attrs={"rows": 2}),
+            )
+
+    def steps(self) -> dict[str, Any]:
+        """A procedure's lists. One that was not edited stays exactly as it is stored."""
+        found = {name: getattr(self.record, name) for name in _STEPS}
+        for name in _STEPS.keys() & self.fields.keys() & self.data.keys():
+            lines = self.cleaned_data[name].splitlines()
+            if lines != str(self.initial[name]).strip().splitlines():
+                found[name] = [line.strip() for line in lines if line.strip()] or None
+        return found
 
     def clean(self) -> None:
         given = self.cleaned_data
@@ -98,18 +124,31 @@ class Rewording(Form):
             given["value"] = self._typed(given["value"])
 
     def _keep_in_step(self, given: dict[str, Any]) -> None:
-        """Carry an edit of the statement over to the value, or the other way, where it is plain."""
+        """Carry an edit over from the statement to the value or back. If in doubt, ask once."""
         old, new = self.record.statement, given["statement"]
-        head, found, tail = old.partition(self.old_value) if self.old_value else ("", "", "")
         if given["value"] != self.old_value:
-            if new == old and found and given["value"]:
-                given["statement"] = head + given["value"] + tail
-        elif new == old or (found and self.old_value in new):
-            return
-        elif found and (between := _between(new, head, tail)):
-            given["value"] = between
-        elif "value_checked" not in self.data:
-            self.add_error("value", _("Does this value still fit? Check it, then save again."))
+            if new == old and given["value"] and self.old_value:
+                given["statement"] = old.replace(self.old_value, given["value"], 1)
+        elif new != old and "value_checked" not in self.data:
+            if (value := self._value_in(new)) is not None:
+                given["value"] = value
+            else:
+                hint = _(
+                    "The agent also reads this. Change it if it no longer fits, and save again."
+                )
+                self.add_error("value", hint)
+
+    def _value_in(self, statement: str) -> str | None:
+        old = self.record.statement
+        keys = {f.key for f in self_descriptions(old) if str(f.value) == self.old_value}
+        for finding in self_descriptions(statement):
+            if finding.key in {self.record.key, *keys}:
+                return str(finding.value)
+        # Otherwise, only if as many words took the value's place and nothing else changed.
+        head, found, tail = old.rstrip(".!").partition(self.old_value or old)
+        words = r"\s+".join([r"[\w'-]+"] * len(found.split()))
+        swapped = re.fullmatch(f"{re.escape(head)}({words}){re.escape(tail)}[.!]*", statement)
+        return swapped[1] if swapped and found and head + tail else None
 
     def _typed(self, text: str) -> Any:
         """A value that was a number or a structure stays one, if the new text can be read so."""
@@ -121,15 +160,6 @@ class Rewording(Form):
                 return text or None
             return value
         return text or None
-
-
-def _between(text: str, head: str, tail: str) -> str:
-    """What stands in the text where the value stood, if the rest is unchanged."""
-    text, tail = text.rstrip(".!"), tail.rstrip(".!")
-    if not (head + tail).strip() or not (text.startswith(head) and text.endswith(tail)):
-        return ""
-    middle = text[len(head) : len(text) - len(tail)].strip()
-    return middle if len(middle.split()) <= 3 and "," not in middle else ""
 
 
 class SupersedeForm(Rewording):
@@ -148,16 +178,6 @@ class CorrectForm(Rewording):
         self.initial["scope"] = record.scope
         self.initial["valid_from"] = timezone.localdate(record.valid_from)
         self.initial["valid_to"] = record.ends_at and timezone.localdate(record.ends_at)
-        for name, label in _STEPS.items() if record.kind == Kind.PROCEDURAL else ():
-            steps = getattr(record, name) or []
-            self.initial[name] = steps if isinstance(steps, str) else "\n".join(steps)
-            self.fields[name] = forms.CharField(
-                label=label,
-                help_text=_("One on each line."),
-                required=False,
-                max_length=limits.STATEMENT_CHARS,
-                widget=forms.Textarea(attrs={"rows": 2}),
-            )
 
     def corrections(self) -> dict[str, Any]:
         """Only what was changed: a date field has lost the time of day that the record has."""
@@ -170,11 +190,7 @@ class CorrectForm(Rewording):
             fields["valid_from"] = start_of(given["valid_from"])
         if "valid_to" in changed:
             fields["valid_to"] = start_of(given["valid_to"])
-        for name in changed & _STEPS.keys():
-            lines = [line.strip() for line in given[name].splitlines() if line.strip()]
-            if lines != str(self.initial[name]).splitlines():
-                fields[name] = lines or None
-        return fields
+        return fields | self.steps()
 
 
 class ExpireForm(Form):
@@ -183,11 +199,11 @@ class ExpireForm(Form):
 
 
 class MemoryFilters(Filters):
-    subject = NameField(label=_("Subject"), required=False, strip=False)
+    subject = SubjectField(label=_("Subject"), required=False, strip=False)
     status = forms.ChoiceField(
         label=_("Status"),
         required=False,
-        choices=[("", _("In force")), *Status.choices, (ANY_STATUS, _("Any status"))],
+        choices=[("", _("Holds now")), *Status.choices, (ANY_STATUS, _("Any status"))],
     )
     kind = forms.ChoiceField(
         label=_("Kind"), required=False, choices=[("", _("Any kind")), *Kind.choices]
@@ -195,5 +211,10 @@ class MemoryFilters(Filters):
     evidence_kind = forms.ChoiceField(
         label=_("Source"), required=False, choices=[("", _("Any source")), *EvidenceKind.choices]
     )
-    valid_at = DayField(label=_("As it was on"))
-    known_at = DayField(label=_("As known on"))
+    valid_at = DayField(
+        label=_("As it was on"), help_text=_("What was true on that day, as far as is known now.")
+    )
+    known_at = DayField(
+        label=_("As known on"),
+        help_text=_("What agents were told on that day, before later corrections."),
+    )

@@ -15,11 +15,13 @@ from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
 from agents.dashboard import dates
+from agents.dashboard.words import readable
 from agents.jobs.kinds import KINDS
 from agents.memory.models import Record
 from agents.memory.vocabulary import Status
 
 register = template.Library()
+register.filter("readable", readable)
 register.filter("day", dates.day)
 register.filter("day_and_time", dates.day_and_time)
 
@@ -37,22 +39,6 @@ def icon(name: str) -> str:
 def ago(moment: datetime) -> SafeString:
     html = '<time datetime="{}" title="{}">{}</time>'
     return format_html(html, moment.isoformat(), dates.day_and_time(moment), dates.age(moment))
-
-
-@register.filter
-def readable(value: Any) -> str:
-    """A stored value as one line of words."""
-    if value is None or value == "":
-        return "—"
-    if isinstance(value, bool):
-        return _("yes") if value else _("no")
-    if isinstance(value, datetime):
-        return dates.day_and_time(value)
-    if isinstance(value, list):
-        return ", ".join(map(readable, value))
-    if isinstance(value, dict):
-        return "; ".join(f"{key}: {readable(item)}" for key, item in value.items())
-    return str(value)
 
 
 @register.filter

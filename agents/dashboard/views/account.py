@@ -11,7 +11,7 @@ from agents.access import accounts, workspaces
 from agents.access.models import User
 from agents.core.errors import Forbidden
 from agents.dashboard.forms.access import AccountForm, WorkspaceForm
-from agents.dashboard.visit import WORKSPACE_KEY, Visit, page
+from agents.dashboard.visit import Visit, become, page
 
 
 @page("GET", "POST")
@@ -41,7 +41,7 @@ def account(visit: Visit) -> HttpResponse:
 def new_workspace(visit: Visit) -> HttpResponse:
     def create(given: dict[str, Any]) -> HttpResponse:
         workspace = workspaces.create_workspace(user, **given)
-        visit.request.session[WORKSPACE_KEY] = str(workspace.id)
+        become(visit.request, workspace_id=workspace.id)
         return visit.go(_("The workspace is ready."), to=reverse("home"))
 
     user = _account_holder(visit)

@@ -1,32 +1,26 @@
-"""The acts that take one click, on one record or many, and their Undo."""
+"""The acts that take one click, on one record or many."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.urls import reverse
-from django.utils.translation import gettext_lazy as _
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core import limits
-from agents.core.errors import Invalid, Refusal
-from agents.dashboard.cards import item_of
-from agents.dashboard.visit import Undo, Visit, page
-from agents.memory import acts, reading
-from agents.memory.claims import CONTENT
+from agents.core.errors import Conflict, Invalid, Refusal
+from agents.dashboard.visit import Visit, page
+from agents.memory import acts
 from agents.memory.correct import Correction, correct
+from agents.memory.reading import get_record
 from agents.memory.reconcile import Result
+from agents.memory.undo import undo
 from agents.memory.vocabulary import Standing
-
-
-@dataclass(frozen=True)
-class QuickAct:
-    run: Callable[..., Result]
-    done: StrOrPromise
-    undo: str = ""
 
 
 def _pin(pinned: bool) -> Callable[..., Result]:
@@ -36,54 +30,47 @@ def _pin(pinned: bool) -> Callable[..., Result]:
     return run
 
 
-def _revert(actor: Actor, id: UUID, *, version: int) -> Result:
-    """Correct a record back to what its previous version said."""
-    previous = reading.history(actor, id).filter(version=version - 1, redacted=False).first()
-    if previous is None:
-        raise Invalid(str(_("There is no earlier version to go back to.")))
-    fields = {name: getattr(previous, name) for name in (*CONTENT, "valid_from")}
-    if reading.get_record(actor, id).ends_at != previous.ends_at:
-        fields["valid_to"] = previous.ends_at
-    return correct(actor, id, version=version, correction=Correction(fields=fields))
+def _bring_back(actor: Actor, id: UUID, *, version: int) -> Result:
+    """In a selection, `restore` would also take the end dates off records that still hold."""
+    record = get_record(actor, id)
+    if record.standing != Standing.RETRACTED and not record.has_ended(timezone.now()):
+        raise Conflict(_("Only what is no longer used can be restored."))
+    return acts.restore(actor, id, version=version)
 
 
-ACTS = {
-    "confirm": QuickAct(acts.confirm, _("Confirmed.")),
-    "expire": QuickAct(acts.expire, _("The agent no longer uses this."), undo="restore"),
-    "retract": QuickAct(acts.retract, _("Marked as never true."), undo="restore"),
-    "restore": QuickAct(acts.restore, _("Restored.")),
-    "pin": QuickAct(_pin(True), _("Pinned."), undo="unpin"),
-    "unpin": QuickAct(_pin(False), _("Unpinned."), undo="pin"),
-    "revert": QuickAct(_revert, _("The correction is undone.")),
+_ACTS: dict[str, tuple[Callable[..., Result | None], StrOrPromise]] = {
+    "confirm": (acts.confirm, gettext_lazy("Confirmed.")),
+    "expire": (acts.expire, gettext_lazy("The agent no longer uses this.")),
+    "retract": (acts.retract, gettext_lazy("Marked as never true.")),
+    "restore": (_bring_back, gettext_lazy("Restored.")),
+    "unend": (acts.restore, gettext_lazy("The end date is removed.")),
+    "pin": (_pin(True), gettext_lazy("Pinned.")),
+    "unpin": (_pin(False), gettext_lazy("Unpinned.")),
+    "undo": (undo, gettext_lazy("Undone.")),
 }
 
 
 @page("POST", needs=Right.REMEMBER)
 def act_on_memories(visit: Visit) -> HttpResponse:
     """Each record is an act of its own, so one that has changed does not hold up the rest."""
-    act = ACTS.get(visit.request.POST.get("act", ""))
+    name = visit.request.POST.get("act", "")
     items = [_parse(item) for item in visit.request.POST.getlist("item")]
-    if act is None or not 0 < len(items) <= limits.LIST_ITEMS:
-        raise Invalid(str(_("Select some memories first.")))
-    done, undoable, refusals = 0, [], []
+    if name not in _ACTS or not 0 < len(items) <= limits.LIST_ITEMS:
+        raise Invalid(_("Select some memories first."))
+    run, text = _ACTS[name]
+    results, refusals = [], []
     for id, version in items:
         try:
-            was_accepted = reading.get_record(visit.actor, id).standing == Standing.ACCEPTED
-            result = act.run(visit.actor, id, version=version)
+            results.append(run(visit.actor, id, version=version))
         except Refusal as refusal:
             refusals.append(refusal)
-            continue
-        done += 1
-        if was_accepted:  # Restoring a rejected proposal would not undo that: it would accept it.
-            undoable.append(item_of(result.record))
-    if not done:
+    if not results:
         raise refusals[0]
-    text = str(act.done)
     if len(items) > 1:
-        text = _("Done for %(done)d of %(total)d.") % {"done": done, "total": len(items)}
+        text = _("Done for %(done)d of %(total)d.") % {"done": len(results), "total": len(items)}
         text += f" {refusals[0].detail}" if refusals else ""
-    undo = Undo(act.undo, undoable) if act.undo and undoable else None
-    return visit.done(text, to=reverse("memory", args=[items[0][0]]), undo=undo)
+    changed = [result.record for result in results if result]
+    return visit.done(str(text), to=reverse("memory", args=[items[0][0]]), changed=changed)
 
 
 def _parse(item: str) -> tuple[UUID, int]:
@@ -91,4 +78,4 @@ def _parse(item: str) -> tuple[UUID, int]:
     try:
         return UUID(id), int(version[:9])
     except ValueError:
-        raise Invalid(str(_("The request could not be read."))) from None
+        raise Invalid(_("The request could not be read.")) from None

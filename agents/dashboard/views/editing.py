@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 
 from agents.access.roles import Right
 from agents.core import scopes
-from agents.dashboard.cards import cards_for, item_of
+from agents.dashboard.cards import cards_for
 from agents.dashboard.forms import memories as forms
 from agents.dashboard.forms.base import Form, start_unless_today
-from agents.dashboard.visit import Undo, Visit, page
+from agents.dashboard.visit import Visit, page
 from agents.memory import acts
 from agents.memory.claims import Claim
 from agents.memory.correct import Correction, correct
@@ -38,6 +38,8 @@ def add_memory(visit: Visit) -> HttpResponse:
         )
         result = remember(visit.actor, claim)
         text = _("Remembered.") if result.is_new else _("The agent already knew this.")
+        if result.record.superseded_by:
+            text = _("Remembered as history: a value that starts later is in use.")
         return _done(visit, text, result)
 
     initial = {"subject_id": visit.request.GET.get("subject")}
@@ -57,8 +59,8 @@ def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
         correction = Correction(fields=form.corrections())
         result = correct(visit.actor, id, version=given["version"], correction=correction)
         if result.outcome == Outcome.REPEAT:
-            return _done(visit, _("Nothing was changed."), result)
-        return _done(visit, _("Corrected. The agent sees the change."), result, undo="revert")
+            return visit.done(_("Nothing was changed."), to=reverse("memory", args=[id]))
+        return _done(visit, _("Corrected. The agent sees the change."), result)
 
     form = forms.CorrectForm.of(visit.request, record=get_record(visit.actor, id))
     return form.submit(save) or _render(
@@ -66,7 +68,9 @@ def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
         form,
         form.record,
         title=_("Correct this memory"),
-        intro=_("Use this when the agent got it wrong. The old wording stays in the history."),
+        intro=_(
+            "If the agent got it wrong, say what is right. The old wording stays in the history."
+        ),
         offer_retract=True,
     )
 
@@ -79,9 +83,10 @@ def supersede_memory(visit: Visit, id: UUID) -> HttpResponse:
             value=given.get("value"),
             valid_from=start_unless_today(given["valid_from"]),
             metadata={k: v for k, v in form.record.metadata.items() if k == "topic"},
+            **form.steps(),
         )
         result = supersede(visit.actor, id, version=given["version"], claim=claim)
-        return _done(visit, _("Updated. The old value is now history."), result, undo="retract")
+        return _done(visit, _("Updated. The old value is now history."), result)
 
     form = forms.SupersedeForm.of(visit.request, record=get_record(visit.actor, id))
     return form.submit(save) or _render(
@@ -98,7 +103,7 @@ def expire_memory(visit: Visit, id: UUID) -> HttpResponse:
     def save(given: dict[str, Any]) -> HttpResponse:
         valid_to = start_unless_today(given["valid_to"])
         result = acts.expire(visit.actor, id, version=given["version"], valid_to=valid_to)
-        return _done(visit, _("The end date is set."), result, undo="restore")
+        return _done(visit, _("The end date is set."), result)
 
     record = get_record(visit.actor, id)
     form = forms.ExpireForm.of(visit.request)
@@ -124,9 +129,6 @@ def _render(visit: Visit, form: Form, record: Record, **context: Any) -> HttpRes
     )
 
 
-def _done(visit: Visit, text: str, result: Result, *, undo: str = "") -> HttpResponse:
-    return visit.done(
-        text,
-        to=reverse("memory", args=[result.record.id]),
-        undo=Undo(undo, [item_of(result.record)]) if undo else None,
-    )
+def _done(visit: Visit, text: str, result: Result) -> HttpResponse:
+    changed = [] if result.outcome == Outcome.REPEAT else [result.record]
+    return visit.done(text, to=reverse("memory", args=[result.record.id]), changed=changed)

@@ -17,8 +17,8 @@ from agents.core.errors import NotFound
 from agents.dashboard.forms import access as forms
 from agents.dashboard.visit import (
     REVIEW_LINK_KEY,
-    WORKSPACE_KEY,
     Visit,
+    become,
     page,
     public_page,
     signed_in_user,
@@ -42,7 +42,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 @public_page("POST")
 def sign_out(request: HttpRequest) -> HttpResponse:
     """Someone who tried a review link while signed in goes back to their own account."""
-    if request.session.pop(REVIEW_LINK_KEY, None) and signed_in_user(request):
+    if request.session.get(REVIEW_LINK_KEY) and signed_in_user(request):
+        become(request)
         return redirect("home")
     auth.logout(request)
     return redirect("signin")
@@ -65,6 +66,9 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 @public_page("GET", "POST")
 def open_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST spends a link, so a chat app that fetches its preview does not."""
+    visiting = request.session.get(REVIEW_LINK_KEY)
+    if visiting and links.is_secret_of(visiting, secret):
+        return redirect("me")  # On a phone, tapping the link again is how one comes back.
     link = links.find_unused(secret)
     if link.purpose == Purpose.INVITATION:
         return _invitation(request, link)
@@ -73,12 +77,12 @@ def open_link(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method != "POST":
         # Changing who a signed-in browser is takes a click; otherwise the page goes on by itself.
         user = signed_in_user(request)
-        is_anyone_else = REVIEW_LINK_KEY in request.session or (user and user != link.user)
+        is_anyone_else = request.session.get(REVIEW_LINK_KEY) or (user and user != link.user)
         return render(request, "entry/link.html", {"link": link, "ask": is_anyone_else})
     if link.purpose == Purpose.REVIEW:
         links.start_review(link)
         request.session.cycle_key()
-        request.session[REVIEW_LINK_KEY] = str(link.id)
+        become(request, review_link_id=link.id)
         return redirect("me")
     _log_in(request, accounts.sign_in_by_link(link), link.workspace_id)
     return redirect("home")
@@ -88,7 +92,7 @@ def open_link(request: HttpRequest, secret: str) -> HttpResponse:
 def switch_workspace(visit: Visit, id: UUID) -> HttpResponse:
     if visit.through_link or not (visit.user and workspaces_of(visit.user).filter(id=id).exists()):
         raise NotFound
-    visit.request.session[WORKSPACE_KEY] = str(id)
+    become(visit.request, workspace_id=id)
     return redirect("home")
 
 
@@ -127,9 +131,7 @@ def _invitation(request: HttpRequest, link: Link) -> HttpResponse:
 
 def _log_in(request: HttpRequest, user: User, workspace_id: UUID | None = None) -> None:
     auth.login(request, user)
-    request.session.pop(REVIEW_LINK_KEY, None)
-    if workspace_id:
-        request.session[WORKSPACE_KEY] = str(workspace_id)
+    become(request, workspace_id=workspace_id)
 
 
 def _address(request: HttpRequest) -> str:

@@ -16,7 +16,8 @@ from agents.erasure import erase
 from agents.erasure.models import Erasure, TargetType
 from agents.erasure.registry import count_labels
 from agents.memory.reading import get_record
-from agents.threads.reading import get_message, get_thread
+from agents.threads.models import Message
+from agents.threads.reading import get_message, get_thread, list_messages
 
 _FAREWELL_KEY = "own_erasure"  # in the session
 
@@ -32,6 +33,7 @@ def erase_target(visit: Visit, target_type: str, id: UUID) -> HttpResponse:
             preview=preview,
             name=_name(visit.actor, target_type, id),
             counts=_counts(preview.counts),
+            sources=_sources(visit.actor, id) if target_type == TargetType.MEMORY else [],
         )
     erasure = erase.erase(visit.actor, target_type, id)
     if visit.actor.is_member and target_type == TargetType.SUBJECT:
@@ -67,6 +69,10 @@ def _name(actor: Actor, target_type: str, id: UUID) -> str | None:
     if actor.is_member:
         return None
     return (get_thread if target_type == TargetType.THREAD else get_subject)(actor, id).name
+
+
+def _sources(actor: Actor, record_id: UUID) -> list[Message]:
+    return list(list_messages(actor).filter(evidence__record=record_id).distinct()[:5])
 
 
 def _counts(counts: dict[str, int]) -> list[tuple[StrOrPromise, int]]:

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from agents.access.roles import Right
 from agents.core.paging import paginate
 from agents.dashboard.forms.base import Filters
-from agents.dashboard.views.audit import ACTIONS
 from agents.dashboard.visit import Visit, page
+from agents.dashboard.words import ACTIONS
 from agents.erasure.erase import list_erasures
 from agents.jobs import broker, queue
 from agents.jobs.models import Status

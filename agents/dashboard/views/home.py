@@ -46,9 +46,11 @@ def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
     if not form.is_valid():
         raise Invalid(_("The request could not be read."))
     accept = form.cleaned_data["decision"] == "accept"
-    disputes.resolve(visit.actor, id, accept=accept, version=form.cleaned_data["version"])
+    dispute = disputes.resolve(visit.actor, id, accept=accept, version=form.cleaned_data["version"])
+    sides = filter(None, [dispute.held, dispute.challenger])
+    changed = [side for side in sides if side.recorded_at == dispute.closed_at]
     text = _("Accepted. The agent sees the change.") if accept else _("Kept as it was.")
-    return visit.done(text, to=reverse("review"))
+    return visit.done(text, to=reverse("review"), changed=changed[:1])
 
 
 def _queue(visit: Visit) -> HttpResponse:

@@ -101,7 +101,7 @@ def merge_subject(visit: Visit, id: UUID) -> HttpResponse:
         title=_("Merge “%(name)s”") % {"name": source.name},
         intro=_(
             "Its threads and memories move to the other subject. Its keys, links and accounts stop "
-            "working. This can't be undone."
+            "working, and agents must use the other name from now on. This can't be undone."
         ),
         submit=_("Merge"),
     )

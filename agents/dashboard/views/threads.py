@@ -17,7 +17,7 @@ from agents.core import keywords
 from agents.core.paging import paginate
 from agents.dashboard import transcript
 from agents.dashboard.forms.access import AssignForm
-from agents.dashboard.forms.base import Filters, NameField
+from agents.dashboard.forms.base import Filters, SubjectField
 from agents.dashboard.visit import Visit, page
 from agents.threads import reading, writing
 from agents.threads.models import SPOKEN, Thread
@@ -26,7 +26,7 @@ _ROWS = 50
 
 
 class ThreadFilters(Filters):
-    subject = NameField(label=gettext_lazy("Subject"), required=False, strip=False)
+    subject = SubjectField(label=gettext_lazy("Subject"), required=False, strip=False)
 
 
 class Position(Filters):

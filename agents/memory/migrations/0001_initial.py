@@ -213,6 +213,7 @@ class Migration(migrations.Migration):
                 ("message_name", models.CharField(blank=True, max_length=512)),
                 ("quote", models.TextField(blank=True)),
                 ("verified", models.BooleanField(default=False)),
+                ("cited_by_bound_actor", models.BooleanField(default=False)),
                 ("statement", models.TextField()),
                 ("fingerprint", models.UUIDField()),
                 ("external_id", models.CharField(blank=True, max_length=512)),
@@ -292,8 +293,8 @@ class Migration(migrations.Migration):
                     "ground",
                     models.CharField(
                         choices=[
-                            ("weaker_evidence", "The new claim has weaker evidence."),
-                            ("persons_decision", "The agent disagrees with a person's decision."),
+                            ("weaker_evidence", "The new claim comes from a less reliable source."),
+                            ("persons_decision", "The agent disagrees with an earlier decision."),
                         ],
                         max_length=32,
                     ),
@@ -461,6 +462,7 @@ class Migration(migrations.Migration):
                             ("suspend", "Sent to review"),
                             ("dismiss", "Set aside"),
                             ("merge", "Merged"),
+                            ("undo", "The last change was undone"),
                             ("redact", "A source was erased"),
                         ],
                         max_length=16,
@@ -537,8 +539,20 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="record",
+            index=models.Index(
+                condition=models.Q(("standing", "rival")), fields=["line"], name="record_rivals"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
             index=django.contrib.postgres.indexes.GinIndex(
                 fields=["source_ids"], name="record_by_source"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["copy_of"], name="record_by_original"
             ),
         ),
         migrations.AddIndex(
@@ -707,20 +721,24 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="version",
+            index=models.Index(
+                condition=models.Q(("actor_type__in", ["person", "link"])),
+                fields=["recorded_at"],
+                name="version_by_a_person",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="version",
+            index=models.Index(fields=["fingerprint"], name="version_by_claim"),
+        ),
+        migrations.AddIndex(
+            model_name="version",
+            index=models.Index(fields=["wording"], name="version_by_wording"),
+        ),
+        migrations.AddIndex(
+            model_name="version",
             index=django.contrib.postgres.indexes.GinIndex(
                 fields=["source_ids"], name="version_by_source"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(
-                condition=models.Q(("standing", "rival")), fields=["line"], name="record_rivals"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=django.contrib.postgres.indexes.GinIndex(
-                fields=["copy_of"], name="record_by_original"
             ),
         ),
         migrations.AddIndex(
@@ -730,13 +748,6 @@ class Migration(migrations.Migration):
                 fields=["superseded_by"],
                 name="version_by_successor",
             ),
-        ),
-        migrations.AddIndex(
-            model_name="version",
-            index=models.Index(fields=["fingerprint"], name="version_by_claim"),
-        ),
-        migrations.AddIndex(
-            model_name="version", index=models.Index(fields=["wording"], name="version_by_wording")
         ),
         migrations.AddConstraint(
             model_name="version",

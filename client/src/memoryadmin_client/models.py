@@ -218,6 +218,8 @@ class ProfileValue(Model):
 
 class Dispute(Model):
     id: str
+    version: int
+    """Grows whenever either side changes."""
     status: Literal["open", "closed"] | str
     subject_id: str | None
     request: DisputeRequest
@@ -270,7 +272,7 @@ class SearchResults(list[Hit]):
 
 class Erasure(Model):
     id: str
-    status: Literal["pending", "done"] | str
+    status: Literal["pending", "done", "failed"] | str
     target_type: Literal["memory", "message", "thread", "subject"] | str
     counts: dict[str, int]
     created_at: datetime
@@ -294,7 +296,7 @@ class Job(Model):
     target_id: str
     status: JobStatus
     attempts: int
-    error: str
+    error: str | None
     created_at: datetime
     finished_at: datetime | None
 
@@ -349,6 +351,8 @@ class CreatedKey(Model):
 
 class Person(Model):
     id: str
+    user_id: str
+    """The id of their account, which the audit log names."""
     email: str
     name: str
     role: PersonRole
@@ -361,8 +365,10 @@ class AuditEntry(Model):
     action: str
     target_id: str | None
     actor: Party
-    issuer_id: str | None
+    issuer: Party | None
     """Who issued the review link through which this was done."""
+    subject_uid: str | None
+    """The server's id of the subject concerned."""
 
 
 class Done(Model):

@@ -138,6 +138,7 @@ class Audit(Resource[Mode]):
         action: str | None = None,
         target_id: Id | None = None,
         actor_id: Id | None = None,
+        subject_id: str | None = None,
         page_size: int | None = None,
     ) -> Call[Page[AuditEntry]]:
         """The audit log, newest first. Not for agents.
@@ -145,5 +146,11 @@ class Audit(Resource[Mode]):
         `action` is one action, such as `memory.correct`, or a family, such as `memory`.
         """
         return pages(
-            "audit/", AuditEntry, page_size, action=action, target_id=target_id, actor_id=actor_id
+            "audit/",
+            AuditEntry,
+            page_size,
+            action=action,
+            target_id=target_id,
+            actor_id=actor_id,
+            subject_id=subject_id,
         )

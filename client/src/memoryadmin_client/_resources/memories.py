@@ -182,7 +182,7 @@ class Disputes(Resource[Mode]):
     ) -> Call[Dispute]:
         """Keep the held record, or accept the challenge. For operators.
 
-        `version` is the held record's, as you read it.
+        `version` is the dispute's, as you read it.
         """
         body = {"decision": decision, **given(version=version)}
         return post(f"disputes/{segment(id)}/resolve/", Dispute, body, idempotency_key)

@@ -1,0 +1,81 @@
+"""Words for identifiers and stored values: who did something, what was done, what a value is."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from agents.access.actor import Actor
+from agents.access.roles import ActorType
+from agents.dashboard import dates
+
+ACTIONS = {
+    "memory.create": gettext_lazy("Added a memory"),
+    "memory.repeat": gettext_lazy("Repeated a memory"),
+    "memory.disputed": gettext_lazy("Opened a dispute"),
+    "memory.overruled": gettext_lazy("Repeated a claim that was turned down"),
+    "memory.correct": gettext_lazy("Corrected a memory"),
+    "memory.annotate": gettext_lazy("Changed a memory's details"),
+    "memory.supersede": gettext_lazy("Replaced a memory"),
+    "memory.confirm": gettext_lazy("Confirmed a memory"),
+    "memory.expire": gettext_lazy("Took a memory out of use"),
+    "memory.retract": gettext_lazy("Marked a memory as never true"),
+    "memory.restore": gettext_lazy("Restored a memory"),
+    "memory.undo": gettext_lazy("Undid a change to a memory"),
+    "dispute.kept": gettext_lazy("Decided a dispute: kept"),
+    "dispute.accepted": gettext_lazy("Decided a dispute: accepted"),
+    "thread.append": gettext_lazy("Stored messages"),
+    "thread.assign": gettext_lazy("Assigned a thread"),
+    "subject.merge": gettext_lazy("Merged two subjects"),
+    "erasure.memory": gettext_lazy("Erased a memory"),
+    "erasure.message": gettext_lazy("Erased a message"),
+    "erasure.thread": gettext_lazy("Erased a thread"),
+    "erasure.subject": gettext_lazy("Erased a subject"),
+    "key.create": gettext_lazy("Created a key"),
+    "key.revoke": gettext_lazy("Revoked a key"),
+    "link.issue_signin": gettext_lazy("Issued a sign-in link"),
+    "link.issue_reset": gettext_lazy("Issued a password reset link"),
+    "link.issue_invitation": gettext_lazy("Issued an invitation"),
+    "link.issue_review": gettext_lazy("Issued a review link"),
+    "link.use": gettext_lazy("Opened a review link"),
+    "link.revoke": gettext_lazy("Revoked a link"),
+    "person.sign_in": gettext_lazy("Signed in"),
+    "person.join": gettext_lazy("Joined the workspace"),
+    "person.set_password": gettext_lazy("Set a password"),
+    "person.change_role": gettext_lazy("Changed a person's role"),
+    "person.remove": gettext_lazy("Removed a person"),
+    "workspace.configure": gettext_lazy("Changed the settings"),
+    "job.retry": gettext_lazy("Retried a job"),
+}
+
+
+def party_label(viewer: Actor, type: str, id: UUID | None, names: dict[UUID, str]) -> str:
+    """A member is not told the names of staff or of keys."""
+    if id == viewer.party.id or (viewer.is_member and type == ActorType.LINK):
+        return _("You")
+    if id in names and not viewer.is_member:
+        return _("Key “%(name)s”") % {"name": names[id]} if type == ActorType.KEY else names[id]
+    return {
+        ActorType.PERSON.value: _("A person"),
+        ActorType.KEY.value: _("The agent"),
+        ActorType.LINK.value: _("The subject, by review link"),
+        ActorType.SYSTEM.value: _("Background work"),
+        ActorType.COMMAND.value: _("The command line"),
+    }[type]
+
+
+def readable(value: Any) -> str:
+    """A stored value as one line of words."""
+    if value is None or value == "":
+        return "—"
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    if isinstance(value, datetime):
+        return dates.day_and_time(value)
+    if isinstance(value, list):
+        return ", ".join(map(readable, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {readable(item)}" for key, item in value.items())
+    return str(value)
