@@ -8,7 +8,7 @@ from typing import Any
 
 from agents.access.roles import Right
 from agents.memory import evidence
-from agents.memory.claims import CORRECTABLE
+from agents.memory.claims import CORRECTABLE, NOTES
 from agents.memory.consequences import close
 from agents.memory.edit import Edit
 from agents.memory.models import Dispute, Record
@@ -59,6 +59,12 @@ def accept_correction(edit: Edit, dispute: Dispute) -> Record:
     held, challenger = edit.own(dispute.held), edit.own(dispute.challenger)
     close(edit, dispute, Verdict.ACCEPTED)
     fields = {name: getattr(challenger, name) for name in CORRECTABLE}
+    # A date or a note that it did not ask to change may have been changed while it waited.
+    earlier = held.versions.filter(recorded_at__lte=dispute.opened_at)
+    then = earlier.order_by("version").last() or held
+    for names in (("valid_from", "ends_at"), *((note,) for note in NOTES)):
+        if all(fields[name] == getattr(then, name) for name in names):
+            fields |= {name: getattr(held, name) for name in names}
     edit.revise(held, Act.CORRECT, corrected_at=challenger.created_at, **fields)
     fold(edit, challenger, into=held)
     return held

@@ -31,6 +31,7 @@ class Fact:
     state: str = "accepted"
     decided: datetime | None = None
     end_before_expiry: datetime | None = None
+    was_disputed: bool = False  # as the challenger
     id: str | None = None
 
 
@@ -123,6 +124,7 @@ class Model:
         if not against:
             fact.state = "accepted"
             return "created"
+        fact.was_disputed = True
         fact.state = "proposed" if against[0].decided else "rival"
         return self._dispute(against[0], "write", challenger=fact)
 

@@ -212,6 +212,18 @@ def test_an_agent_cannot_restore_its_proposal_into_force(agent):
     assert agent.act("restore", proposal, 409)["code"] == "wrong_status"
 
 
+def test_accepting_a_correction_keeps_what_a_person_changed_while_it_waited(clock, agent, operator):
+    kazan = operator.act("confirm", agent.home("Kazan"))
+    agent.act("correct", kazan, statement="Lives in Perm", value="Perm")
+    operator.act("expire", kazan, valid_to="2030-01-01")
+    operator.act("correct", kazan, pinned=True)
+
+    operator.post(f"disputes/{agent.disputes()[0]['id']}/resolve/", decision="accept")
+
+    now = agent.read(kazan)
+    assert (now["value"], now["valid_to"], now["pinned"]) == ("Perm", "2030-01-01T00:00:00Z", True)
+
+
 def test_two_different_corrections_both_reach_the_person(agent, operator):
     kazan = operator.act("confirm", agent.home("Kazan", valid_from="2019-01-01"))
 
