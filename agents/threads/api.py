@@ -48,7 +48,7 @@ class NewMessage(Strict):
     id = Name(required=False, allow_null=True, help_text="Unique in the thread. Default: a UUID.")
     role = serializers.ChoiceField(
         Speaker.values,
-        error_messages={"invalid_choice": f"Use one of: {', '.join(Speaker.values)}."},
+        error_messages={"invalid_choice": "“{input}” is none of: " + ", ".join(Speaker.values)},
     )
     content = Content(max_bytes=limits.MESSAGE_BYTES, required=False, allow_null=True)
     name = Name(required=False, allow_null=True, allow_blank=True)

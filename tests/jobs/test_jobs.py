@@ -84,7 +84,7 @@ def test_an_operator_can_retry_a_failed_job_and_no_other(clock, agent, operator,
     operator.post(f"{path}retry/")
     run_jobs()
 
-    assert [operator.get(path)[name] for name in ("status", "error")] == ["succeeded", ""]
+    assert [operator.get(path)[name] for name in ("status", "error")] == ["succeeded", None]
 
 
 def test_a_failing_job_does_not_hold_up_the_others(agent, job_of):

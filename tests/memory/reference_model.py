@@ -210,9 +210,9 @@ class Model:
         return None
 
     def _dispute(self, held, request, *, challenger=None, wish=()):
-        if request in ("expire", "retract", "restore"):
-            self._grant(held, request)  # Asking twice makes one dispute.
-        self.disputes.append(Dispute(held, request, challenger, wish))
+        asked_before = any((d.held, d.request) == (held, request) for d in self.disputes)
+        if not (asked_before and request in ("expire", "retract", "restore")):
+            self.disputes.append(Dispute(held, request, challenger, wish))
         return "disputed"
 
     def _done(self, fact, request, voice):

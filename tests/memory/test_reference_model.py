@@ -187,7 +187,8 @@ class Run:
         if old_message and self.random.random() < 0.4:
             said -= timedelta(days=self.random.choice([1, 20, 200]), seconds=number + 1)
         ref = self.agent.say("It is so", id=f"m{number}", at=said.isoformat())
-        return {"evidence_kind": SAID, "evidence_ref": ref}, Voice(subject_spoke=said), said
+        cited = [{"ref": ref, "quote": "It is so"}]
+        return {"evidence_kind": SAID, "evidence": cited}, Voice(subject_spoke=said), said
 
     def words(self, fact, value):
         return {"statement": value} | ({"value": value} if fact.key else {})

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -17,10 +17,10 @@ from agents.core.paging import paginate
 from agents.dashboard.cards import Card, cards_for
 from agents.dashboard.forms.base import Filters
 from agents.dashboard.visit import Visit, page
-from agents.memory.models import Record
+from agents.memory.models import Record, Version
 from agents.memory.reading import ANY_STATUS, Selection, list_records
 from agents.memory.status import ended
-from agents.memory.vocabulary import BELIEVED, Kind, Standing
+from agents.memory.vocabulary import BELIEVED, Act, Kind, Standing
 
 _PER_SECTION = 20
 _PER_PAGE = 60
@@ -63,7 +63,11 @@ def _records(actor: Actor, *, words: str, past: bool) -> QuerySet[Record]:
     records = list_records(actor, Selection(words=words, status=ANY_STATUS))
     over = Q(standing__in=BELIEVED) & ended(timezone.now())
     if past:
-        return records.filter(over | Q(standing=Standing.RETRACTED))
+        # A duplicate that was merged, or an addition that was undone, was never called untrue.
+        tidied = Version.objects.filter(
+            record=OuterRef("id"), version=OuterRef("version"), act__in=[Act.MERGE, Act.UNDO]
+        )
+        return records.filter(over | (Q(standing=Standing.RETRACTED) & ~Exists(tidied)))
     # A challenger is shown beside the record that it challenges.
     return records.filter(standing=Standing.ACCEPTED).exclude(over).order_by("-pinned", "-id")
 
