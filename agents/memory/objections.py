@@ -46,21 +46,18 @@ def saying(record: Record) -> Q:
     return Q(fingerprint=record.fingerprint) | (Q(wording=record.wording) & other_form)
 
 
-def decided_on(record: Record) -> QuerySet[Record]:
-    """Records that a person decided on, and that say or once said what this one does."""
+def ever_said(record: Record) -> QuerySet[Record]:
+    """The subject's other records that say or once said the same, in a scope that applies here."""
     said_so = Version.objects.filter(
         saying(record), record=OuterRef("id"), scope__in=scopes.enclosing(record.scope)
     )
-    return (
-        Record.objects.filter(
-            Exists(said_so),
-            workspace_id=record.workspace_id,
-            subject=record.subject_id,
-            decided_at__isnull=False,
-        )
-        .exclude(id=record.id)
-        .order_by("-decided_at")
-    )
+    return Record.objects.filter(
+        Exists(said_so), workspace_id=record.workspace_id, subject=record.subject_id
+    ).exclude(id=record.id)
+
+
+def decided_on(record: Record) -> QuerySet[Record]:
+    return ever_said(record).filter(decided_at__isnull=False).order_by("-decided_at")
 
 
 def find(record: Record, voice: Voice) -> Objection | None:

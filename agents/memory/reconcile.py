@@ -59,6 +59,9 @@ class Candidate:
 
 def reconcile(edit: Edit, candidate: Candidate) -> Result:
     draft = candidate.draft
+    if not (draft.key or draft.external_id or objections.ever_said(draft).exists()):
+        # The commonest write. Nothing is there to repeat, to displace or to object.
+        return admit(edit, candidate, split=False, overrule=True)
     if seen := _seen_before(edit, candidate):
         return Result(edit.own(seen), Outcome.REPEAT)
     twin = _twin(draft, voice_of(edit, candidate))
