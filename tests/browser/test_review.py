@@ -121,6 +121,8 @@ def test_a_queue_is_cleared_by_keyboard_alone(client, subject, open_page):
 
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     assert statements(client, subject) == ["Lives in Perm", "Skis"]
+    page.keyboard.press("z")
+    expect(page.locator("[data-item]")).to_contain_text("Skates")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
 
