@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.subjects import list_subjects
-from agents.dashboard import inbox
 from agents.memory.reading import Selection, list_records
 from agents.threads.reading import list_threads
 
@@ -26,13 +25,12 @@ class NavItem:
     urgent: bool = False
 
 
-def navigation(actor: Actor, path: str) -> list[NavItem]:
+def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
     def item(label: str, name: str, icon: str, count: int = 0, *, urgent: bool = False) -> NavItem:
         url = reverse(name)
         current = path == url or (url != "/" and path.startswith(url))
         return NavItem(label, url, icon, current, count, urgent)
 
-    waiting = sum(capped_count(rows) for rows in inbox.queues(actor).values())
     threads = capped_count(list_threads(actor))
     records = capped_count(list_records(actor, Selection()))
     if actor.is_member:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.audit import party_names
 from agents.dashboard.cards import Card, cards_for, message_url
-from agents.dashboard.words import party_label, readable
+from agents.dashboard.words import STEP_LABELS, party_label, readable
 from agents.memory import reading, timeline
 from agents.memory.describe import Memory
 from agents.memory.models import Evidence, Record, Version
@@ -165,12 +165,10 @@ def _changes(old: Version, new: Version) -> list[tuple[str, str, str]]:
         "valid_to": _("Until"),
         "review_after": _("Next review"),
         "pinned": _("Pinned"),
-        "preconditions": _("Before you start"),
-        "pitfalls": _("Pitfalls"),
-        "verification": _("How to check"),
+        **STEP_LABELS,
     }
     return [
-        (label, readable(getattr(old, name)), readable(getattr(new, name)))
+        (str(label), readable(getattr(old, name)), readable(getattr(new, name)))
         for name, label in labels.items()
         if getattr(old, name) != getattr(new, name)
     ]

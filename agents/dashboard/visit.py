@@ -25,8 +25,9 @@ from agents.access.models import User, Workspace
 from agents.access.roles import ActorType, Right
 from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
+from agents.dashboard import inbox
 from agents.dashboard.cards import item_of
-from agents.dashboard.navigation import NavItem, navigation
+from agents.dashboard.navigation import NavItem, capped_count, navigation
 from agents.jobs.queue import worker_is_up
 from agents.memory.models import Record
 from agents.memory.undo import is_undoable
@@ -70,14 +71,19 @@ class Visit:
 
     @cached_property
     def navigation(self) -> list[NavItem]:
-        return navigation(self.actor, self.request.path)
+        return navigation(self.actor, self.request.path, waiting=sum(self.waiting.values()))
+
+    @cached_property
+    def waiting(self) -> dict[str, int]:
+        """How much is in each of the Inbox's queues."""
+        return {name: capped_count(rows) for name, rows in inbox.queues(self.actor).items()}
 
     @cached_property
     def subject_names(self) -> list[str]:
         """Suggestions for a field that names a subject."""
         return list(list_subjects(self.actor).values_list("name", flat=True)[:_SUGGESTIONS])
 
-    @property
+    @cached_property
     def worker_is_up(self) -> bool:
         return worker_is_up()
 

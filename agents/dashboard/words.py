@@ -11,6 +11,11 @@ from agents.access.actor import Actor
 from agents.access.roles import ActorType
 from agents.dashboard import dates
 
+STEP_LABELS = {
+    "preconditions": gettext_lazy("Before you start"),
+    "pitfalls": gettext_lazy("Pitfalls"),
+    "verification": gettext_lazy("How to check"),
+}
 ACTIONS = {
     "memory.create": gettext_lazy("Added a memory"),
     "memory.repeat": gettext_lazy("Repeated a memory"),

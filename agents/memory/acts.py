@@ -16,8 +16,7 @@ from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection, Voice
-from agents.memory.reconcile import Candidate, Outcome, Result
-from agents.memory.remember import log
+from agents.memory.reconcile import Candidate, Outcome, Result, audited
 from agents.memory.status import status_of
 from agents.memory.vocabulary import (
     BELIEVED,
@@ -106,9 +105,8 @@ def restore(actor: Actor, record_id: UUID, *, version: int) -> Result:
             objections.open_dispute(edit, objection, Request.WRITE, challenger=record)
         elif dispute := record.challenges.filter(closed_at=None).first():
             consequences.close(edit, dispute, Verdict.LAPSED)
-        result = Result(record, Outcome.DISPUTED if objection else Outcome.CHANGED)
-        log(edit, Act.RESTORE, result)
-        return result
+        outcome = Outcome.DISPUTED if objection else Outcome.CHANGED
+        return audited(edit, Act.RESTORE, Result(record, outcome))
 
 
 def _was_in_line(record: Record) -> bool:
@@ -124,15 +122,11 @@ def _disputed(
 ) -> Result:
     objection = Objection(record, Ground.PERSONS_DECISION)
     objections.open_dispute(edit, objection, request, effective_at=effective_at)
-    result = Result(record, Outcome.DISPUTED)
-    log(edit, request, result)
-    return result
+    return audited(edit, request, Result(record, Outcome.DISPUTED))
 
 
 def _done(edit: Edit, record: Record, act: Act) -> Result:
-    result = Result(record, Outcome.CHANGED)
-    log(edit, act, result)
-    return result
+    return audited(edit, act, Result(record, Outcome.CHANGED))
 
 
 def _wrong_status(edit: Edit, record: Record) -> Conflict:

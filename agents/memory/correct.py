@@ -27,8 +27,7 @@ from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection
-from agents.memory.reconcile import Candidate, Outcome, Result
-from agents.memory.remember import log
+from agents.memory.reconcile import Candidate, Outcome, Result, audited
 from agents.memory.vocabulary import (
     IN_LINE,
     STRENGTH,
@@ -76,8 +75,7 @@ def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correcti
             result = _challenge(edit, record, candidate, objection, notes)
         else:
             result = _apply(edit, record, candidate, changes | notes)
-        log(edit, "correct" if changes else "annotate", result)
-    return result
+        return audited(edit, "correct" if changes else "annotate", result)
 
 
 def _differences(record: Record, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from agents.access import audit
 from agents.access.roles import ActorType, Right
 from agents.access.workspaces import get_workspace
 from agents.core.errors import Conflict
@@ -57,11 +58,19 @@ class Candidate:
     propose: bool = False
 
 
+def audited(edit: Edit, act: str, result: Result) -> Result:
+    """Log the act, or what came of it if it was not simply carried out."""
+    if result.outcome not in (Outcome.CREATED, Outcome.CHANGED):
+        act = result.outcome.value
+    audit.log(edit.actor, f"memory.{act}", result.record.id, result.record.subject_id)
+    return result
+
+
 def reconcile(edit: Edit, candidate: Candidate) -> Result:
     draft = candidate.draft
     if not (draft.key or draft.external_id or objections.ever_said(draft).exists()):
         # The commonest write. Nothing is there to repeat, to displace or to object.
-        return admit(edit, candidate, split=False, overrule=True)
+        return admit(edit, candidate, split=False, unopposed=True)
     if seen := _seen_before(edit, candidate):
         return Result(edit.own(seen), Outcome.REPEAT)
     twin = _twin(draft, voice_of(edit, candidate))
@@ -76,11 +85,11 @@ def reconcile(edit: Edit, candidate: Candidate) -> Result:
 
 
 def admit(
-    edit: Edit, candidate: Candidate, *, split: bool = True, overrule: bool = False
+    edit: Edit, candidate: Candidate, *, split: bool = True, unopposed: bool = False
 ) -> Result:
     """Store the draft: in its line, as a proposal, or as the challenger in a dispute."""
     draft = candidate.draft
-    if not overrule and (objection := objections.find(draft, voice_of(edit, candidate))):
+    if not unopposed and (objection := objections.find(draft, voice_of(edit, candidate))):
         return challenge(edit, candidate, objection, Request.WRITE)
     draft.standing = Standing.PROPOSED if waits(edit, candidate) else Standing.ACCEPTED
     if split and draft.standing == Standing.ACCEPTED:

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from agents.access import audit, locks
+from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.access.roles import Right
@@ -20,7 +20,7 @@ from agents.memory.edit import Edit
 from agents.memory.editing import editing, editing_record
 from agents.memory.evidence import Reference
 from agents.memory.models import Record
-from agents.memory.reconcile import Candidate, Outcome, Result
+from agents.memory.reconcile import Candidate, Result, audited
 from agents.memory.vocabulary import IN_LINE, EvidenceKind, Request
 from agents.threads.reading import list_threads
 
@@ -35,9 +35,7 @@ def remember(actor: Actor, claim: Claim) -> Result:
         if any(found.citation.message_id and not found.message for found in references):
             references = evidence.look_up(actor, claim.citations)  # It may have just arrived.
         candidate = _candidate(edit, claim, subject, references, decided=actor.is_person)
-        result = reconcile.reconcile(edit, candidate)
-        log(edit, "create", result)
-    return result
+        return audited(edit, "create", reconcile.reconcile(edit, candidate))
 
 
 def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Claim) -> Result:
@@ -73,17 +71,10 @@ def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Clai
         if not decided and (objection := objections.to_succeeding(old, new, voice)):
             result = reconcile.challenge(edit, candidate, objection, Request.WRITE)
         else:
-            result = reconcile.admit(edit, candidate, split=False, overrule=decided)
+            result = reconcile.admit(edit, candidate, split=False, unopposed=decided)
         if decided:
             rulings.settle_in_favour_of(edit, old, winner=new)
-        log(edit, "supersede", result)
-    return result
-
-
-def log(edit: Edit, act: str, result: Result) -> None:
-    if result.outcome not in (Outcome.CREATED, Outcome.CHANGED):
-        act = result.outcome.value
-    audit.log(edit.actor, f"memory.{act}", result.record.id, result.record.subject_id)
+        return audited(edit, "supersede", result)
 
 
 def _subject_of(actor: Actor, claim: Claim, references: list[Reference]) -> Subject | None:

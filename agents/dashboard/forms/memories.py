@@ -14,15 +14,10 @@ from agents.core import limits, scopes
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
 from agents.dashboard.forms.base import DayField, Filters, Form, NameField, SubjectField, start_of
+from agents.dashboard.words import STEP_LABELS
 from agents.memory.models import Record
 from agents.memory.reading import ANY_STATUS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
-
-_STEPS = {
-    "preconditions": _("Before you start"),
-    "pitfalls": _("Pitfalls"),
-    "verification": _("How to check"),
-}
 
 
 def _statement(label: StrOrPromise) -> forms.CharField:
@@ -93,7 +88,7 @@ class Rewording(Form):
         super().__init__(*args, initial=initial, **kwargs)
         if record.value is None:
             del self.fields["value"]
-        for name, label in _STEPS.items() if record.kind == Kind.PROCEDURAL else ():
+        for name, label in STEP_LABELS.items() if record.kind == Kind.PROCEDURAL else ():
             steps = getattr(record, name) or []
             self.initial[name] = steps if isinstance(steps, str) else "\n".join(steps)
             self.fields[name] = forms.CharField(
@@ -106,8 +101,8 @@ class Rewording(Form):
 
     def steps(self) -> dict[str, Any]:
         """A procedure's lists. One that was not edited stays exactly as it is stored."""
-        found = {name: getattr(self.record, name) for name in _STEPS}
-        for name in _STEPS.keys() & self.fields.keys() & self.data.keys():
+        found = {name: getattr(self.record, name) for name in STEP_LABELS}
+        for name in STEP_LABELS.keys() & self.fields.keys() & self.data.keys():
             lines = self.cleaned_data[name].splitlines()
             if lines != str(self.initial[name]).strip().splitlines():
                 found[name] = [line.strip() for line in lines if line.strip()] or None

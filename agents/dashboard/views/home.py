@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 from agents.core.errors import Invalid
 from agents.dashboard import inbox
 from agents.dashboard.forms.base import Filters, Form
-from agents.dashboard.navigation import capped_count
 from agents.dashboard.views import connect
 from agents.dashboard.visit import Visit, page
 from agents.memory import disputes
@@ -55,7 +54,7 @@ def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
 
 def _queue(visit: Visit) -> HttpResponse:
     only = QueueFilter(visit.request.GET).checked()["queue"]
-    counts = {name: capped_count(rows) for name, rows in inbox.queues(visit.actor).items()}
+    counts = visit.waiting
     items = inbox.oldest_items(visit.actor, only)
     return visit.render(
         "inbox/inbox.html",
