@@ -55,9 +55,11 @@ INSTALLED_APPS = [
     "agents.jobs",
     "agents.erasure",
     "agents.threads",
+    "agents.checkpoints",
     "agents.memory",
     "agents.recall",
     "agents.consolidation",
+    "agents.integrations",
     "agents.dashboard",
 ]
 

@@ -3,7 +3,16 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from agents.core import views
 
-API_APPS = ["threads", "memory", "recall", "erasure", "jobs", "access"]
+API_APPS = [
+    "threads",
+    "checkpoints",
+    "memory",
+    "recall",
+    "integrations",
+    "erasure",
+    "jobs",
+    "access",
+]
 
 urlpatterns = [
     *(path("api/v1/", include(f"agents.{app}.api")) for app in API_APPS),
