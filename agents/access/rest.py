@@ -1,10 +1,11 @@
 """How a function becomes an API route: strict input, paging, replay and schema."""
 
 import inspect
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, QueryDict
@@ -12,8 +13,8 @@ from django.urls import URLPattern, path
 from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema, inline_serializer
 from rest_framework import serializers
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
+from rest_framework.utils.encoders import JSONEncoder
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
@@ -22,6 +23,9 @@ from agents.access.actor import Actor
 from agents.core.errors import Invalid
 from agents.core.fields import Paging, Problem, Shape, Strict
 from agents.core.paging import paginate
+from agents.core.parsing import CheckedJSONParser
+
+REPLAY_HEADER = OpenApiParameter(replays.HEADER, str, OpenApiParameter.HEADER)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,10 @@ class Handler:
     def is_paged(self) -> bool:
         return issubclass(self.endpoint.takes, Paging)
 
+    @property
+    def exact(self) -> tuple[str, ...]:
+        return self.endpoint.takes.exact
+
     def respond(self, request: Request, ids: dict[str, Any]) -> HttpResponse:
         actor = cast(Actor, request.auth)
         query = _single_values(request.query_params)
@@ -81,11 +89,7 @@ class Handler:
         else:
             same = (request.method, request.path, sent)
             answer = replays.once(actor, key, same, lambda: self._answer(request, call, ids))
-        response = HttpResponse(answer.body, status=answer.status, content_type="application/json")
-        response["Cache-Control"] = "no-store"
-        if answer.replayed:
-            response["Idempotent-Replayed"] = "true"
-        return response
+        return as_response(answer)
 
     def _answer(self, request: Request, call: Call, ids: dict[str, Any]) -> replays.Answer:
         status = self.endpoint.statuses[0]
@@ -105,7 +109,7 @@ class Handler:
             if isinstance(result, WithStatus):
                 status, result = result.status, result.result
             data = self.endpoint.gives(result).data
-        return replays.Answer(status, JSONRenderer().render(data))
+        return replays.Answer(status, _rendered(data))
 
     def as_view_method(self, method: str) -> Callable[..., HttpResponse]:
         def view_method(view: APIView, request: Request, **ids: Any) -> HttpResponse:
@@ -115,7 +119,7 @@ class Handler:
         takes = [] if self.endpoint.takes is Strict else [self.endpoint.takes]
         gives = _page_of(self.endpoint.gives) if self.is_paged else self.endpoint.gives
         example = self.endpoint.takes.example
-        replay = [OpenApiParameter(replays.HEADER, str, OpenApiParameter.HEADER)]
+        replay = [REPLAY_HEADER]
         return extend_schema(
             operation_id=self.function.__name__,
             summary=summary.removesuffix("."),
@@ -127,16 +131,36 @@ class Handler:
         )(view_method)
 
 
-def route(pattern: str, **handlers: Handler) -> URLPattern:
+class Routable(Protocol):
+    def as_view_method(self, method: str) -> Callable[..., HttpResponse]: ...
+
+
+def route(pattern: str, **handlers: Routable) -> URLPattern:
     """`route("memories/", get=list_memories, post=create_memory)`"""
     methods = {method: handler.as_view_method(method) for method, handler in handlers.items()}
-    view = cast(type[APIView], type("Route", (APIView,), methods))
+    exact = getattr(handlers.get("post"), "exact", ())
+    options = {"get_parsers": lambda view: [CheckedJSONParser(exact)]}
+    view = cast(type[APIView], type("Route", (APIView,), methods | options))
     return path(pattern, view.as_view())
+
+
+def as_response(answer: replays.Answer) -> HttpResponse:
+    response = HttpResponse(answer.body, status=answer.status, content_type="application/json")
+    response["Cache-Control"] = "no-store"
+    if answer.replayed:
+        response["Idempotent-Replayed"] = "true"
+    return response
 
 
 def classes_without_public_docs() -> list[type]:
     """Their docstrings are for whoever reads the code, and stay out of the schema."""
     return [*get_lib_doc_excludes(), Strict]  # type: ignore[no-untyped-call]
+
+
+def _rendered(data: object) -> bytes:
+    """A checkpoint's state may hold NaN, and half a surrogate pair, which goes as its escape."""
+    text = json.dumps(data, cls=JSONEncoder, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
 
 
 def _validated(shape: type[Strict], sent: dict[str, Any]) -> dict[str, Any]:

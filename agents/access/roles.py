@@ -22,18 +22,19 @@ class Right(Enum):
     """What goes beyond reading memory and conversations, which every role may do."""
 
     OVERSEE = auto()  # the workspace as a whole: audit log, jobs, health
-    CONVERSE = auto()  # store messages
+    INSPECT = auto()  # read checkpoints
+    CONVERSE = auto()  # store messages and checkpoints
     REMEMBER = auto()  # write and change records
     ERASE = auto()
     DECIDE = auto()  # confirm records and decide disputes, as a person or for one
-    OPERATE = auto()  # assign threads, merge subjects, retry jobs, issue review links
+    OPERATE = auto()  # assign threads, edit checkpoints, merge subjects, retry jobs, issue links
     ADMINISTER = auto()  # people, keys and settings
 
 
 RIGHTS: dict[str, frozenset[Right]] = {
     Role.MEMBER: frozenset({Right.REMEMBER, Right.ERASE, Right.DECIDE}),
-    Role.READER: frozenset({Right.OVERSEE}),
-    Role.AGENT: frozenset({Right.CONVERSE, Right.REMEMBER, Right.ERASE}),
+    Role.READER: frozenset({Right.OVERSEE, Right.INSPECT}),
+    Role.AGENT: frozenset({Right.INSPECT, Right.CONVERSE, Right.REMEMBER, Right.ERASE}),
     Role.OPERATOR: frozenset(Right) - {Right.ADMINISTER},
     Role.ADMIN: frozenset(Right),
 }

@@ -18,6 +18,7 @@ class Strict(Shape):
     """Input in which an unknown field is an error, so that a typo is never ignored."""
 
     server_sets: tuple[str, ...] = ()
+    exact: tuple[str, ...] = ()  # fields that are not stored as text, and may hold any JSON
     example: dict[str, Any] | None = None  # what the interactive docs offer to send
 
     def to_internal_value(self, data: Any) -> Any:
@@ -86,6 +87,13 @@ class BoundedJSON(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
         if len(canonical_json(data).encode()) > self.max_bytes:
             raise serializers.ValidationError(f"May be {self.max_bytes:,} bytes of JSON at most.")
+        return data
+
+
+class AnyJSON(serializers.JSONField):
+    """For an `exact` field, which the parser has read already."""
+
+    def to_internal_value(self, data: Any) -> Any:
         return data
 
 

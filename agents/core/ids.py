@@ -19,10 +19,14 @@ def canonical_json(value: object) -> str:
 
 def fingerprint(*parts: object) -> UUID:
     """128 bits that stand for the parts. Only for rows that are erased along with those parts."""
-    return UUID(bytes=hashlib.sha256(canonical_json(parts).encode()).digest()[:16])
+    return UUID(bytes=hashlib.sha256(_encoded(parts)).digest()[:16])
 
 
 def keyed_hash(purpose: str, *parts: object) -> UUID:
     """Like `fingerprint`, but a guess at the parts can't be tested without the secret key."""
-    mac = salted_hmac(f"memoryadmin.{purpose}", canonical_json(parts), algorithm="sha256")
+    mac = salted_hmac(f"memoryadmin.{purpose}", _encoded(parts), algorithm="sha256")
     return UUID(bytes=mac.digest()[:16])
+
+
+def _encoded(parts: object) -> bytes:
+    return canonical_json(parts).encode(errors="surrogatepass")

@@ -1,7 +1,7 @@
 """Reads request bodies for the API."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import IO, Any
 
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -19,6 +19,9 @@ class CheckedJSONParser(BaseParser):
 
     media_type = "application/json"
 
+    def __init__(self, exact: Collection[str] = ()) -> None:
+        self.exact = exact
+
     def parse(
         self,
         stream: IO[Any],
@@ -33,8 +36,19 @@ class CheckedJSONParser(BaseParser):
             raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.") from None
         if not isinstance(body, dict):
             raise Invalid("The body must be a JSON object.", code="malformed_json")
-        check_storable(body)
+        check_storable({name: item for name, item in body.items() if name not in self.exact})
+        for name in self.exact:
+            _check_depth(body.get(name), name)
         return body
+
+
+def _check_depth(value: object, field: str) -> None:
+    level = [value]
+    for _ in range(limits.JSON_DEPTH):
+        containers = (item for item in level if isinstance(item, dict | list))
+        level = [item for c in containers for item in (c.values() if isinstance(c, dict) else c)]
+    if level:
+        raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.", field=field)
 
 
 class AlwaysJSON(DefaultContentNegotiation):

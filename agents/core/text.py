@@ -17,7 +17,12 @@ def check_storable(value: object, field: str = "") -> None:
         # Spelled out only now: a long key over many items would be copied for each of them.
         steps = (f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in path)
         place = (field + "".join(steps)).removeprefix(".")
-        raise Invalid(problem, field=_UNSTORABLE.sub("\ufffd", place))
+        raise Invalid(problem, field=storable(place))
+
+
+def storable(text: str) -> str:
+    """For text that can't be refused: U+FFFD stands for each NUL and half surrogate pair."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def _problem(value: object, path: list[str | int]) -> str | None:

@@ -83,6 +83,7 @@ class Thread(Shape):
     scope = Scope()
     created_at = Instant()
     last_message_at = Instant()
+    waiting_since = Instant(allow_null=True, help_text="Set while its agent waits for a person.")
 
 
 class Arrival(Shape):
@@ -108,6 +109,7 @@ class Message(Shape):
     name = OrNull(source="author")
     tool_calls = ToolCalls(allow_null=True)
     tool_call_id = OrNull()
+    revises = OrNull(help_text="The `id` of the message that a checkpoint reworded into this one.")
     created_at = Instant()
     received_at = Instant()
 
@@ -115,6 +117,10 @@ class Message(Shape):
 class ThreadFilter(Paging):
     thread_id = Name(source="thread", required=False)
     subject_id = Name(source="subject", required=False)
+
+
+class WaitingFilter(ThreadFilter):
+    waiting = serializers.BooleanField(required=False, help_text="Its agent waits for a person.")
 
 
 class Assignment(Strict):
@@ -140,7 +146,7 @@ def list_messages(call: Call) -> object:
     return reading.list_messages(call.actor, **call.given)
 
 
-@Endpoint(Thread, takes=ThreadFilter)
+@Endpoint(Thread, takes=WaitingFilter)
 def list_threads(call: Call) -> object:
     """List threads, newest first."""
     return reading.list_threads(call.actor, **call.given)

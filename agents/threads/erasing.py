@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
@@ -34,10 +35,24 @@ def _locate_message(actor: Actor, id: UUID) -> Target:
     return Target(TargetType.MESSAGE, id, reading.get_message(actor, id).thread.subject_id)
 
 
+def _every_form_of(message_id: UUID) -> set[UUID]:
+    """The message with its rewordings, and all of those in every copy of its thread."""
+    found: set[UUID] = set()
+    related = Q(id=message_id)
+    while fresh := list(Message.objects.filter(related).exclude(id__in=found).defer("keywords")):
+        found.update(message.id for message in fresh)
+        originals = [message.copy_of or message.id for message in fresh]
+        related = Q(id__in=originals) | Q(copy_of__in=originals)
+        for message in fresh:
+            first = message.revises or message.name
+            related |= Q(Q(name=first) | Q(revises=first), thread_id=message.thread_id)
+    return found
+
+
 def _hide(plan: Plan) -> None:
     target = plan.target
     if target.type == TargetType.MESSAGE:
-        messages = Message.objects.filter(id=target.id)
+        messages = Message.objects.filter(id__in=_every_form_of(target.id))
     elif target.type in (TargetType.THREAD, TargetType.SUBJECT):
         column = "id" if target.type == TargetType.THREAD else "subject_id"
         threads = Thread.objects.filter(**{column: target.id})

@@ -22,6 +22,12 @@ class Thread(InWorkspace, Erasable):
     created_at = models.DateTimeField(default=timezone.now)
     last_message_at = models.DateTimeField(default=timezone.now)
 
+    # For its checkpoints. They are here because every writer locks and reads this row anyway.
+    claim = models.UUIDField(null=True)  # the run that last began to write
+    waiting_since = models.DateTimeField(null=True)  # its agent waits for a person
+    was_interrupted = models.BooleanField(default=False)  # so it may start or stop waiting
+    was_redacted = models.BooleanField(default=False)  # so a run may hold an erased message
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -31,6 +37,11 @@ class Thread(InWorkspace, Erasable):
         indexes = [
             models.Index(fields=["workspace", "id"], name="thread_by_age"),
             models.Index(fields=["workspace", "last_message_at"], name="thread_by_activity"),
+            models.Index(
+                fields=["workspace", "waiting_since"],
+                condition=Q(waiting_since__isnull=False),
+                name="thread_waiting",
+            ),
             hidden_rows_index("thread_hidden"),
         ]
 
@@ -62,6 +73,9 @@ class Message(InWorkspace, Erasable):
     received_at = models.DateTimeField()
     awaits_consolidation = models.BooleanField(default=False)
     withheld = models.BooleanField(default=False)  # it was evidence for a record since erased
+    # A message never changes. When a checkpoint rewords one, that is a new row naming the first.
+    revises = models.CharField(max_length=limits.NAME_CHARS, blank=True, db_default="")
+    copy_of = models.UUIDField(null=True)  # the original, if the thread was copied
     keywords = keywords.index_of(Left("text", limits.MESSAGE_INDEXED_CHARS))
 
     class Meta:
@@ -79,6 +93,17 @@ class Message(InWorkspace, Erasable):
             models.Index(fields=["workspace", "created_at"], name="message_by_age"),
             models.Index(
                 fields=["thread"], condition=Q(awaits_consolidation=True), name="message_awaiting"
+            ),
+            models.Index(
+                fields=["thread", "revises"], condition=~Q(revises=""), name="message_revisions"
+            ),
+            models.Index(
+                fields=["copy_of"], condition=Q(copy_of__isnull=False), name="message_copies"
+            ),
+            models.Index(
+                fields=["thread", "tool_call_id"],
+                condition=~Q(tool_call_id=""),
+                name="message_by_tool_call",
             ),
             GinIndex(fields=["keywords"], name="message_keywords"),
             hidden_rows_index("message_hidden"),

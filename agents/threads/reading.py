@@ -12,11 +12,17 @@ ORDER = ("created_at", "position", "id")
 
 
 def list_threads(
-    actor: Actor, *, thread: str | None = None, subject: str | None = None
+    actor: Actor,
+    *,
+    thread: str | None = None,
+    subject: str | None = None,
+    waiting: bool | None = None,
 ) -> QuerySet[Thread]:
     threads = actor.narrow(Thread.objects.select_related("subject")).order_by("-id")
     if thread is not None:
         threads = threads.filter(name=thread)
+    if waiting is not None:
+        threads = threads.filter(waiting_since__isnull=not waiting)
     return threads if subject is None else threads.filter(subject__name=subject)
 
 

@@ -107,7 +107,7 @@ def store_messages(
     if erased.issuperset(stones):
         return Delivery(thread, None, [Arrival(m.id, None, Outcome.ERASED) for m in messages])
 
-    target = _lock_thread(actor, thread, subject, scope)
+    target = lock_thread(actor, thread, subject, scope)
     now = timezone.now()
     stored = Message.objects.filter(thread=target, name__in=[m.id for m in messages])
     known = {row.name: row for row in stored.only("id", "name", "fingerprint")}
@@ -124,14 +124,14 @@ def store_messages(
                 )
             arrivals.append(Arrival(message.id, row.id, Outcome.REPEAT))
         else:
-            target.last_position += 1
-            row = known[message.id] = _row(target, message, now)
+            row = known[message.id] = next_row(target, message, now)
             row.scope = target.scope if scope is None else scope
             row.awaits_consolidation = consolidate and message.role == Speaker.USER
             fresh.append(row)
             arrivals.append(Arrival(message.id, row.id, Outcome.STORED))
     if fresh:
-        _append(actor, target, fresh)
+        append(actor, target, fresh)
+        audit.log(actor, "thread.append", target.id, target.subject_id)
     return Delivery(thread, target, arrivals)
 
 
@@ -153,7 +153,8 @@ def move_threads(actor: Actor, source: Subject, target: Subject) -> None:
     Thread.with_hidden.filter(subject=source).update(subject=target)
 
 
-def _lock_thread(actor: Actor, name: str, subject_name: str | None, scope: str | None) -> Thread:
+def lock_thread(actor: Actor, name: str, subject_name: str | None, scope: str | None) -> Thread:
+    """The thread to write to, created if new. Call it under `locks.join_writers`."""
     subject = subject_to_write(actor, subject_name)
     thread, _created = Thread.objects.select_for_update(no_key=True).get_or_create(
         workspace_id=actor.workspace_id,
@@ -163,20 +164,27 @@ def _lock_thread(actor: Actor, name: str, subject_name: str | None, scope: str |
     if subject and thread.subject_id != subject.id:
         if subject_name is None:
             raise NotFound(field="thread_id")
-        raise Conflict(
-            "This thread has another subject, or none. An operator can assign it.",
-            field="subject_id",
-            code="subject_differs",
-        )
+        raise subject_differs()
     return thread
 
 
-def _row(thread: Thread, message: NewMessage, now: datetime) -> Message:
+def subject_differs() -> Conflict:
+    return Conflict(
+        "This thread has another subject, or none. An operator can assign it.",
+        field="subject_id",
+        code="subject_differs",
+    )
+
+
+def next_row(thread: Thread, message: NewMessage, now: datetime) -> Message:
+    thread.last_position += 1
     return Message(
         workspace_id=thread.workspace_id,
         thread=thread,
         position=thread.last_position,
         name=message.id,
+        scope=thread.scope,
+        revises="",
         role=message.role,
         author=message.name or "",
         text=message.text,
@@ -190,7 +198,8 @@ def _row(thread: Thread, message: NewMessage, now: datetime) -> Message:
     )
 
 
-def _append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
+def append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
+    """Store rows from `next_row` in a thread from `lock_thread`."""
     Message.objects.bulk_create(fresh)
     times = [message.created_at for message in fresh]
     if thread.last_position > len(fresh):
@@ -199,4 +208,3 @@ def _append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
     thread.save(update_fields=["last_position", "last_message_at"])
     for react in on_stored:
         react(actor, thread, fresh)
-    audit.log(actor, "thread.append", thread.id, thread.subject_id)

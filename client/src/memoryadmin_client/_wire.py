@@ -82,12 +82,19 @@ def result_of(call: Call[R], response: httpx.Response) -> R:
             "redirect, so that the key stays where you sent it. Check the client's URL."
         )
     try:
-        answer = call.gives.model_validate_json(response.content)
-    except ValidationError as error:
+        answer = _parsed(call.gives, response.content)
+    except ValueError as error:
         raise errors.UnexpectedResponseError(
             f"The answer to {call.method} {call.path} is not memoryadmin's. Check the client's URL."
         ) from error
     return call.finish(answer)
+
+
+def _parsed(shape: type[BaseModel], content: bytes) -> BaseModel:
+    try:
+        return shape.model_validate_json(content)
+    except ValidationError:  # A checkpoint's state may hold half a surrogate pair.
+        return shape.model_validate(json.loads(content))
 
 
 def _setting(value: str | None, argument: str, variable: str) -> str:

@@ -1,0 +1,94 @@
+"""What this app holds. Checkpoints go with their thread, and lose a message that is erased."""
+
+from collections import defaultdict
+
+from django.utils.translation import gettext_lazy as _
+
+from agents.checkpoints.models import Checkpoint, Piece, Write, checkpoint_stone
+from agents.checkpoints.packing import pack
+from agents.checkpoints.redaction import Redaction, message_stone, messages_in
+from agents.checkpoints.shelf import Shelf
+from agents.erasure.models import TargetType
+from agents.erasure.registry import Holder, Plan
+from agents.erasure.tombstones import bury
+from agents.threads.models import Message, Thread
+from agents.threads.writing import NewMessage
+
+
+def _hide(plan: Plan) -> None:
+    if plan.target.type == TargetType.MESSAGE:
+        by_thread = defaultdict(list)
+        for message in Message.with_hidden.filter(erasure_id=plan.id).select_related("thread"):
+            by_thread[message.thread].append(message)
+        for thread, erased in by_thread.items():
+            _redact(plan, thread, erased)
+        return
+    checkpoints = Checkpoint.objects.filter(thread__erasure_id=plan.id)
+    rows = list(checkpoints.values_list("id", "thread__name", "namespace", "name"))
+    stones = (checkpoint_stone(plan.actor.workspace_id, *row[1:]) for row in rows)
+    bury(plan, ((stone, plan.target.subject_id) for stone in stones))
+    plan.touched.update(row[0] for row in rows)
+    plan.counts["checkpoints"] = len(rows)
+
+
+def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
+    """Rewrites every value that holds the messages, so not even their hashes are left."""
+    shelf = Shelf(thread.id)
+    checkpoints = list(Checkpoint.objects.filter(thread=thread).defer("packed_frame"))
+    writes = list(Write.objects.filter(thread=thread))
+    roots = [checkpoint.state for checkpoint in checkpoints] + [write.value for write in writes]
+    everything = roots + [shelf.node(digest) for digest in shelf.load_all(roots)]
+
+    names = {message.revises or message.name for message in erased}
+    fingerprints = {message.fingerprint for message in erased}
+    found = [(_as_sent(message), None) for message in erased] + [
+        (message, node)
+        for message, node in messages_in(shelf, everything)
+        if message.id in names or (not message.id and message.fingerprint in fingerprints)
+    ]
+    redaction = Redaction(shelf)
+    for message, node in found:
+        redaction.add(message, node)
+    stones = {message_stone(thread.id, message.id, message.fingerprint) for message, _ in found}
+    bury(plan, ((stone, thread.subject_id) for stone in stones))
+
+    changed = [checkpoint for checkpoint in checkpoints if _clean(redaction, checkpoint)]
+    Checkpoint.objects.bulk_update(changed, ["packed_state", "metadata"], batch_size=100)
+    for write in writes:
+        value = redaction.clean(write.value, is_wording=write.channel == "messages")
+        if value is not write.value:
+            write.value, write.packed_value = value, pack(value)
+            write.save(update_fields=["packed_value"])
+    roots = [checkpoint.state for checkpoint in checkpoints] + [write.value for write in writes]
+    shelf.store(roots)
+    shelf.drop_all_but(roots)
+    # Another message has the same words, and can no longer borrow them from this one.
+    for piece in Piece.objects.filter(thread=thread, message_id__in=[m.id for m in erased]):
+        piece.body, piece.message_id = shelf.bodies[bytes(piece.digest)], None
+        piece.save(update_fields=["body", "message_id"])
+    Thread.objects.filter(id=thread.id).update(was_redacted=True)
+    plan.touched.update(checkpoint.id for checkpoint in changed)
+    plan.counts["checkpoints"] += len(changed)
+
+
+def _clean(redaction: Redaction, checkpoint: Checkpoint) -> bool:
+    state = redaction.clean_state(checkpoint.state, checkpoint.messages_key)
+    metadata = redaction.clean(checkpoint.metadata)
+    if state == checkpoint.state and metadata is checkpoint.metadata:
+        return False
+    checkpoint.state, checkpoint.packed_state, checkpoint.metadata = state, pack(state), metadata
+    return True
+
+
+def _as_sent(message: Message) -> NewMessage:
+    return NewMessage(
+        id=message.revises or message.name,
+        role=message.role,
+        content=message.content,
+        name=message.author,
+        tool_calls=message.tool_calls,
+        tool_call_id=message.tool_call_id,
+    )
+
+
+HOLDER = Holder(hide=_hide, models=[], count_labels={"checkpoints": _("Checkpoints")})

@@ -1,0 +1,91 @@
+"""The checkpoints that an actor may see. A member sees none."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from django.db.models import JSONField, QuerySet, Value
+from django.db.models.expressions import CombinedExpression, F
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.checkpoints import order, sql
+from agents.checkpoints.models import Checkpoint, checkpoint_id
+from agents.core.errors import NotFound
+from agents.threads.models import Thread
+from agents.threads.reading import list_threads
+from agents.threads.writing import subject_differs
+
+PAYLOAD = ("packed_state", "packed_frame")
+
+
+def list_checkpoints(
+    actor: Actor,
+    *,
+    thread: str | None = None,
+    namespace: str | None = None,
+    name: str | None = None,
+    run_id: str | None = None,
+    before: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+) -> QuerySet[Checkpoint]:
+    """Newest first."""
+    actor.require(Right.INSPECT)
+    threads = list_threads(actor, thread=thread)
+    # By the thread's own id where there is one, so that PostgreSQL reads its index in order.
+    rows = Checkpoint.objects.filter(
+        thread__in=threads if thread is None else list(threads.values_list("id", flat=True))
+    )
+    wanted = {"namespace": namespace, "name": name, "run_id": run_id}
+    narrowed = rows.filter(**{key: value for key, value in wanted.items() if value is not None})
+    if before is not None:
+        named = rows.filter(name=before).values_list("position", flat=True)
+        position = (thread is not None and named.first()) or order.position_in(before)
+        narrowed = narrowed.filter(position__lt=position or named.first() or 0)
+    for key, value in (metadata or {}).items():
+        narrowed = narrowed.filter(_has(key, value))
+    return narrowed.select_related("thread__subject").order_by("-position", "-name", "-id")
+
+
+def get_checkpoint(actor: Actor, id: UUID) -> Checkpoint:
+    if checkpoint := list_checkpoints(actor).filter(id=id).first():
+        return checkpoint
+    raise NotFound
+
+
+def find_thread(actor: Actor, name: str, subject: str | None = None) -> Thread | None:
+    """A run for another subject is stopped here, before its model reads the conversation."""
+    actor.require(Right.INSPECT)
+    found = sql.find_thread(actor, name)
+    if found is None or actor.subject_id not in (None, found.thread.subject_id):
+        return None
+    if subject not in (None, found.subject_name):
+        raise subject_differs()
+    return found.thread
+
+
+def find_checkpoint(
+    thread: Thread, namespace: str, name: str | None = None
+) -> tuple[Checkpoint | None, Checkpoint | None]:
+    """The one named or else the latest, and the latest."""
+    ids = [] if name is None else [checkpoint_id(thread.id, namespace, name)]
+    rows = sql.latest_and(thread.id, namespace, ids)
+    for row in rows:
+        row.thread = thread
+    return next((row for row in rows if name in (None, row.name)), None), next(iter(rows), None)
+
+
+def latest_checkpoint(actor: Actor, *, thread: str, namespace: str = "") -> Checkpoint:
+    found = find_thread(actor, thread)
+    if found and (latest := find_checkpoint(found, namespace)[0]):
+        return latest
+    raise NotFound(field="thread_id")
+
+
+def _has(key: str, value: Any) -> Exact[Any]:
+    """As `metadata.get(key) == value`. A lookup by keyword would read "0" or "a__b" as a path."""
+    null = Value(None, JSONField())
+    held = CombinedExpression(F("metadata"), "->", Value(key), output_field=JSONField())
+    return Exact(Coalesce(held, null), Value(value, JSONField()))

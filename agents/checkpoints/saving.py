@@ -1,0 +1,275 @@
+"""Storing a checkpoint and writes. Every way in ends here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.access import locks
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.checkpoints import order, sql, waiting
+from agents.checkpoints.models import (
+    INTERRUPT_INDEX,
+    Checkpoint,
+    Write,
+    checkpoint_id,
+    checkpoint_stone,
+    pack_frame,
+)
+from agents.checkpoints.packing import Malformed, Node, State, pack
+from agents.checkpoints.redaction import Redaction, message_stone, messages_in
+from agents.checkpoints.shelf import Shelf
+from agents.checkpoints.transcript import transcribe
+from agents.core import limits
+from agents.core.errors import Conflict, Erased, Invalid
+from agents.erasure.tombstones import buried_among
+from agents.threads.models import Thread
+from agents.threads.writing import lock_thread
+
+
+@dataclass(kw_only=True)
+class NewCheckpoint:
+    name: str
+    state: State
+    parent: str = ""
+    # The namespace's latest as the caller saw it, "" being none. None: whichever it is.
+    expected_latest: str | None = None
+    frame: dict[str, Any] | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    run_id: str = ""
+    schema_version: int = 1
+    messages_key: str = "messages"
+    inherits_wait: bool = False
+
+
+@dataclass(kw_only=True)
+class NewWrite:
+    checkpoint: str
+    task_id: str
+    index: int
+    channel: str
+    value: Node
+    task_path: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Of the runs that read a thread under one claim, the first to write gets it.
+
+    A check of the latest checkpoint would come too late for a DeltaChannel, whose value is the
+    writes that precede one.
+    """
+
+    mine: UUID
+    seen: UUID | None
+
+
+@dataclass(frozen=True)
+class Saved:
+    thread: Thread
+    checkpoint: Checkpoint | None
+    is_repeat: bool = False
+
+
+class MovedOn(Conflict):
+    code = "thread_moved_on"
+
+    def __init__(self) -> None:
+        detail = _(
+            "Another run or an edit has written to this thread since it was read. Nothing was "
+            "overwritten. Read the latest checkpoint and go on from there."
+        )
+        super().__init__(detail)
+
+
+@transaction.atomic
+def save(
+    actor: Actor,
+    *,
+    thread: str,
+    namespace: str,
+    checkpoint: NewCheckpoint | None = None,
+    writes: Sequence[NewWrite] = (),
+    pieces: Sequence[bytes] = (),
+    subject: str | None = None,
+    known_as: UUID | None = None,
+    claim: Claim | None = None,
+    consolidate: bool = True,
+) -> Saved:
+    """Values are folded, and `pieces` are the bodies that the thread may not have yet.
+
+    `known_as` is the thread's id when the caller last saw it. Sending the same again is harmless.
+    """
+    actor.require(Right.CONVERSE)
+    if len(namespace.encode()) > limits.NAMESPACE_BYTES:
+        raise Invalid(f"May be {limits.NAMESPACE_BYTES:,} bytes at most.", field="namespace")
+    locks.join_writers(actor.workspace_id)
+    target = _lock(actor, thread, subject)
+    if known_as not in (None, target.id):
+        raise _erased()
+    known = _anchors(target, namespace, checkpoint, writes)
+    if claim and target.claim != claim.mine:
+        if target.claim != claim.seen:
+            raise MovedOn
+        sql.set_claim(target.id, claim.mine)
+
+    shelf = Shelf(target.id)
+    for body in pieces:
+        shelf.keep(body)
+    try:
+        if target.was_redacted:
+            _drop_erased_messages(shelf, checkpoint, writes)
+        roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
+        shelf.check(roots)
+    except Malformed:
+        raise Invalid(
+            "A piece is not MessagePack in the documented form.", field="pieces"
+        ) from None
+
+    if writes:
+        sql.store_writes(_write_rows(target, namespace, writes))
+    saved = Saved(target, None)
+    if checkpoint:
+        saved = _add(actor, target, namespace, checkpoint, known)
+        if saved.checkpoint and not saved.is_repeat:
+            parent = next((row for row in known if row.name == checkpoint.parent), None)
+            transcribe(actor, target, shelf, saved.checkpoint, parent, consolidate=consolidate)
+    shelf.store(roots)
+    if target.was_interrupted or any(write.index == INTERRUPT_INDEX for write in writes):
+        waiting.refresh(target)
+    return saved
+
+
+def _lock(actor: Actor, name: str, subject: str | None) -> Thread:
+    """Nearly always the thread exists and its subject fits, which one statement shows."""
+    if found := sql.find_thread(actor, name, lock=True):
+        is_own = actor.subject_id in (None, found.thread.subject_id)
+        if is_own and subject in (None, found.subject_name):
+            return found.thread
+    return lock_thread(actor, name, subject, None)
+
+
+def _anchors(
+    thread: Thread, namespace: str, checkpoint: NewCheckpoint | None, writes: Sequence[NewWrite]
+) -> list[Checkpoint]:
+    """The stored checkpoints that a request names, latest first, with the namespace's latest."""
+    before = {write.checkpoint for write in writes}
+    own = set()
+    if checkpoint:
+        before |= {checkpoint.parent} - {""}
+        own = {checkpoint.name}
+    ids = [checkpoint_id(thread.id, namespace, name) for name in before | own]
+    known = sql.latest_and(thread.id, namespace, ids)
+    absent = [(namespace, name) for name in before - own - {row.name for row in known}]
+    if checkpoint and not checkpoint.parent:
+        # A subgraph begins with no parent, and names the checkpoints of the graphs around it.
+        around = checkpoint.metadata.get("parents")
+        around = around if isinstance(around, dict) and checkpoint.frame else {}
+        absent += [
+            (outer, name)
+            for outer, name in around.items()
+            if not Checkpoint.objects.filter(id=checkpoint_id(thread.id, outer, name)).exists()
+        ]
+    if absent and buried_among(
+        checkpoint_stone(thread.workspace_id, thread.name, *place) for place in absent
+    ):
+        raise _erased()
+    return known
+
+
+def _add(
+    actor: Actor, thread: Thread, namespace: str, new: NewCheckpoint, known: list[Checkpoint]
+) -> Saved:
+    packed_state = pack(new.state)
+    by_name = {row.name: row for row in known}
+    if stored := by_name.get(new.name):
+        sent = (new.parent, packed_state, new.frame, new.schema_version)
+        if sent != (stored.parent_name, stored.packed_state, stored.frame, stored.schema_version):
+            raise Conflict(
+                "The thread already has a checkpoint with this id and other content.",
+                field="checkpoint_id",
+                code="checkpoint_differs",
+            )
+        return Saved(thread, stored, is_repeat=True)
+    if new.expected_latest not in (None, known[0].name if known else ""):
+        raise MovedOn
+    if new.parent and new.parent not in by_name and new.frame is None:
+        raise Invalid("The thread has no such checkpoint.", field="parent_checkpoint_id")
+
+    position = order.position_in(new.name) if new.frame else None
+    # Only old history that is being copied in goes by its id alone. What continues a thread
+    # becomes the latest, even if it comes from a machine whose clock is behind.
+    is_history = position is not None and new.parent not in by_name and not new.expected_latest
+    position = position or order.now()
+    if known and not is_history:
+        position = max(position, known[0].position + 1)
+    row = Checkpoint(
+        id=checkpoint_id(thread.id, namespace, new.name),
+        thread=thread,
+        actor_type=actor.party.type,
+        actor_id=actor.party.id,
+        namespace=namespace,
+        name=new.name,
+        parent_name=new.parent,
+        position=position,
+        run_id=new.run_id,
+        schema_version=new.schema_version,
+        metadata=new.metadata,
+        packed_state=packed_state,
+        packed_frame=pack_frame(new.frame),
+        messages_key=new.messages_key,
+        inherits_wait=new.inherits_wait,
+        created_at=timezone.now(),
+    )
+    row.state, row.frame = new.state, new.frame
+    sql.store_checkpoint(row)
+    return Saved(thread, row)
+
+
+def _write_rows(thread: Thread, namespace: str, writes: Sequence[NewWrite]) -> list[Write]:
+    rows: dict[tuple[str, str, int], Write] = {}
+    for write in writes:
+        key = (write.checkpoint, write.task_id, write.index)
+        if write.index < 0 or key not in rows:
+            rows[key] = Write(
+                thread_id=thread.id,
+                checkpoint_id=checkpoint_id(thread.id, namespace, write.checkpoint),
+                task_id=write.task_id,
+                index=write.index,
+                task_path=write.task_path,
+                channel=write.channel,
+                packed_value=pack(write.value),
+            )
+    return list(rows.values())
+
+
+def _drop_erased_messages(
+    shelf: Shelf, checkpoint: NewCheckpoint | None, writes: Sequence[NewWrite]
+) -> None:
+    """A run that read the thread before an erasure still holds the message, and sends it again."""
+    roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
+    arriving = roots + [shelf.node(digest) for digest in shelf.check(roots)]
+    by_stone = {
+        message_stone(shelf.thread_id, message.id, message.fingerprint): (message, node)
+        for message, node in messages_in(shelf, arriving)
+    }
+    if not (erased := buried_among(by_stone) if by_stone else None):
+        return
+    redaction = Redaction(shelf)
+    for stone in erased:
+        redaction.add(*by_stone[stone])
+    shelf.load_all(roots)
+    for write in writes:
+        write.value = redaction.clean(write.value, is_wording=write.channel == "messages")
+    if checkpoint:
+        checkpoint.state = redaction.clean_state(checkpoint.state, checkpoint.messages_key)
+        checkpoint.metadata = redaction.clean(checkpoint.metadata)
+
+
+def _erased() -> Erased:
+    return Erased("This thread was erased while the run went on. A new run starts it empty.")

@@ -1,0 +1,83 @@
+"""Adds the messages that a checkpoint brings to its thread's transcript."""
+
+from dataclasses import replace
+
+from django.utils import timezone
+
+from agents.access.actor import Actor
+from agents.checkpoints import conversation, lists, messages, sql
+from agents.checkpoints.models import ROOT, Checkpoint
+from agents.checkpoints.redaction import ERASED
+from agents.checkpoints.shelf import Shelf
+from agents.threads import writing
+from agents.threads.models import Speaker, Thread
+from agents.threads.writing import NewMessage
+
+
+def transcribe(
+    actor: Actor,
+    thread: Thread,
+    shelf: Shelf,
+    checkpoint: Checkpoint,
+    parent: Checkpoint | None,
+    *,
+    consolidate: bool,
+) -> None:
+    """A subgraph's own messages stay out: its "user" is often another model."""
+    if checkpoint.namespace != ROOT or not checkpoint.messages_key:
+        return
+    said = _brought_by(shelf, checkpoint, parent)
+    if not said:
+        return
+    now = timezone.now()
+    names = [name for message in said for name in (message.id, _revision_name(message))]
+    known = sql.messages_named(thread.id, names)
+    fresh = []
+    for message in said:
+        first = known.get(message.id)
+        if first and first.fingerprint == message.fingerprint:
+            continue
+        if first:  # It takes the first one's place in the order.
+            revision = replace(message, id=_revision_name(message), created_at=first.created_at)
+            if revision.id in known:
+                continue
+            row = writing.next_row(thread, revision, now)
+            row.revises = message.id
+        else:
+            row = writing.next_row(thread, message, now)
+        row.awaits_consolidation = consolidate and message.role == Speaker.USER
+        known[row.name] = sql.Said(row.fingerprint, row.created_at)
+        fresh.append(row)
+        shelf.lend(row)
+    if fresh:
+        writing.append(actor, thread, fresh)
+
+
+def _brought_by(
+    shelf: Shelf, checkpoint: Checkpoint, parent: Checkpoint | None
+) -> list[NewMessage]:
+    key = checkpoint.messages_key
+    if key in checkpoint.state:
+        before = conversation.list_in(shelf, parent.state.get(key)) if parent else None
+        after = conversation.list_in(shelf, checkpoint.state[key])
+        added = lists.changes(shelf, before or [], after or []).added
+        places = [str(index) for index, _ in added]
+        items = shelf.expand([item for _, item in added])
+    elif parent and key in (checkpoint.frame or {}).get("channel_versions", ()):
+        # A DeltaChannel keeps no value, only the writes that led here.
+        writes = sql.writes_of(parent.thread_id, [parent.id])
+        updates = shelf.expand([write.value for write in writes if write.channel == key])
+        items = [item for update in updates for item in messages.items_of(update)]
+        places = [f"{parent.name[:64]}.{index}" for index in range(len(items))]
+    else:
+        return []
+    said = []
+    for place, item in zip(places, items, strict=True):
+        if (message := messages.read(item)) and message.content != ERASED:
+            name = f"{place}-{message.fingerprint.hex[:8]}"
+            said.append(message if message.id else replace(message, id=name))
+    return said
+
+
+def _revision_name(message: NewMessage) -> str:
+    return f"{message.id}~{message.fingerprint.hex[:8]}"

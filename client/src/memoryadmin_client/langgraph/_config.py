@@ -1,0 +1,116 @@
+"""What the saver takes from a run's config, and what it passes along in one."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointMetadata, get_checkpoint_metadata
+
+KEPT_CONFIGURABLE = ("user_id", "run_id", "assistant_id", "graph_id")
+_SECRET_NAME = re.compile(
+    r"api_?key|(?:^|[_-])(?:key|token|auth)$|secret|passw|credential|authorization|cookie",
+    re.IGNORECASE,
+)
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Seen(str):
+    """A checkpoint's id, with what its thread was like when it was read.
+
+    LangGraph hands this very object back with a run's first writes. That tells a fork from a run
+    that has fallen behind, and leaves configs as they are with any other saver.
+    """
+
+    latest: str
+    claim: dict[str, str | None]
+
+    @classmethod
+    def of(cls, id: str, latest: str, claim: str | None) -> "Seen":
+        seen = cls(id)
+        seen.latest, seen.claim = latest, {"mine": str(uuid4()), "seen": claim}
+        return seen
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
+
+
+@dataclass(frozen=True)
+class Place:
+    thread: str
+    namespace: str
+    checkpoint: str | None
+    subject: str | None
+    in_run: bool  # as against a call from `update_state` or from the user's own code
+
+    @classmethod
+    def of(cls, config: RunnableConfig, subject_key: str) -> "Place":
+        configurable = config.get("configurable") or {}
+        if configurable.get("thread_id") in (None, ""):
+            raise ValueError(
+                "MemoryAdminSaver needs to know which thread this is. Pass "
+                '{"configurable": {"thread_id": "…"}} as the config.'
+            )
+        id, subject = configurable.get("checkpoint_id"), configurable.get(subject_key)
+        return cls(
+            thread=str(configurable["thread_id"]),
+            namespace=configurable.get("checkpoint_ns") or "",
+            checkpoint=(id if isinstance(id, str) else str(id)) if id else None,
+            subject=None if subject in (None, "") else str(subject),
+            in_run="__pregel_runtime" in configurable,
+        )
+
+    @property
+    def expected_latest(self) -> str | None:
+        """Subgraphs are not checked: one run may rightly branch them in parallel."""
+        if self.namespace:
+            return None
+        if isinstance(seen := self.checkpoint, Seen):
+            return seen.latest if self.in_run or seen == seen.latest else None
+        return (self.checkpoint or "") if self.in_run else None
+
+    @property
+    def claim(self) -> dict[str, str | None] | None:
+        is_claiming = self.in_run and not self.namespace
+        return self.checkpoint.claim if is_claiming and isinstance(self.checkpoint, Seen) else None
+
+
+def config_for(thread_id: object, namespace: str, checkpoint_id: str) -> RunnableConfig:
+    place = {"thread_id": thread_id, "checkpoint_ns": namespace, "checkpoint_id": checkpoint_id}
+    return {"configurable": place}
+
+
+def metadata_for(
+    config: RunnableConfig, metadata: CheckpointMetadata, kept: Collection[str]
+) -> dict[str, Any]:
+    """Other savers store every scalar in `configurable`, which is where API keys travel."""
+    configurable = config.get("configurable") or {}
+    merged: Mapping[str, Any] = get_checkpoint_metadata(config, metadata)
+    return as_json(
+        {
+            key: value
+            for key, value in merged.items()
+            if key in metadata or key in kept or not (key in configurable or _is_secret(key))
+        }
+    )
+
+
+def as_json(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Metadata is stored as JSON, to be filtered by. What JSON can't hold becomes text."""
+    plain = json.loads(json.dumps(values, default=str), parse_constant=str)
+    return dict(_storable(plain))
+
+
+def _is_secret(key: str) -> bool:
+    return bool(_SECRET_NAME.search(key))
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value

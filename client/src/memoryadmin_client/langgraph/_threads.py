@@ -1,0 +1,171 @@
+"""What a saver remembers of each thread, so that no piece travels twice.
+
+A piece is named by its content, so a remembered one is never out of date. Only the belief that the
+server has it can be, and then the server asks for it.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping
+from threading import Lock, RLock
+from typing import NamedTuple
+from uuid import UUID
+
+from memoryadmin_client._transport import Sync
+from memoryadmin_client.errors import ConflictError, ErasedError
+from memoryadmin_client.langgraph import _packed
+from memoryadmin_client.langgraph._config import Place
+from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, split
+
+_GONE = str(UUID(int=0))
+_RECENT = 16
+_THREADS = 10_000
+_PATIENT_TRIES = 4  # Each finds the next level of missing pieces. After that, all are sent.
+
+
+def lacks_pieces(error: ConflictError) -> bool:
+    return error.code == "missing_pieces"
+
+
+class Version(NamedTuple):
+    """A checkpoint's packed values, which its child takes over unless they have changed."""
+
+    versions: Mapping[str, object]
+    values: dict[str, bytes]
+
+    def has(self, channel: str, version: object) -> bool:
+        return version is not None and self.versions.get(channel) == version
+
+
+class Thread:
+    """Hold `lock` while using it. Saving in turn is what lets a run's writes share pieces."""
+
+    def __init__(self, transport: Sync, name: str) -> None:
+        self.transport, self.name = transport, name
+        self.lock = RLock()
+        self.id: str | None = None  # the server's, which changes if the thread is erased
+        self.forget()
+
+    def forget(self) -> None:
+        self.pieces = Pieces()
+        self.is_warm = False
+        self.needed_size = 0
+        self._recent: OrderedDict[tuple[str, str | None], Version] = OrderedDict()
+        self._stored: set[bytes] = set()
+        self._complete: set[bytes] = set()  # here with everything under them
+
+    def read(self, place: Place) -> _packed.Found:
+        found = self.transport.run(
+            _packed.read(
+                thread_id=self.name,
+                namespace=place.namespace,
+                subject_id=place.subject,
+                checkpoint_id=place.checkpoint,
+                with_pieces=not self.is_warm,
+            )
+        )
+        self._stored.update(map(self.pieces.add, found.pieces))
+        if stored := found.checkpoint:
+            self.fetch(stored.values)
+            values = self.values_of(stored)
+            versions = (stored.frame or {}).get("channel_versions", {})
+            self.note(stored.namespace, stored.checkpoint_id, Version(versions, values))
+        if not self.is_warm:
+            self.is_warm, self.needed_size = True, self.pieces.size
+        return found
+
+    def values_of(self, stored: _packed.Stored) -> dict[str, bytes]:
+        """Without a DeltaChannel's history, which a forked or pruned checkpoint holds."""
+        values = split(stored.state).items()
+        return {name: value for name, value in values if self.pieces.code_of(value) != UPDATES}
+
+    def version_at(self, place: Place) -> Version | None:
+        if version := self._recent.get((place.namespace, place.checkpoint)):
+            return version
+        stored = self.read(place).checkpoint
+        return self._recent[stored.namespace, stored.checkpoint_id] if stored else None
+
+    def note(self, namespace: str, checkpoint_id: str, version: Version) -> None:
+        self._recent.pop((namespace, checkpoint_id), None)
+        # A copy: LangGraph counts on in the dictionary that it was given.
+        self._recent[namespace, checkpoint_id] = version._replace(versions=dict(version.versions))
+        if len(self._recent) > _RECENT:
+            self._recent.popitem(last=False)
+
+    def fetch(self, values: Iterable[bytes]) -> None:
+        """Get the pieces under these values that are not here yet."""
+        reached: set[bytes] = set()
+        level = digests_in(values)
+        self._stored |= level
+        while level := level - self._complete - reached:
+            if absent := level - self.pieces.bodies.keys():
+                # Level by level if much is here, since a new piece names mostly old ones.
+                call = _packed.pieces(self.name, absent, deep=not self._complete)
+                self._stored.update(map(self.pieces.add, self.transport.run(call).pieces))
+            reached |= level
+            level = digests_in(self.pieces.bodies[digest] for digest in level)
+        self._complete |= reached
+
+    def save(self, place: Place, parts: Mapping[str, object], values: list[bytes]) -> None:
+        body = {
+            "thread_id": self.name,
+            "namespace": place.namespace,
+            "subject_id": place.subject,
+            "known_as": self.id if place.in_run else None,
+            "claim": place.claim,
+            **parts,
+        }
+        for attempt in range(_PATIENT_TRIES + 2):
+            new = self._unstored(values)
+            body["pieces"] = [_packed.text(self.pieces.bodies[digest]) for digest in new]
+            try:
+                self.id = self.transport.run(_packed.save(body)).thread
+            except ErasedError:
+                self.id = _GONE  # The rest of this run must not start the thread anew.
+                raise
+            except ConflictError as error:
+                if not lacks_pieces(error) or attempt > _PATIENT_TRIES:
+                    raise
+                self._stored -= {bytes.fromhex(problem.message) for problem in error.errors}
+                if attempt == _PATIENT_TRIES:
+                    self._stored.clear()
+            else:
+                self._stored |= new
+                self._complete |= new
+                return
+
+    def _unstored(self, values: list[bytes]) -> set[bytes]:
+        new: set[bytes] = set()
+        level = digests_in(values)
+        while level := level - self._stored - new:
+            new |= level
+            level = digests_in(self.pieces.bodies[digest] for digest in level)
+        return new
+
+
+class Threads:
+    """Drops the threads that were used longest ago, once they take more than `max_bytes`."""
+
+    def __init__(self, transport: Sync, max_bytes: int) -> None:
+        self._transport, self._max_bytes = transport, max_bytes
+        self._lock = Lock()
+        self._threads: OrderedDict[str, tuple[Thread, int]] = OrderedDict()
+        self._size = 0
+
+    def get(self, name: str) -> Thread:
+        with self._lock:
+            thread, counted = (
+                self._threads.pop(name)
+                if name in self._threads
+                else (Thread(self._transport, name), 0)
+            )
+            size = thread.pieces.size
+            self._size += size - counted
+            while self._threads and (
+                self._size > self._max_bytes or len(self._threads) >= _THREADS
+            ):
+                self._size -= self._threads.popitem(last=False)[1][1]
+            self._threads[name] = thread, size
+        if size > max(self._max_bytes, 4 * thread.needed_size):  # mostly values long replaced
+            with thread.lock:
+                thread.forget()
+        return thread
