@@ -1,6 +1,6 @@
 """How two checkpoints of a thread differ."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -39,16 +39,24 @@ class Comparison:
     left_out: int  # changes past the limit
 
 
-def compare(actor: Actor, before_id: UUID, after_id: UUID) -> Comparison:
+def compare(
+    actor: Actor,
+    before_id: UUID,
+    after_id: UUID,
+    *,
+    limit: int = limits.CHANGES_SHOWN,
+    expand: Callable[[Shelf, list[Node]], list[Node]] = Shelf.expand,
+) -> Comparison:
+    """`expand` reads the values that differ. A page passes one that stops short of large ones."""
     after, before = (reading.get_checkpoint(actor, id) for id in (after_id, before_id))
     if before.thread_id != after.thread_id:
         raise Invalid(_("Both checkpoints must be of one thread."), field="against")
     shelf = Shelf(after.thread_id)
     old, new = (deltas.self_contained(shelf, row) for row in (before, after))
     found = list(_changes(shelf, (), old, new))
-    shown = found[: limits.CHANGES_SHOWN]
-    values = shelf.expand([[change.before, change.after] for change in shown])
-    changes = [Change(c.path, c.kind, *pair) for c, pair in zip(shown, values, strict=True)]
+    shown = found[:limit]
+    values = expand(shelf, [side for change in shown for side in (change.before, change.after)])
+    changes = [Change(c.path, c.kind, *values[2 * n : 2 * n + 2]) for n, c in enumerate(shown)]
     return Comparison(before, after, changes, len(found) - len(shown))
 
 

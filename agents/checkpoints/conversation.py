@@ -1,11 +1,12 @@
 """The conversation as one checkpoint has it, which after a fork differs from the transcript."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.checkpoints import deltas, lists, messages
 from agents.checkpoints.folding import length
 from agents.checkpoints.models import Checkpoint
-from agents.checkpoints.packing import Node, Tag, Tagged, object_parts
+from agents.checkpoints.packing import Node, Ref, Splice, Tag, Tagged, object_parts
 from agents.checkpoints.shelf import Shelf
 from agents.threads.writing import NewMessage
 
@@ -34,12 +35,35 @@ def list_in(shelf: Shelf, value: Node) -> list[Node] | None:
     return None
 
 
+def entries_in_update(shelf: Shelf, update: Node) -> list[Node]:
+    """Of what a task wrote to the conversation, which is one message or a list of them."""
+    return messages.items_of(shelf.open(update))
+
+
 def read(shelf: Shelf, entries: list[Node], start: int, stop: int) -> list[Placed]:
     """The messages among the items from `start` up to `stop`."""
     start = max(start, 0)
     items = shelf.expand(lists.stretch(shelf, entries, start, min(stop, length(entries))))
     found = ((index, messages.read(item)) for index, item in enumerate(items, start))
     return [Placed(index, message) for index, message in found if message]
+
+
+def last_items(shelf: Shelf, many: Sequence[list[Node]]) -> list[Node]:
+    """Each list's last item, or None if it is empty, in one query for each level of them all."""
+    last = [entries[-1] if entries else None for entries in many]
+    while splices := [entry for entry in last if isinstance(entry, Splice)]:
+        shelf.load(splice.digest for splice in splices)
+        last = [_end_of(shelf, entry) if isinstance(entry, Splice) else entry for entry in last]
+    return last
+
+
+def load_tops(shelf: Shelf, values: Sequence[Node]) -> None:
+    """Lets `shelf.open` take each of the values with no query of its own."""
+    shelf.load(value.digest for value in values if isinstance(value, Ref))
+
+
+def _end_of(shelf: Shelf, splice: Splice) -> Node:
+    return next(reversed(shelf.run(splice)), None)
 
 
 def _merged(shelf: Shelf, history: Tagged) -> list[Node] | None:

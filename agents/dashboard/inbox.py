@@ -10,13 +10,16 @@ from django.utils.translation import gettext_lazy as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.dashboard.cards import Card, DisputeCard, cards_for, dispute_cards
+from agents.dashboard.checkpoints.waits import Wait, wait_of
 from agents.jobs.models import Job, Status
 from agents.jobs.queue import list_jobs
 from agents.memory import reading
 from agents.memory.disputes import list_disputes
+from agents.threads.reading import list_threads
 
 SHOWN = 30
 LABELS = {
+    "threads": _("Waiting threads"),
     "disputes": _("Contradictions"),
     "proposals": _("Proposals"),
     "due": _("May be out of date"),
@@ -28,7 +31,7 @@ LABELS = {
 class Item:
     queue: str
     since: datetime
-    content: DisputeCard | Card | Job
+    content: DisputeCard | Card | Job | Wait
 
 
 def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
@@ -38,6 +41,8 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
         "proposals": reading.proposals(actor).order_by("recorded_at"),
         "due": reading.due_for_review(actor).order_by("review_after"),
     }
+    if actor.may(Right.INSPECT):
+        found["threads"] = list_threads(actor, waiting=True).order_by("waiting_since")
     if actor.may(Right.OVERSEE):
         found["jobs"] = list_jobs(actor, status=Status.FAILED).order_by("finished_at")
     return found
@@ -54,6 +59,8 @@ def oldest_items(actor: Actor, only: str = "") -> list[Item]:
 def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
     if queue == "disputes":
         return [Item(queue, case.dispute.opened_at, case) for case in dispute_cards(actor, rows)]
+    if queue == "threads":
+        return [Item(queue, t.waiting_since, wait) for t in rows if (wait := wait_of(t))]
     if queue == "jobs":
         return [Item(queue, job.finished_at, job) for job in rows]
     since = "review_after" if queue == "due" else "recorded_at"

@@ -26,6 +26,8 @@ class NavItem:
 
 
 def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
+    path = path.replace("/checkpoints/", "/threads/", 1)  # A checkpoint is a part of its thread.
+
     def item(label: str, name: str, icon: str, count: int = 0, *, urgent: bool = False) -> NavItem:
         url = reverse(name)
         current = path == url or (url != "/" and path.startswith(url))

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from agents.access.actor import Actor
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
 from agents.dashboard.cards import Card, cards_for
+from agents.dashboard.rewording import Words, changed_words
 from agents.memory.models import Evidence
 from agents.memory.reading import visible_records
 from agents.threads import reading
@@ -25,9 +26,10 @@ _LEAD_IN = 3
 
 @dataclass(frozen=True)
 class ToolCall:
+    id: str
     name: str
     arguments: Any
-    unanswered: bool
+    unanswered: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Turn:
     calls: list[ToolCall]
     result: object  # a tool's answer, if it is JSON
     attachments: list[Any]  # the parts that are not text
+    was_reworded: bool  # a checkpoint has since given it other words, in a row of their own
+    rewording: Words  # how it differs from the wording before it
 
 
 @dataclass(frozen=True)
@@ -72,14 +76,17 @@ def turns(actor: Actor, messages: list[Message]) -> list[Turn]:
     for row in Evidence.objects.filter(message__in=messages, record__in=cards).order_by("id"):
         drawn[row.message_id].append(row)
     answered = _answered_calls(messages)
+    wordings = _wordings(actor, messages)
     return [
         Turn(
             message,
             quotes=[row.quote for row in drawn[message.id]],
             facts=[cards[id] for id in dict.fromkeys(row.record_id for row in drawn[message.id])],
-            calls=[] if actor.is_member else [_call(c, answered) for c in message.tool_calls or []],
-            result=_structure(message.text) if message.role == Speaker.TOOL else None,
+            calls=[] if actor.is_member else _calls(message, answered),
+            result=structure(message.text) if message.role == Speaker.TOOL else None,
             attachments=[] if actor.is_member else _attachments(message),
+            was_reworded=not message.revises and message.name in wordings,
+            rewording=_rewording(message, wordings.get(message.revises, [])),
         )
         for message in messages
     ]
@@ -95,20 +102,41 @@ def _answered_calls(messages: list[Message]) -> set[str]:
     answers = Message.objects.filter(
         thread__in={m.thread_id for m in messages}, tool_call_id__in=ids
     )
-    return set(answers.values_list("tool_call_id", flat=True))
+    return set(answers.exclude(tool_call_id="").values_list("tool_call_id", flat=True))
 
 
-def _call(call: dict[str, Any], answered: set[str]) -> ToolCall:
+def _wordings(actor: Actor, messages: list[Message]) -> dict[str, list[Message]]:
+    """For each of the messages that has several: all of them, oldest first, by the first's name."""
+    rows = reading.list_messages(actor).filter(thread__in={m.thread_id for m in messages})
+    names = {message.revises or message.name for message in messages}
+    revisions = list(rows.exclude(revises="").filter(revises__in=names).order_by()[: 5 * SHOWN])
+    firsts = rows.filter(name__in={row.revises for row in revisions}).order_by()
+    found = defaultdict(list)
+    for row in sorted([*firsts, *revisions], key=lambda row: row.position):
+        found[row.revises or row.name].append(row)
+    return found
+
+
+def _rewording(message: Message, wordings: list[Message]) -> Words:
+    earlier = [row for row in wordings if row.position < message.position]
+    return changed_words(earlier[-1].text or "", message.text or "") if earlier else []
+
+
+def _calls(message: Message, answered: set[str]) -> list[ToolCall]:
+    calls = map(read_call, message.tool_calls or [])
+    return [replace(call, unanswered=bool(call.id) and call.id not in answered) for call in calls]
+
+
+def read_call(call: dict[str, Any]) -> ToolCall:
     """Reads OpenAI's shape, LangChain's and Anthropic's."""
     function = call["function"] if isinstance(call.get("function"), dict) else call
     arguments = next((function[n] for n in ("arguments", "args", "input") if n in function), call)
-    if isinstance(arguments, str):
-        arguments = _structure(arguments) or arguments
-    unanswered = "id" in call and str(call["id"]) not in answered
-    return ToolCall(str(function.get("name", "")), arguments, unanswered)
+    if isinstance(arguments, str) and (parsed := structure(arguments)) is not None:
+        arguments = parsed
+    return ToolCall(str(call.get("id", "")), str(function.get("name", "")), arguments)
 
 
-def _structure(text: str | None) -> dict[str, Any] | list[Any] | None:
+def structure(text: str | None) -> dict[str, Any] | list[Any] | None:
     with suppress(ValueError, RecursionError, Invalid):
         parsed = json.loads(text or "")
         check_storable(parsed)

@@ -103,18 +103,25 @@ class Visit:
         return go_to(self.request, to)
 
     def done(
-        self, text: str, *, to: str, changed: Sequence[Record] = (), receipt: str = ""
+        self,
+        text: str,
+        *,
+        to: str,
+        changed: Sequence[Record] = (),
+        receipt: str = "",
+        close: bool = False,
     ) -> HttpResponse:
         """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`.
 
-        The toast offers Undo for those of the `changed` records that allow it.
+        The toast offers Undo for those of the `changed` records that allow it. The drawer steps
+        back, unless what it showed before is out of date and it should `close`.
         """
         if "HX-Request" not in self.request.headers:
             return self.go(text, to=receipt or to)
         undo = [item_of(record) for record in changed if is_undoable(self.actor, record)]
         context = {"text": text, "undo": undo, "receipt": receipt}
         response = retarget(render(self.request, "partials/toast.html", context), "#toasts")
-        drawer = "close" if receipt else "back" if self.in_drawer else "reload"
+        drawer = "close" if receipt or close else "back" if self.in_drawer else "reload"
         return trigger_client_event(response, "changed", {"drawer": drawer, "ifGone": receipt})
 
 

@@ -14,7 +14,7 @@ function keyOf({ key, code }) {
 }
 
 function move(scope, item, step) {
-  const items = [...scope.querySelectorAll("[data-item]")];
+  const items = [...scope.querySelectorAll("[data-item]:not(details:not([open]) *)")];
   const next = item ? items[items.indexOf(item) + step] : items[0];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });

@@ -14,7 +14,7 @@ def test_the_first_run_gives_a_key_and_snippets_that_work(instance, open_page, t
     page = open_page(instance.command("signin", "--workspace", "default"))
     expect(page.locator("#secret")).to_contain_text("ma_")
     expect(page.get_by_text("Waiting for the first write")).to_be_visible()
-    _curl, install, python = page.locator(".copy code").all_text_contents()[1:]
+    _curl, install, python = page.locator(".copy code").all_text_contents()[1:4]
 
     archive = page.request.get(install.removeprefix("pip install ")).body()
     with tarfile.open(fileobj=BytesIO(archive)) as packed:

@@ -14,6 +14,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
+from agents.checkpoints.plain import TYPE
 from agents.dashboard import dates
 from agents.dashboard.words import readable
 from agents.jobs.kinds import KINDS
@@ -27,6 +28,8 @@ register.filter("day_and_time", dates.day_and_time)
 
 _TREE_ITEMS = 200
 _SURROUNDINGS = 200
+_FIELDS = 20
+_LINE = 300
 
 
 @register.simple_tag
@@ -49,6 +52,27 @@ def gist(record: Record) -> str:
 @register.filter
 def is_nested(value: Any) -> bool:
     return isinstance(value, dict | list)
+
+
+@register.filter
+def fields_of(value: Any) -> list[tuple[str, str]]:
+    """A small JSON object as names with a line of words for each. Empty for anything else."""
+    if not isinstance(value, dict) or len(value) > _FIELDS:
+        return []
+    return [(_line(key), _line(readable(item))) for key, item in value.items() if key != TYPE]
+
+
+@register.filter
+def is_flat(value: Any) -> bool:
+    """Whether words say all of it, so that no JSON need stand behind them."""
+    items = value.values() if isinstance(value, dict) else [value]
+    is_short = all(not is_nested(item) and len(str(item)) <= _LINE for item in items)
+    return is_short and len(items) <= _FIELDS
+
+
+@register.filter
+def is_list(value: Any) -> bool:
+    return isinstance(value, list)
 
 
 @register.filter
@@ -116,7 +140,12 @@ def json_tree(value: Any) -> SafeString:
     return format_html('<ul class="json">{}</ul>', format_html_join("", "<li>{}</li>", zip(rows)))
 
 
+def _line(text: str) -> str:
+    return text if len(text) <= _LINE else f"{text[:_LINE]}…"
+
+
 def _branch(key: object, value: Any) -> SafeString:
+    key = _line(str(key))
     if isinstance(value, dict | list) and value:
         html = '<details><summary><span class="json-key">{}</span> ({})</summary>{}</details>'
         return format_html(html, key, len(value), json_tree(value))

@@ -13,11 +13,14 @@ from django.utils.translation import gettext_lazy
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
+from agents.checkpoints import copying, upkeep
 from agents.core import keywords
 from agents.core.paging import paginate
 from agents.dashboard import transcript
+from agents.dashboard.checkpoints.waits import standing_of
 from agents.dashboard.forms.access import AssignForm
 from agents.dashboard.forms.base import Filters, SubjectField
+from agents.dashboard.forms.checkpoints import CopyForm, PruneForm
 from agents.dashboard.visit import Visit, page
 from agents.threads import reading, writing
 from agents.threads.models import SPOKEN, Thread
@@ -27,6 +30,11 @@ _ROWS = 50
 
 class ThreadFilters(Filters):
     subject = SubjectField(label=gettext_lazy("Subject"), required=False, strip=False)
+    waiting = forms.ChoiceField(
+        label=gettext_lazy("Status"),
+        required=False,
+        choices=[("", gettext_lazy("All")), ("1", gettext_lazy("Waiting for a person"))],
+    )
 
 
 class Position(Filters):
@@ -45,7 +53,11 @@ def with_openings(actor: Actor, threads: QuerySet[Thread]) -> QuerySet[Thread]:
 def thread_list(visit: Visit) -> HttpResponse:
     actor, filters = visit.actor, ThreadFilters(visit.request.GET)
     given = filters.checked()
-    threads = reading.list_threads(actor, subject=given["subject"] or None)
+    if given["waiting"]:
+        actor.require(Right.INSPECT)
+    threads = reading.list_threads(
+        actor, subject=given["subject"] or None, waiting=True if given["waiting"] else None
+    )
     if given["q"]:
         matches = reading.list_messages(actor).filter(keywords=keywords.every_prefix(given["q"]))
         named = threads.filter(name__icontains=given["q"])
@@ -62,7 +74,8 @@ def thread(visit: Visit, id: UUID) -> HttpResponse:
     stretch = transcript.stretch(
         visit.actor, found, start=given["start"], around=given["around"], latest=given["latest"]
     )
-    return visit.render("threads/detail.html", thread=found, stretch=stretch)
+    standing = standing_of(visit.actor, found)
+    return visit.render("threads/detail.html", thread=found, standing=standing, stretch=stretch)
 
 
 @page("GET", "POST", needs=Right.OPERATE)
@@ -83,4 +96,40 @@ def assign_thread(visit: Visit, id: UUID) -> HttpResponse:
             "they are."
         ),
         submit=_("Assign"),
+    )
+
+
+@page("GET", "POST", needs=Right.OPERATE)
+def copy_thread(visit: Visit, id: UUID) -> HttpResponse:
+    def copy(given: dict[str, Any]) -> HttpResponse:
+        made = copying.copy_thread(visit.actor, thread=source.name, to=given["to_thread_id"])
+        return visit.go(_("Copied. This is the copy."), to=reverse("thread", args=[made.id]))
+
+    source = reading.get_thread(visit.actor, id)
+    form = CopyForm.of(visit.request, initial={"to_thread_id": f"{source.name}-copy"})
+    return form.submit(copy) or visit.render(
+        "form.html",
+        status=form.http_status,
+        form=form,
+        title=_("Copy this thread?"),
+        intro=_(
+            "The copy gets the messages and every checkpoint, and has the same subject. This "
+            "thread stays as it is, and nothing is remembered a second time. An agent that runs "
+            "on the copy still calls real tools."
+        ),
+        submit=_("Copy the thread"),
+    )
+
+
+@page("GET", "POST", needs=Right.OPERATE)
+def prune_thread(visit: Visit, id: UUID) -> HttpResponse:
+    def prune(given: dict[str, Any]) -> HttpResponse:
+        deleted = upkeep.prune(visit.actor, threads=[found.name], keep=given["keep"])
+        text = _("Checkpoints deleted: %(count)s.") % {"count": deleted}
+        return visit.go(text, to=reverse("checkpoints", args=[id]))
+
+    found = reading.get_thread(visit.actor, id)
+    form = PruneForm.of(visit.request)
+    return form.submit(prune) or visit.render(
+        "threads/prune.html", status=form.http_status, form=form
     )

@@ -1,0 +1,94 @@
+"""Where a thread stands: its latest checkpoint, and what its agent waits for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.checkpoints import conversation, reading, waiting
+from agents.checkpoints.folding import length
+from agents.checkpoints.models import ROOT, Checkpoint
+from agents.checkpoints.plain import OPAQUE, TYPE, as_storable
+from agents.checkpoints.replay import queued_in
+from agents.checkpoints.shelf import Shelf
+from agents.dashboard.checkpoints.said import Said
+from agents.dashboard.transcript import ToolCall, read_call
+from agents.threads.models import Speaker, Thread
+
+_QUESTIONS = 10
+_LOOK_BACK = 10  # messages
+_WORDED_IN = ("question", "message", "prompt", "description", "text")
+
+
+@dataclass(frozen=True)
+class Question:
+    value: Any
+
+    @property
+    def words(self) -> str:
+        """An interrupt may hold any value. These are the usual places for a sentence."""
+        found = self.value
+        if isinstance(found, dict):
+            found = next((found[key] for key in _WORDED_IN if key in found), None)
+        return found if isinstance(found, str) else ""
+
+    @property
+    def is_opaque(self) -> bool:
+        return isinstance(self.value, dict) and self.value.get(TYPE) == OPAQUE
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        """Those that LangChain's human-in-the-loop middleware wants approved."""
+        match self.value:
+            case {"action_requests": list(requests)}:
+                return [read_call(request) for request in requests if isinstance(request, dict)]
+        return []
+
+
+@dataclass(frozen=True)
+class Wait:
+    thread: Thread
+    checkpoint: Checkpoint
+    questions: list[Question]  # none after an edit, until the agent asks again
+    queued: list[ToolCall]
+    request: Said | None  # what the user last said
+
+
+@dataclass(frozen=True)
+class Standing:
+    latest: Checkpoint | None = None
+    has_checkpoints: bool = False  # perhaps only in other namespaces
+    wait: Wait | None = None
+
+    @property
+    def queued_ids(self) -> set[str]:
+        return {call.id for call in self.wait.queued} if self.wait else set()
+
+
+def standing_of(actor: Actor, thread: Thread) -> Standing:
+    if not actor.may(Right.INSPECT):
+        return Standing()
+    if latest := reading.find_checkpoint(thread, ROOT)[0]:
+        return Standing(latest, True, _wait_at(latest) if thread.waiting_since else None)
+    return Standing(has_checkpoints=reading.list_checkpoints(actor, thread=thread.name).exists())
+
+
+def wait_of(thread: Thread) -> Wait | None:
+    """For a thread that is marked as waiting. None if its checkpoints have gone since."""
+    latest = reading.find_checkpoint(thread, ROOT)[0]
+    return _wait_at(latest) if latest else None
+
+
+def _wait_at(checkpoint: Checkpoint) -> Wait:
+    shelf = Shelf(checkpoint.thread_id)
+    entries = conversation.entries_at(shelf, checkpoint)
+    recent = conversation.read(shelf, entries, length(entries) - _LOOK_BACK, length(entries))
+    requests = [Said(placed.message) for placed in recent if placed.message.role == Speaker.USER]
+    asked = waiting.questions(shelf, checkpoint)[:_QUESTIONS]
+    return Wait(
+        checkpoint.thread,
+        checkpoint,
+        questions=[Question(as_storable(question)) for question in asked],
+        queued=[read_call(call) for call in queued_in(shelf, entries)],
+        request=requests[-1] if requests else None,
+    )
