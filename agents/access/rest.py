@@ -146,6 +146,7 @@ def route(pattern: str, **handlers: Routable) -> URLPattern:
 
 def as_response(answer: replays.Answer) -> HttpResponse:
     response = HttpResponse(answer.body, status=answer.status, content_type="application/json")
+    response["Content-Length"] = len(answer.body)  # or it is sent in chunks, which is slower
     response["Cache-Control"] = "no-store"
     if answer.replayed:
         response["Idempotent-Replayed"] = "true"

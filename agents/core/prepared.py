@@ -1,0 +1,63 @@
+"""Prepared statements, for the few that every step of an agent runs.
+
+The ORM takes several times longer to build such a statement than PostgreSQL takes to run it, and
+has it planned anew each time. These run on Django's connection, in its transaction.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Field, JSONField, Model
+
+M = TypeVar("M", bound=Model)
+
+
+def run(statement: str, values: Sequence[Any] = ()) -> list[Any]:
+    """`statement` is a constant, or one of a few."""
+    database = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    database.validate_no_broken_transaction()
+    with database.wrap_database_errors:
+        cursor = psycopg.Cursor(database.connection).execute(statement, values, prepare=True)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+@cache
+def columns(model: type[Model], table: str) -> str:
+    return ", ".join(f"{table}.{field.column}" for field in _fields(model))
+
+
+def instance(model: type[M], row: Sequence[Any]) -> M:
+    """From the values of `columns`."""
+    database, fields = connections[DEFAULT_DB_ALIAS], _fields(model)
+    values = [
+        field.from_db_value(value, None, database) if isinstance(field, JSONField) else value
+        for field, value in zip(fields, row, strict=True)
+    ]
+    return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)
+
+
+def insert(row: Model) -> None:
+    database = connections[DEFAULT_DB_ALIAS]
+    values = []
+    for field in _fields(type(row)):
+        value = getattr(row, field.attname)
+        values.append(field.get_db_prep_save(value, database) if isinstance(field, JSONField) else value)
+    run(_insert_statement(type(row)), values)
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insert_statement(model: type[Model]) -> str:
+    names = [field.column or "" for field in _fields(model)]
+    places = ", ".join(["%s"] * len(names))
+    return f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES ({places})"
+
+
+@cache
+def _fields(model: type[Model]) -> list[Field[Any, Any]]:
+    return [field for field in model._meta.concrete_fields if not field.generated]
