@@ -1,10 +1,63 @@
-"""The fixed cast: the workspace `acme`, its subjects Ann and Bob, and an outsider."""
+"""The fixed cast: the workspace `acme`, its subjects Ann and Bob, and an outsider.
+
+Also how the tests are shared out among parallel workers.
+"""
+
+import gc
 
 import pytest
 import time_machine
+from django.conf import settings
+from redis import Redis
 
 from agents.access.workspaces import ensure_workspace
 from tests.cast import Api, Clock
+
+# These start first, so that no worker is left alone with one of them at the end. Files that mostly
+# wait alternate with files that compute.
+SLOW = (
+    "tests/browser/",
+    "tests/launcher/test_stopping.py",
+    "tests/memory/test_reference_model.py",
+    "tests/launcher/test_running_instance.py",
+    "tests/memory/test_invariants.py",
+    "tests/erasure/test_canary.py",
+    "tests/access/test_every_route.py",
+    "tests/launcher/test_external_services.py",
+    "tests/core/test_bad_requests.py",
+    "tests/launcher/",
+    "tests/python_client/",
+)
+
+
+def pytest_collection_modifyitems(config, items):
+    """A file goes to one worker, so its fixtures are made once and its tests keep their order."""
+    if not hasattr(config, "workerinput"):
+        return
+    items.sort(key=_rank)
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        # The browser tests share one instance across their files.
+        group = "tests/browser" if file.startswith("tests/browser/") else file
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
+def _rank(item):
+    return next((n for n, path in enumerate(SLOW) if item.nodeid.startswith(path)), len(SLOW))
+
+
+def pytest_collection_finish():
+    """What is imported by now lives to the end, so the garbage collector need not go through it."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture
+def redis_url():
+    """An empty Redis database, which no test that is running in parallel uses."""
+    with Redis.from_url(settings.REDIS_URL) as redis:
+        redis.flushdb()
+    return settings.REDIS_URL
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ with Instance() as instance:
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ import time
 from pathlib import Path
 
 from memoryadmin.launcher.checks import KEPT_SETTINGS
-from memoryadmin.launcher.network import free_port
+from memoryadmin.launcher.network import LOOPBACK
 
 MEMORYADMIN = (sys.executable, "-P", "-m", "memoryadmin.cli")
 # Only a hang should reach this, however busy the machine is.
@@ -29,6 +30,18 @@ def eventually(condition, *, explain=lambda: ""):
         assert time.monotonic() < deadline, f"Gave up waiting. {explain()}"
         time.sleep(0.05)
     return value
+
+
+def reserved_port():
+    """A port that nothing listens on, and that a parallel test won't be given in the meantime.
+
+    The side that closes a connection first stays in TIME_WAIT for up to a minute. The system does
+    not hand out such a port, but a server that asks for it with SO_REUSEADDR gets it.
+    """
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
+        return listener.getsockname()[1]
 
 
 class Instance:
@@ -49,7 +62,7 @@ class Instance:
     ):
         self._folder = Path(tempfile.mkdtemp(prefix="memoryadmin-")).resolve()
         self._arguments, self._program, self._cwd = arguments, program, cwd or self._folder
-        self.port = free_port()
+        self.port = reserved_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.signin_url = None
         self.process = None

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from memoryadmin.launcher.console import say
@@ -19,6 +20,8 @@ STATIC_CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-import
 # These say where programs come from. Every other setting of the user's would skew the tests.
 KEPT_SETTINGS = {"MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL"}
 TOOLS = Path(sys.executable).parent
+# The workers share PostgreSQL's 100 connections, and a test of concurrency takes a dozen.
+MOST_WORKERS = 6
 
 
 def everything(pytest_arguments: list[str]) -> int:
@@ -30,7 +33,7 @@ def everything(pytest_arguments: list[str]) -> int:
         if _run(command, cwd=SOURCE_ROOT):
             failed.append(" ".join(command))
     say("\n$ pytest")
-    if _pytest(pytest_arguments):
+    if _pytest(pytest_arguments, defaults=["-n", "auto"]):
         failed.append("pytest")
     if failed:
         say(f"Failed: {', '.join(failed)}")
@@ -51,7 +54,15 @@ def _isolate() -> None:
             del os.environ[name]
 
 
-def _pytest(arguments: list[str]) -> int:
+def _worker_count() -> int:
+    """One more than the cores, because tests of a whole instance spend much time waiting."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores + 1, MOST_WORKERS)
+
+
+def _pytest(arguments: list[str], *, defaults: Sequence[str] = ()) -> int:
+    # Unlike a number after `-n`, `auto` gives way to `--pdb`.
+    os.environ.setdefault("PYTEST_XDIST_AUTO_NUM_WORKERS", str(_worker_count()))
     with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder, Supervisor() as supervisor:
         home = Home(Path(folder))
         home.create()
@@ -62,7 +73,7 @@ def _pytest(arguments: list[str]) -> int:
         os.environ.update(DATABASE_URL=postgres.url, REDIS_URL=redis.url, MEMORYADMIN_HOME=folder)
         # Inside the checkout, relative paths mean what the user's shell completed them to.
         inside = Path.cwd().is_relative_to(SOURCE_ROOT) and bool(arguments)
-        return _run(["pytest", *arguments], cwd=Path.cwd() if inside else SOURCE_ROOT)
+        return _run(["pytest", *defaults, *arguments], cwd=Path.cwd() if inside else SOURCE_ROOT)
 
 
 def _run(command: list[str], *, cwd: Path) -> int:

@@ -31,16 +31,14 @@ def job_of(acme):
 
 
 @pytest.fixture
-def announced(settings):
+def announced(redis_url):
     """Gives the job ids that were sent to Redis since the last call."""
-    settings.REDIS_URL = settings.REDIS_URL.rpartition("/")[0] + "/9"
-    with Redis.from_url(settings.REDIS_URL) as redis:
+    with Redis.from_url(redis_url) as redis:
 
         def take():
             bodies = [json.loads(message)["body"] for message in redis.rpop("celery", 999) or []]
             return [json.loads(base64.b64decode(body))[0][0] for body in bodies]
 
-        take()
         yield take
 
 

@@ -1,10 +1,8 @@
 """PostgreSQL and Redis of the user's own, under `up` and as docker-compose.yml uses them."""
 
-import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -12,20 +10,13 @@ import yaml
 
 from memoryadmin.launcher import database
 from memoryadmin.launcher.errors import LaunchError
-from memoryadmin.launcher.network import free_port
 from memoryadmin.launcher.paths import SOURCE_ROOT
 from tests.launcher import probes
-from tests.running import PATIENCE_SECONDS, eventually
-
-
-@pytest.fixture
-def redis_url():
-    """A database that no other test's worker listens to."""
-    return urlsplit(os.environ["REDIS_URL"])._replace(path="/14").geturl()
+from tests.running import PATIENCE_SECONDS, eventually, reserved_port
 
 
 def test_up_downloads_nothing_and_outlasts_a_silent_redis(new_database, instance_with, tmp_path):
-    urls = {"DATABASE_URL": new_database(), "REDIS_URL": f"redis://127.0.0.1:{free_port()}/0"}
+    urls = {"DATABASE_URL": new_database(), "REDIS_URL": f"redis://127.0.0.1:{reserved_port()}/0"}
     settings = {"MEMORYADMIN_CACHE": tmp_path, "MEMORYADMIN_PUBLIC_URL": "https://memory.test"}
     instance = instance_with(environment=urls | settings).start()
 
@@ -84,7 +75,7 @@ def test_a_command_does_not_upgrade_a_database_that_others_may_use(new_database,
 
 
 def test_an_unreachable_database_is_named_without_its_password(instance_with, redis_url):
-    url = f"postgresql://ann:hunter2@127.0.0.1:{free_port()}/memory"
+    url = f"postgresql://ann:hunter2@127.0.0.1:{reserved_port()}/memory"
     instance = instance_with(database_url=url, redis_url=redis_url)
     result = instance.run("up", "--port", instance.port)
     probes.assert_plain_refusal(result, "DATABASE_URL can't be reached")

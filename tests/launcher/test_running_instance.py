@@ -10,9 +10,8 @@ import psycopg
 import pytest
 import redis
 
-from memoryadmin.launcher.network import free_port
 from tests.launcher import probes
-from tests.running import Instance, eventually
+from tests.running import Instance, eventually, reserved_port
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +75,7 @@ def test_postgres_logs_neither_values_nor_statements(instance):
 
 
 def test_a_second_start_on_the_same_data_points_to_the_first(instance):
-    result = instance.run("up", "--port", free_port())
+    result = instance.run("up", "--port", reserved_port())
     probes.assert_plain_refusal(result, f"already running at {instance.url}")
     assert probes.is_ready(instance.url)
 
