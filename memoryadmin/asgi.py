@@ -7,10 +7,13 @@ from typing import Any, cast
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 
+from memoryadmin.shortcut import Shortcut
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
 THREADS = int(os.environ.setdefault("MEMORYADMIN_DB_POOL_SIZE", "12"))
 
 _django: Any = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=max(THREADS, 1))
+_shortcut = Shortcut(_django, _django.executor)
 
 
 async def application(
@@ -25,4 +28,4 @@ async def application(
     async def send_event(event: Any) -> None:
         await send(event)
 
-    await _django(scope, receive_event, send_event)
+    await _shortcut(scope, receive_event, send_event)

@@ -83,6 +83,9 @@ MIDDLEWARE = [
 _database: dict[str, Any] = env.db_url("DATABASE_URL")
 _database["CONN_HEALTH_CHECKS"] = True
 _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+# Only `agents.core.prepared` prepares statements. Some connection poolers can't pass them on.
+if env.bool("MEMORYADMIN_DB_PREPARE", default=True):
+    _database["OPTIONS"]["prepare_threshold"] = 0
 # Only the web process asks for a pool: Celery's prefork would close it around every task.
 if _pool_size := env.int("MEMORYADMIN_DB_POOL_SIZE", default=0):
     _database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": _pool_size, "timeout": 5}

@@ -4,15 +4,17 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, cast
 
 import msgspec
+from django.db import connection
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from agents.access import replays
+from agents.access import keys, replays
 from agents.access.actor import Actor
 from agents.access.rest import REPLAY_HEADER, as_response
 from agents.core import limits
@@ -34,12 +36,34 @@ class Fast:
     function: Callable[[Actor, Any], Body]
     stores_answer: ClassVar[bool] = False
 
+    @cached_property
+    def decoder(self) -> msgspec.json.Decoder[Any]:
+        return msgspec.json.Decoder(inspect.get_annotations(self.function)["body"])
+
+    def answer_directly(self, authorization: str, body: bytes) -> bytes | None:
+        """Without Django's request and middleware, which take as long as the work does.
+
+        It knows only success. None means that nothing was written, or that doing it again is
+        harmless: give the request to Django, which will say what is wrong.
+
+        The thread keeps its connection, unchecked. The pool has one for each thread.
+        """
+        try:
+            scheme, _, secret = authorization.partition(" ")
+            key = keys.find_key(secret) if scheme == "Bearer" else None
+            if key is None or key.revoked_at:
+                return None
+            answer = self.function(keys.use_key(key), self.decoder.decode(body))
+            return msgspec.json.encode(answer)
+        except Exception:
+            connection.close()
+            return None
+
     def as_view_method(self, method: str) -> Callable[..., HttpResponse]:
         hints = inspect.get_annotations(self.function)
-        decoder = msgspec.json.Decoder(hints["body"])
 
         def view_method(view: APIView, request: Request) -> HttpResponse:
-            actor, body = cast(Actor, request.auth), _decoded(decoder, request)
+            actor, body = cast(Actor, request.auth), _decoded(self.decoder, request)
 
             def answer() -> replays.Answer:
                 return replays.Answer(200, msgspec.json.encode(self.function(actor, body)))

@@ -15,6 +15,7 @@ from agents.access.models import Key
 from agents.access.roles import KEY_ROLES, ActorType, Right, Role
 from agents.access.secrets import hash_secret, new_secret
 from agents.access.subjects import subject_to_write
+from agents.core import prepared
 from agents.core.errors import Invalid, NotFound
 
 _PREFIX = "ma_"
@@ -79,7 +80,9 @@ def list_keys(actor: Actor) -> QuerySet[Key]:
 
 
 def find_key(secret: str) -> Key | None:
-    return Key.objects.filter(secret_hash=hash_secret(secret)).first()
+    statement = f"SELECT {prepared.columns(Key, 'k')} FROM access_key k WHERE secret_hash = %s"
+    rows = prepared.run(statement, [hash_secret(secret)])
+    return prepared.instance(Key, rows[0]) if rows else None
 
 
 def use_key(key: Key) -> Actor:

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.db import connection
 
+from agents.core import prepared
 from agents.core.ids import fingerprint
 
 
@@ -36,5 +37,4 @@ def _lock(kind: str, owner: UUID, *, shared: bool = False) -> None:
         raise RuntimeError("A lock outside a transaction would be released at once.")
     number = int.from_bytes(fingerprint(kind, owner).bytes[:8], signed=True)
     function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {function}(%s)", [number])
+    prepared.run(f"SELECT {function}(%s)", [number])

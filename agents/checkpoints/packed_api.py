@@ -285,10 +285,11 @@ def _under(thread_id: UUID, roots: list[Node]) -> list[bytes]:
     return list(shelf.bodies.values())
 
 
-urlpatterns = [
-    route("checkpoints/packed/save/", post=save_packed),
-    route("checkpoints/packed/read/", post=read_packed),
-    route("checkpoints/packed/list/", post=list_packed),
-    route("checkpoints/packed/pieces/", post=read_pieces),
-    route("checkpoints/packed/histories/", post=read_histories),
-]
+ROUTES = {
+    "checkpoints/packed/save/": save_packed,
+    "checkpoints/packed/read/": read_packed,
+    "checkpoints/packed/list/": list_packed,
+    "checkpoints/packed/pieces/": read_pieces,
+    "checkpoints/packed/histories/": read_histories,
+}
+urlpatterns = [route(path, post=handler) for path, handler in ROUTES.items()]

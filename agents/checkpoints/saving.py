@@ -16,7 +16,6 @@ from agents.checkpoints import order, sql, waiting
 from agents.checkpoints.models import (
     INTERRUPT_INDEX,
     Checkpoint,
-    Write,
     checkpoint_id,
     checkpoint_stone,
     pack_frame,
@@ -25,7 +24,7 @@ from agents.checkpoints.packing import Malformed, Node, State, pack
 from agents.checkpoints.redaction import Redaction, message_stone, messages_in
 from agents.checkpoints.shelf import Shelf
 from agents.checkpoints.transcript import transcribe
-from agents.core import limits
+from agents.core import limits, prepared
 from agents.core.errors import Conflict, Erased, Invalid
 from agents.erasure.tombstones import buried_among
 from agents.threads.models import Thread
@@ -132,7 +131,7 @@ def save(
         ) from None
 
     if writes:
-        sql.store_writes(_write_rows(target, namespace, writes))
+        _store_writes(target, namespace, writes)
     saved = Saved(target, None)
     if checkpoint:
         saved = _add(actor, target, namespace, checkpoint, known)
@@ -227,25 +226,17 @@ def _add(
         created_at=timezone.now(),
     )
     row.state, row.frame = new.state, new.frame
-    sql.store_checkpoint(row)
+    prepared.insert(row)
     return Saved(thread, row)
 
 
-def _write_rows(thread: Thread, namespace: str, writes: Sequence[NewWrite]) -> list[Write]:
-    rows: dict[tuple[str, str, int], Write] = {}
+def _store_writes(thread: Thread, namespace: str, writes: Sequence[NewWrite]) -> None:
+    rows: dict[tuple[UUID, str, int], tuple[str, str, bytes]] = {}
     for write in writes:
-        key = (write.checkpoint, write.task_id, write.index)
+        key = (checkpoint_id(thread.id, namespace, write.checkpoint), write.task_id, write.index)
         if write.index < 0 or key not in rows:
-            rows[key] = Write(
-                thread_id=thread.id,
-                checkpoint_id=checkpoint_id(thread.id, namespace, write.checkpoint),
-                task_id=write.task_id,
-                index=write.index,
-                task_path=write.task_path,
-                channel=write.channel,
-                packed_value=pack(write.value),
-            )
-    return list(rows.values())
+            rows[key] = (write.task_path, write.channel, pack(write.value))
+    sql.store_writes(thread.id, [(*key, *rest) for key, rest in rows.items()])
 
 
 def _drop_erased_messages(

@@ -155,7 +155,7 @@ class Shelf:
             lender = self._lenders.get(digest)
             body = self.bodies[digest]
             measure = self._measures.get(digest) or Measure(1, len(body) + _NODE_BYTES)
-            rows.append((digest, None if lender else body, lender, *measure))
+            rows.append(sql.PieceRow(digest, None if lender else body, lender, *measure))
         if rows:
             sql.store_pieces(self.thread_id, rows)
 

@@ -44,10 +44,12 @@ def consolidate(workspace_id: UUID, thread_id: UUID) -> Progress:
     with transaction.atomic():
         locks.join_writers(workspace_id)
         if thread := Thread.objects.filter(id=thread_id).select_related("subject").first():
-            locks.lock_memory(workspace_id, thread.subject_id)
+            if any(findings.values()):  # Most messages have none, and the next must not wait.
+                locks.lock_memory(workspace_id, thread.subject_id)
             # Read again under the locks: a message may be erased or done by now.
             batch = waiting.filter(id__in=findings)
-            for message in batch.filter(withheld=False).defer("text", "parts", "keywords"):
+            telling = batch.filter(withheld=False, id__in=[id for id in findings if findings[id]])
+            for message in telling.defer("text", "parts", "keywords"):
                 for finding in findings[message.id]:
                     remember(Actor.system(workspace_id), _claim(thread, message, finding))
             batch.update(awaits_consolidation=False)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -20,17 +21,20 @@ RUN_TASK = "memoryadmin.run_job"
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
 _paused_until: dict[str, float] = {}
+_announcer = ThreadPoolExecutor(1, thread_name_prefix="announcer")
 
 
 def announce_on_commit(job_id: UUID) -> None:
+    """From a thread of its own, so that no answer waits for Redis."""
+
     def announce_job() -> None:
-        announce(job_id)
+        _announcer.submit(announce, job_id)
 
     transaction.on_commit(announce_job, robust=True)
 
 
 def announce(job_id: UUID) -> None:
-    """Never raises. After a failure it rests, so that writes don't each wait for a timeout."""
+    """Never raises. After a failure it rests, so that jobs don't each wait for a timeout."""
     url = settings.REDIS_URL
     if time.monotonic() < _paused_until.get(url, 0):
         return

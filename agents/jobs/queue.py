@@ -12,11 +12,17 @@ from django.utils.translation import gettext as _
 from agents.access import audit
 from agents.access.actor import Actor
 from agents.access.roles import Right
+from agents.core import prepared
 from agents.core.errors import Conflict, NotFound
 from agents.jobs import broker
 from agents.jobs.models import UNFINISHED, Heartbeat, Job, Status
 
 _HEARTBEAT_LIFETIME = timedelta(seconds=30)
+_LOCK_WAITING = f"""
+    SELECT id FROM jobs_job
+    WHERE kind = %s AND target_id = %s AND status = '{Status.QUEUED}' AND attempts = 0
+    LIMIT 1 FOR UPDATE
+"""
 
 
 def enqueue(workspace_id: UUID, kind: str, target_id: UUID) -> None:
@@ -25,11 +31,11 @@ def enqueue(workspace_id: UUID, kind: str, target_id: UUID) -> None:
     A job for the same target that has not started covers this cause too. Its row stays locked
     until the commit, so no worker can start it too early to see the cause.
     """
-    waiting = Job.objects.filter(kind=kind, target_id=target_id, status=Status.QUEUED, attempts=0)
-    if waiting.select_for_update().first() is None:
-        job = Job.objects.create(
+    if not prepared.run(_LOCK_WAITING, [kind, target_id]):
+        job = Job(
             workspace_id=workspace_id, kind=kind, target_id=target_id, announced_at=timezone.now()
         )
+        prepared.insert(job)
         broker.announce_on_commit(job.id)
 
 

@@ -13,6 +13,7 @@ from django.db.models import Q
 from agents.access import locks
 from agents.access.actor import Actor
 from agents.core import limits
+from agents.core import prepared
 from agents.core.errors import Erased
 from agents.core.ids import fingerprint, keyed_hash
 from agents.core.text import fold
@@ -26,6 +27,12 @@ from agents.threads.reading import list_messages, list_threads
 from agents.threads.writing import citation_stone
 
 _STEM_CHARS = 4  # Enough to match «Пермь» with «в Перми».
+
+_ANY_UNLINKED = """
+    SELECT 1 FROM memory_evidence
+    WHERE workspace_id = %s AND thread_name = %s AND thread_name <> '' AND message_id IS NULL
+    LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,8 @@ def link_late_messages(actor: Actor, thread: Thread, messages: list[Message]) ->
     if thread.subject_id:
         # Or at the same moment, when neither would see the other.
         locks.lock_memory(thread.workspace_id, thread.subject_id)
+    if not prepared.run(_ANY_UNLINKED, [thread.workspace_id, thread.name]):
+        return
     by_name = {message.name: message for message in messages}
     waiting = Evidence.objects.filter(
         workspace_id=thread.workspace_id,

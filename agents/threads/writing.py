@@ -16,12 +16,14 @@ from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.access.roles import Right
 from agents.access.subjects import subject_to_write
+from agents.core import prepared
 from agents.core.errors import Conflict, NotFound
 from agents.core.ids import fingerprint, keyed_hash, new_id
 from agents.erasure.tombstones import buried_among
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import get_thread
 
+_FEW = 5
 _SPOKEN_PARTS = (None, "text", "input_text", "output_text")
 
 # Later apps add functions here, which run in the same transaction.
@@ -200,11 +202,18 @@ def next_row(thread: Thread, message: NewMessage, now: datetime) -> Message:
 
 def append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
     """Store rows from `next_row` in a thread from `lock_thread`."""
-    Message.objects.bulk_create(fresh)
+    if len(fresh) <= _FEW:
+        for message in fresh:
+            prepared.insert(message)
+    else:
+        Message.objects.bulk_create(fresh)
     times = [message.created_at for message in fresh]
     if thread.last_position > len(fresh):
         times.append(thread.last_message_at)
     thread.last_message_at = max(times)
-    thread.save(update_fields=["last_position", "last_message_at"])
+    prepared.run(
+        "UPDATE threads_thread SET last_position = %s, last_message_at = %s WHERE id = %s",
+        [thread.last_position, thread.last_message_at, thread.id],
+    )
     for react in on_stored:
         react(actor, thread, fresh)

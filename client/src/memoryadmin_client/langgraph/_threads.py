@@ -6,17 +6,21 @@ server has it can be, and then the server asks for it.
 
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from threading import Lock, RLock
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from threading import Event, Lock, RLock
+from typing import Any, NamedTuple
 from uuid import UUID
+
+from langgraph.checkpoint.base import WRITES_IDX_MAP
 
 from memoryadmin_client._transport import Sync
 from memoryadmin_client.errors import ConflictError, ErasedError
-from memoryadmin_client.langgraph import _packed
+from memoryadmin_client.langgraph import _packed, _values
 from memoryadmin_client.langgraph._config import Place
-from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, split
+from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, pack, split
 
 _GONE = str(UUID(int=0))
+_LINGER_SECONDS = 0.01
 _RECENT = 16
 _THREADS = 10_000
 _PATIENT_TRIES = 4  # Each finds the next level of missing pieces. After that, all are sent.
@@ -36,6 +40,41 @@ class Version(NamedTuple):
         return version is not None and self.versions.get(channel) == version
 
 
+@dataclass(eq=False)
+class Parcel:
+    """One task's writes, serialised and waiting to be sent."""
+
+    place: Place
+    task_id: str
+    task_path: str
+    writes: list[tuple[str, _values.Typed]]
+    delivered: Event = field(default_factory=Event)
+
+    @property
+    def may_wait(self) -> bool:
+        """No checkpoint follows an error or an interrupt."""
+        return self.place.in_run and self.writes[-1][0] not in WRITES_IDX_MAP
+
+    def goes_with(self, place: Place, checkpoint_id: str) -> bool:
+        own = self.place
+        return (
+            not self.delivered.is_set()
+            and (own.namespace, own.subject) == (place.namespace, place.subject)
+            and own.checkpoint in (place.checkpoint, checkpoint_id)
+            and own.claim in (None, place.claim)
+        )
+
+    def as_sent(self, index: int, channel: str, value: bytes) -> dict[str, object]:
+        return {
+            "checkpoint_id": self.place.checkpoint,
+            "task_id": self.task_id,
+            "task_path": self.task_path,
+            "index": WRITES_IDX_MAP.get(channel, index),
+            "channel": channel,
+            "value": _packed.text(value),
+        }
+
+
 class Thread:
     """Hold `lock` while using it. Saving in turn is what lets a run's writes share pieces."""
 
@@ -43,6 +82,8 @@ class Thread:
         self.transport, self.name = transport, name
         self.lock = RLock()
         self.id: str | None = None  # the server's, which changes if the thread is erased
+        self._parcels: list[Parcel] = []
+        self._has_deltas = False
         self.forget()
 
     def forget(self) -> None:
@@ -105,8 +146,36 @@ class Thread:
             level = digests_in(self.pieces.bodies[digest] for digest in level)
         self._complete |= reached
 
-    def save(self, place: Place, parts: Mapping[str, object], values: list[bytes]) -> None:
+    def save_writes(self, parcel: Parcel) -> None:
+        """A step's checkpoint mostly follows its writes at once, and then takes them along."""
+        self._parcels.append(parcel)
+        if parcel.may_wait and not self._has_deltas:
+            with self.lock:  # The checkpoint can't follow before the previous one is saved.
+                pass
+            parcel.delivered.wait(_LINGER_SECONDS)
+        with self.lock:
+            self._parcels.remove(parcel)
+            if not parcel.delivered.is_set():
+                self._save(parcel.place, {}, [], [parcel])
+
+    def save_checkpoint(
+        self, place: Place, checkpoint: Mapping[str, Any], state: bytes, *, consolidate: bool
+    ) -> None:
+        # LangGraph holds a checkpoint back until a DeltaChannel's writes are saved.
+        self._has_deltas |= "counters_since_delta_snapshot" in checkpoint["metadata"]
+        along = [p for p in self._parcels if p.goes_with(place, checkpoint["checkpoint_id"])]
+        self._save(place, {"checkpoint": checkpoint, "consolidate": consolidate}, [state], along)
+
+    def _save(
+        self, place: Place, parts: Mapping[str, object], values: list[bytes], parcels: list[Parcel]
+    ) -> None:
+        writes = []
+        for parcel in parcels:
+            for index, (channel, typed) in enumerate(parcel.writes):
+                values.append(pack(_values.fold(self.pieces, typed)))
+                writes.append(parcel.as_sent(index, channel, values[-1]))
         body = {
+            "writes": writes,
             "thread_id": self.name,
             "namespace": place.namespace,
             "subject_id": place.subject,
@@ -131,6 +200,8 @@ class Thread:
             else:
                 self._stored |= new
                 self._complete |= new
+                for parcel in parcels:
+                    parcel.delivered.set()
                 return
 
     def _unstored(self, values: list[bytes]) -> set[bytes]:

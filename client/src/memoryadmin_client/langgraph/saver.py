@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 import httpx
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
-    WRITES_IDX_MAP,
     ChannelVersions,
     Checkpoint,
     CheckpointMetadata,
@@ -26,7 +25,7 @@ from memoryadmin_client.langgraph import _config, _packed, _values
 from memoryadmin_client.langgraph._config import Place, Seen, config_for
 from memoryadmin_client.langgraph._pieces import Wrapped, join, pack
 from memoryadmin_client.langgraph._saver_async import ThreadedSaver
-from memoryadmin_client.langgraph._threads import Thread, Threads, Version, lacks_pieces
+from memoryadmin_client.langgraph._threads import Parcel, Thread, Threads, Version, lacks_pieces
 from memoryadmin_client.langgraph.serializer import StrictSerializer
 
 R = TypeVar("R")
@@ -197,7 +196,7 @@ class MemoryAdminSaver(ThreadedSaver):
                 "state": _packed.text(state),
                 "messages_key": self._messages_key,
             }
-            thread.save(place, {"checkpoint": sent, "consolidate": self._consolidate}, [state])
+            thread.save_checkpoint(place, sent, state, consolidate=self._consolidate)
             thread.note(place.namespace, checkpoint["id"], Version(versions, packed))
         return config_for(config["configurable"]["thread_id"], place.namespace, checkpoint["id"])
 
@@ -211,21 +210,8 @@ class MemoryAdminSaver(ThreadedSaver):
         place, thread = self._open(config)
         if not writes:
             return
-        typed = [self.serde.dumps_typed(value) for _, value in writes]
-        with thread.lock:
-            values = [pack(_values.fold(thread.pieces, value)) for value in typed]
-            sent = [
-                {
-                    "checkpoint_id": place.checkpoint,
-                    "task_id": task_id,
-                    "task_path": task_path,
-                    "index": WRITES_IDX_MAP.get(channel, index),
-                    "channel": channel,
-                    "value": _packed.text(value),
-                }
-                for index, ((channel, _), value) in enumerate(zip(writes, values, strict=True))
-            ]
-            thread.save(place, {"writes": sent}, values)
+        typed = [(channel, self.serde.dumps_typed(value)) for channel, value in writes]
+        thread.save_writes(Parcel(place, task_id, task_path, typed))
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """The random part keeps the versions of two forks apart."""
