@@ -62,14 +62,6 @@ class Replying(BaseChatModel):
         return "replying"
 
 
-class Traffic:
-    def __init__(self) -> None:
-        self.bytes = 0
-
-    def count(self, response: httpx.Response) -> None:
-        self.bytes += len(response.request.content) + int(response.headers["Content-Length"])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compare the saver with PostgresSaver.")
     parser.add_argument("text", type=Path)
@@ -82,7 +74,6 @@ def main() -> None:
     )
     url = os.environ["DATABASE_URL"]
     peer_url = make_conninfo(url, options=f"-c search_path={PEER_SCHEMA}")
-    traffic = Traffic()
     with (
         psycopg.connect(url, autocommit=True) as database,
         PostgresSaver.from_conn_string(peer_url) as peer,
@@ -90,11 +81,10 @@ def main() -> None:
     ):
         if ours.client.status().worker != "up":
             raise SystemExit("The worker is not running, and its load is part of the measure.")
-        ours.client._transport.http.event_hooks["response"].append(traffic.count)
         database.execute(f"CREATE SCHEMA {PEER_SCHEMA}")
         try:
             peer.setup()
-            compare(database, ours, peer, traffic, options)
+            compare(database, ours, peer, options)
         finally:
             database.execute(f"DROP SCHEMA {PEER_SCHEMA} CASCADE")
 
@@ -103,16 +93,15 @@ def compare(
     database: psycopg.Connection[Any],
     ours: MemoryAdminSaver,
     peer: PostgresSaver,
-    traffic: Traffic,
     options: argparse.Namespace,
 ) -> None:
     texts = messages_from(options.text)
     seconds: dict[str, list[list[float]]] = defaultdict(list)
-    converse({OURS: ours, PEER: peer}, texts, 3, traffic)  # Connections and imports get warm.
+    converse({OURS: ours, PEER: peer}, texts, 3)  # Connections and imports get warm.
     for round in range(options.rounds):
         before, indexed = sizes(database), search_index(database)
         savers = {OURS: ours, PEER: peer, FLOOR: InMemorySaver()}
-        timed, sent = converse(savers, texts, options.turns, traffic)
+        timed = converse(savers, texts, options.turns)
         for name in savers:
             seconds[name].append(timed[name])
         while ours.client.status().jobs.pending:
@@ -120,20 +109,18 @@ def compare(
         if round == 0:  # Later rounds would fill space that the first has freed.
             grown = {place: size - before[place] for place, size in sizes(database).items()}
             report_storage(grown, search_index(database) - indexed)
+    sent = bytes_by_turn(texts, options.turns)
     report_times(seconds, sent, [mark for mark in MARKS if mark <= options.turns])
 
 
-def converse(
-    savers: dict[str, Any], texts: Iterator[str], turns: int, traffic: Traffic
-) -> tuple[dict[str, list[float]], list[int]]:
+def converse(savers: dict[str, Any], texts: Iterator[str], turns: int) -> dict[str, list[float]]:
     """One new thread in each saver, turn by turn in rotating order."""
     model = Replying()
     agents = [(name, agent_for(model, saver)) for name, saver in savers.items()]
     config = {"configurable": {"thread_id": str(uuid4()), "user_id": str(uuid4())}}
     seconds: dict[str, list[float]] = defaultdict(list)
-    sent = []
     for turn in range(1, turns + 1):
-        said, model.reply, traffic.bytes = next(texts), next(texts), 0
+        said, model.reply = next(texts), next(texts)
         agents.append(agents.pop(0))
         for name, agent in agents:
             time.sleep(PAUSE_SECONDS)
@@ -142,8 +129,25 @@ def converse(
             seconds[name].append(time.perf_counter() - started)
             if len(state["messages"]) != 2 * turn:
                 raise SystemExit(f"{name} has lost messages by turn {turn}.")
-        sent.append(traffic.bytes)
-    return seconds, sent
+    return seconds
+
+
+def bytes_by_turn(texts: Iterator[str], turns: int) -> list[int]:
+    """Of requests' and answers' bodies, in a thread of its own that is not timed."""
+    sent: list[int] = []
+
+    def count(response: httpx.Response) -> None:
+        sent[-1] += len(response.request.content) + len(response.read())
+
+    with httpx.Client(event_hooks={"response": [count]}) as http:
+        model = Replying()
+        agent = agent_for(model, MemoryAdminSaver(http_client=http))
+        config = {"configurable": {"thread_id": str(uuid4())}}
+        for _ in range(turns):
+            sent.append(0)
+            model.reply = next(texts)
+            agent.invoke({"messages": [("user", next(texts))]}, config, durability="sync")
+    return sent
 
 
 def agent_for(model: Replying, saver: BaseCheckpointSaver[Any]) -> Any:

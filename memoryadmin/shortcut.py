@@ -38,7 +38,9 @@ class Shortcut:
         body = await _whole_body(receive)
         authorization = headers.get(b"authorization", b"").decode("latin-1")
         loop = asyncio.get_running_loop()
-        answer = await loop.run_in_executor(self._threads, route.answer_directly, authorization, body)
+        answer = await loop.run_in_executor(
+            self._threads, route.answer_directly, authorization, body
+        )
         if answer is None:
 
             async def receive_again() -> Event:

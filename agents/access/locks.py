@@ -7,19 +7,21 @@ from django.db import connection
 from agents.core import prepared
 from agents.core.ids import fingerprint
 
+_SHARED, _EXCLUSIVE = "pg_advisory_xact_lock_shared", "pg_advisory_xact_lock"
+
 
 def lock_replay(replay_id: UUID) -> None:
-    _lock("replay", replay_id)
+    _take((_EXCLUSIVE, "replay", replay_id))
 
 
 def join_writers(workspace_id: UUID) -> None:
     """Held by whatever stores users' content. Writers don't wait for each other."""
-    _lock("content", workspace_id, shared=True)
+    _take((_SHARED, "content", workspace_id))
 
 
 def exclude_writers(workspace_id: UUID) -> None:
     """Held to erase or move content, so that nothing gets attached to it meanwhile."""
-    _lock("content", workspace_id)
+    _take((_EXCLUSIVE, "content", workspace_id))
 
 
 def lock_memory(workspace_id: UUID, subject_id: UUID | None) -> None:
@@ -27,14 +29,16 @@ def lock_memory(workspace_id: UUID, subject_id: UUID | None) -> None:
 
     A change to shared records waits for every subject, whose records may derive from them.
     """
-    _lock("shared records", workspace_id, shared=subject_id is not None)
     if subject_id:
-        _lock("records", subject_id)
+        _take((_SHARED, "shared records", workspace_id), (_EXCLUSIVE, "records", subject_id))
+    else:
+        _take((_EXCLUSIVE, "shared records", workspace_id))
 
 
-def _lock(kind: str, owner: UUID, *, shared: bool = False) -> None:
+def _take(*locks: tuple[str, str, UUID]) -> None:
+    """PostgreSQL works out a select list from left to right."""
     if not connection.in_atomic_block:
         raise RuntimeError("A lock outside a transaction would be released at once.")
-    number = int.from_bytes(fingerprint(kind, owner).bytes[:8], signed=True)
-    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-    prepared.run(f"SELECT {function}(%s)", [number])
+    calls = ", ".join(f"{function}(%s)" for function, _, _ in locks)
+    numbers = [int.from_bytes(fingerprint(*lock[1:]).bytes[:8], signed=True) for lock in locks]
+    prepared.run(f"SELECT {calls}", numbers)

@@ -21,6 +21,7 @@ from agents.threads.reading import ORDER
 
 JOB = "consolidate"
 _BATCH = 50
+_GATHER_SECONDS = 0.5  # Messages that follow each other closely are read by one job.
 
 
 def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> None:
@@ -31,7 +32,7 @@ def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> Non
 def schedule(thread: Thread) -> None:
     """The messages of a thread with no subject wait until it is given one."""
     if thread.subject_id:
-        enqueue(thread.workspace_id, JOB, thread.id)
+        enqueue(thread.workspace_id, JOB, thread.id, delay=_GATHER_SECONDS)
 
 
 def consolidate(workspace_id: UUID, thread_id: UUID) -> Progress:

@@ -46,7 +46,9 @@ def insert(row: Model) -> None:
     values = []
     for field in _fields(type(row)):
         value = getattr(row, field.attname)
-        values.append(field.get_db_prep_save(value, database) if isinstance(field, JSONField) else value)
+        values.append(
+            field.get_db_prep_save(value, database) if isinstance(field, JSONField) else value
+        )
     run(_insert_statement(type(row)), values)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 

@@ -24,22 +24,22 @@ _paused_until: dict[str, float] = {}
 _announcer = ThreadPoolExecutor(1, thread_name_prefix="announcer")
 
 
-def announce_on_commit(job_id: UUID) -> None:
+def announce_on_commit(job_id: UUID, delay: float = 0) -> None:
     """From a thread of its own, so that no answer waits for Redis."""
 
     def announce_job() -> None:
-        _announcer.submit(announce, job_id)
+        _announcer.submit(announce, job_id, delay)
 
     transaction.on_commit(announce_job, robust=True)
 
 
-def announce(job_id: UUID) -> None:
+def announce(job_id: UUID, delay: float = 0) -> None:
     """Never raises. After a failure it rests, so that jobs don't each wait for a timeout."""
     url = settings.REDIS_URL
     if time.monotonic() < _paused_until.get(url, 0):
         return
     try:
-        _sender(url).send_task(RUN_TASK, [str(job_id)], retry=False)
+        _sender(url).send_task(RUN_TASK, [str(job_id)], countdown=delay or None, retry=False)
     except (KombuError, RedisError, OSError):
         _paused_until[url] = time.monotonic() + _PAUSE_SECONDS
         logger.warning("Redis can't be reached. Jobs are safe, and will run when it is back.")

@@ -25,18 +25,19 @@ _LOCK_WAITING = f"""
 """
 
 
-def enqueue(workspace_id: UUID, kind: str, target_id: UUID) -> None:
+def enqueue(workspace_id: UUID, kind: str, target_id: UUID, *, delay: float = 0) -> None:
     """Call it in the transaction of the job's cause, so that both are stored or neither.
 
     A job for the same target that has not started covers this cause too. Its row stays locked
-    until the commit, so no worker can start it too early to see the cause.
+    until the commit, so no worker can start it too early to see the cause. With a `delay` in
+    seconds before a worker is woken, one job covers a burst of causes.
     """
     if not prepared.run(_LOCK_WAITING, [kind, target_id]):
         job = Job(
             workspace_id=workspace_id, kind=kind, target_id=target_id, announced_at=timezone.now()
         )
         prepared.insert(job)
-        broker.announce_on_commit(job.id)
+        broker.announce_on_commit(job.id, delay)
 
 
 def list_jobs(actor: Actor, *, status: str = "") -> QuerySet[Job]:

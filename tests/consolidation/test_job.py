@@ -129,7 +129,9 @@ def test_two_workers_on_one_thread_make_one_record(transactional_db, acme, agent
 def test_a_message_erased_after_the_job_has_read_it_leaves_nothing(transactional_db, agent):
     def job_waits_for_a_lock():
         with connection.cursor() as cursor:
-            cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            cursor.execute(
+                "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            )
             return cursor.fetchone()
 
     agent.say("I live in Kazan", consolidate=True)

@@ -21,7 +21,7 @@ from memoryadmin_client.models import Problem
 R = TypeVar("R")
 
 IDEMPOTENCY_KEY = "Idempotency-Key"
-_PREFIX = "/api/v1"
+PREFIX = "/api/v1"
 _HEADER_VALUE = re.compile(r"[!-~]([ -~]*[!-~])?")
 _ERRORS: dict[int, type[errors.APIError]] = {
     400: errors.InvalidError,
@@ -43,7 +43,7 @@ class Server:
 
     @classmethod
     def configured(cls, url: str | None, api_key: str | None) -> "Server":
-        url = _setting(url, "url", "MEMORYADMIN_URL").rstrip("/").removesuffix(_PREFIX)
+        url = _setting(url, "url", "MEMORYADMIN_URL").rstrip("/").removesuffix(PREFIX)
         api_key = _setting(api_key, "api_key", "MEMORYADMIN_API_KEY")
         if not _is_plain_address(url):
             raise errors.ConfigurationError(
@@ -66,9 +66,9 @@ class Server:
             headers[IDEMPOTENCY_KEY] = _idempotency_key(call.idempotency_key)
         return http.build_request(
             call.method,
-            f"{self.url}{_PREFIX}/{call.path}",
+            f"{self.url}{PREFIX}/{call.path}",
             params={name: _query_value(value) for name, value in call.query.items()},
-            content=None if call.body is None else _encode(call.body),
+            content=None if call.body is None else encode(call.body),
             headers=headers,
         )
 
@@ -81,8 +81,12 @@ def result_of(call: Call[R], response: httpx.Response) -> R:
             f"The server redirects to {response.headers.get('Location')}. The client follows no "
             "redirect, so that the key stays where you sent it. Check the client's URL."
         )
+    return result_from(call, response.content)
+
+
+def result_from(call: Call[R], content: bytes) -> R:
     try:
-        answer = _parsed(call.gives, response.content)
+        answer = _parsed(call.gives, content)
     except ValueError as error:
         raise errors.UnexpectedResponseError(
             f"The answer to {call.method} {call.path} is not memoryadmin's. Check the client's URL."
@@ -127,7 +131,7 @@ def _query_value(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def _encode(body: Mapping[str, object]) -> bytes:
+def encode(body: Mapping[str, object]) -> bytes:
     # Half a surrogate pair goes as its JSON escape, so that the server can name the field.
     return json.dumps(body, default=_plain, ensure_ascii=False).encode(errors="backslashreplace")
 

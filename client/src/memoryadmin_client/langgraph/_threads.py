@@ -17,6 +17,7 @@ from memoryadmin_client._transport import Sync
 from memoryadmin_client.errors import ConflictError, ErasedError
 from memoryadmin_client.langgraph import _packed, _values
 from memoryadmin_client.langgraph._config import Place
+from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, pack, split
 
 _GONE = str(UUID(int=0))
@@ -78,7 +79,7 @@ class Parcel:
 class Thread:
     """Hold `lock` while using it. Saving in turn is what lets a run's writes share pieces."""
 
-    def __init__(self, transport: Sync, name: str) -> None:
+    def __init__(self, transport: Sync | Direct, name: str) -> None:
         self.transport, self.name = transport, name
         self.lock = RLock()
         self.id: str | None = None  # the server's, which changes if the thread is erased
@@ -216,7 +217,7 @@ class Thread:
 class Threads:
     """Drops the threads that were used longest ago, once they take more than `max_bytes`."""
 
-    def __init__(self, transport: Sync, max_bytes: int) -> None:
+    def __init__(self, transport: Sync | Direct, max_bytes: int) -> None:
         self._transport, self._max_bytes = transport, max_bytes
         self._lock = Lock()
         self._threads: OrderedDict[str, tuple[Thread, int]] = OrderedDict()

@@ -23,6 +23,7 @@ from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client.errors import ConflictError, NotFoundError
 from memoryadmin_client.langgraph import _config, _packed, _values
 from memoryadmin_client.langgraph._config import Place, Seen, config_for
+from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import Wrapped, join, pack
 from memoryadmin_client.langgraph._saver_async import ThreadedSaver
 from memoryadmin_client.langgraph._threads import Parcel, Thread, Threads, Version, lacks_pieces
@@ -77,11 +78,14 @@ class MemoryAdminSaver(ThreadedSaver):
         self._subject_key, self._messages_key = subject_key, messages_key
         self._consolidate = consolidate
         self._kept = {*_config.KEPT_CONFIGURABLE, subject_key, *keep_configurable}
-        self._threads = Threads(self.client._transport, cache_bytes)
+        self._direct = None if http_client else Direct(self.client._transport, timeout)
+        self._threads = Threads(self._direct or self.client._transport, cache_bytes)
 
     def close(self) -> None:
         self._pool.shutdown()
         self.client.close()
+        if self._direct:
+            self._direct.close()
 
     def __enter__(self) -> Self:
         return self
