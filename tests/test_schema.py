@@ -201,6 +201,7 @@ def test_every_answer_matches_the_schema(acme, agent, served):
 
     visit_threads(api)
     visit_memories(api, agent)
+    visit_store(api)
     visit_access(api)
     visit_erasure(api)
 
@@ -253,6 +254,19 @@ def visit_memories(api, agent):
     assert any(hit["outdated"] for hit in api.search("lives"))
     api.statements(status="all")
     api.get(f"memories/{home['id']}/history/")
+
+
+def visit_store(api):
+    name = {"namespace": ["users", "ann"], "key": "profile"}
+    puts = [name | {"value": {"city": "Omsk"}}, name | {"key": "missing", "value": None}]
+    written, _ = api.post("store/write/", puts=puts)["puts"]
+    api.act("correct", {"id": written["memory_id"]}, value={"city": "Perm"})
+    api.post(
+        "store/read/",
+        gets=[name, name | {"key": "missing"}],
+        searches=[{}, {"query": "Perm"}],
+        listings=[{}],
+    )
 
 
 def visit_access(api):

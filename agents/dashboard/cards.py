@@ -43,7 +43,7 @@ class Origin:
     quote: str = ""
     based_on: Sequence[str] = ()  # the statements of its sources
     quote_is_outdated: bool = False
-    ref: str = ""  # shown when it names no stored message
+    ref: str = ""  # shown when it names no stored message; for a store item, its name
     url: str = ""
     unverified: bool = False
 
@@ -146,6 +146,10 @@ def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
         row = best[memory.record.id]
         message = spoken.get(row.message_id) if row else None
         origin = _origin(actor, memory.record, row, message, written.get(memory.record.id))
+        if memory.location and not actor.is_member:
+            origin = replace(
+                origin, ref=" / ".join([*memory.location.namespace, memory.location.key])
+            )
         based_on = [sources[id] for id in memory.record.source_ids[:_SOURCES] if id in sources]
         cards.append(Card(memory, replace(origin, based_on=based_on), locked_because))
     return cards
@@ -171,7 +175,8 @@ def _origin(
     message: Spoken | None,
     written: Version | None,
 ) -> Origin:
-    at = written.recorded_at if written else row.said_at if row else record.created_at
+    noted_at = record.asserted_at if record.is_document else record.created_at
+    at = written.recorded_at if written else row.said_at if row else noted_at
     verified, quote = (row.verified, row.quote) if row else (False, "")
     is_outdated = bool(row and row.predates_correction_of(record))
     if written:

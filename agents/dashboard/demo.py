@@ -14,10 +14,13 @@ from agents.access.roles import Role
 from agents.consolidation.job import consolidate
 from agents.erasure.erase import erase
 from agents.erasure.models import TargetType
+from agents.integrations.store.ownership import Rule
+from agents.integrations.store.writing import Put, write
 from agents.memory import acts
 from agents.memory.claims import Citation, Claim, Source
 from agents.memory.correct import Correction, correct
 from agents.memory.models import Record
+from agents.memory.reading import get_record
 from agents.memory.remember import remember
 from agents.memory.vocabulary import EvidenceKind, Kind
 from agents.threads.writing import NewMessage, store_messages
@@ -60,6 +63,13 @@ class Chat:
         metadata = {"topic": topic} if topic else {}
         claim = Claim(statement=statement, subject=self.subject, metadata=metadata, **fields)
         return remember(self.agent, claim).record
+
+    def put(self, namespace: tuple[str, ...], key: str, value: dict[str, Any]) -> Record:
+        """As a graph does with the LangGraph store."""
+        put = Put(namespace=namespace, key=key, value=value, subject=self.subject)
+        (written,) = write(self.agent, [put], Rule())
+        assert written.memory_id is not None  # Only a delete can find nothing.
+        return get_record(self.agent, written.memory_id)
 
 
 @transaction.atomic
@@ -139,6 +149,13 @@ def _alice(chat: Chat, admin: Actor) -> None:
     chat.noted("Eats fish now and then", key="diet", value="pescatarian")
     parking = chat.noted("Needs a parking space at the Bristol office", valid_from=_days_ago(400))
     slip = chat.noted("Her door code is 0000")
+    booking_profile = {
+        "seat": "aisle",
+        "loyalty_card": {"programme": "Rail Plus", "points": 1200},
+        "needs_bike_space": True,
+        "languages": ["English", "Portuguese"],
+    }
+    item = chat.put(("users", "alice"), "booking", booking_profile)
 
     link = links.issue_review_link(admin, subject=chat.subject).link
     links.start_review(link)
@@ -146,8 +163,12 @@ def _alice(chat: Chat, admin: Actor) -> None:
         fix = Correction(fields={"statement": "Has a cat called Biscuit"})
         correct(alice, cat.id, version=cat.version, correction=fix)
         acts.expire(alice, parking.id, version=parking.version)
+        fix = Correction(fields={"value": booking_profile | {"seat": "window"}})
+        correct(alice, item.id, version=item.version, correction=fix)
         erase(alice, TargetType.MEMORY, slip.id)
     links.revoke_link(admin, link.id, purpose=Purpose.REVIEW)
+    more_points = {"loyalty_card": {"programme": "Rail Plus", "points": 1450}}
+    chat.put(("users", "alice"), "booking", booking_profile | more_points)
 
 
 def _boris(chat: Chat) -> None:
@@ -193,6 +214,7 @@ def _boris(chat: Chat) -> None:
         evidence_kind=EvidenceKind.AGENT_CLAIM,
     )
     chat.noted("Любит зимние поездки", evidence_kind=EvidenceKind.INFERRED, confidence=0.4)
+    chat.put(("memories", "boris"), "формат", {"text": "Отчёты присылать в PDF"})
 
 
 def _shared(chat: Chat) -> None:
@@ -208,6 +230,7 @@ def _shared(chat: Chat) -> None:
         valid_from=_days_ago(500),
     )
     chat.noted("Prices are given in euros", key="currency", value="EUR", valid_from=_days_ago(500))
+    chat.put(("instructions",), "tone", {"text": "Offer two options at most", "revision": 3})
 
 
 def _days_ago(days: int) -> datetime:

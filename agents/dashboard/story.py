@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.access.audit import party_names
+from agents.core import limits
 from agents.dashboard.cards import Card, cards_for, message_url
-from agents.dashboard.words import STEP_LABELS, party_label, readable
-from agents.memory import reading, timeline
+from agents.dashboard.words import STEP_LABELS, field_label, field_text, party_label, readable
+from agents.memory import paths, reading, timeline
 from agents.memory.describe import Memory
 from agents.memory.models import Evidence, Record, Version
 from agents.memory.status import status_of
@@ -61,6 +62,42 @@ class Relative:
     card: Card
 
 
+@dataclass(frozen=True)
+class Field:
+    label: str
+    text: str
+    is_corrected: bool
+    wanted: str | None  # what the agent asks for instead, in an open dispute
+
+
+@dataclass(frozen=True)
+class Fields:
+    shown: list[Field]
+    left_out: bool
+
+
+def fields(memory: Memory) -> Fields | None:
+    """A store item's value, with the fields that a person removed or the agent wants to add."""
+    record = memory.record
+    if not record.is_document or record.is_wish:
+        return None
+    wish = next((r.rival for r in memory.rivalries if r.rival and r.rival.is_wish), None)
+    wanted = paths.overlay(record.value, wish.value, wish.corrected_paths) if wish else record.value
+    contested, corrected = paths.differing(record.value, wanted), set(record.corrected_paths)
+    present = [path for path, _value in paths.leaves(record.value)]
+    listed = list(dict.fromkeys([*present, *record.corrected_paths, *contested]))
+    shown = [
+        Field(
+            label=field_label(path),
+            text=field_text(paths.at(record.value, path)),
+            is_corrected=path in corrected,
+            wanted=field_text(paths.at(wanted, path)) if path in contested else None,
+        )
+        for path in listed[: limits.STORE_FORM_FIELDS]
+    ]
+    return Fields(shown, left_out=len(listed) > len(shown))
+
+
 def citations(actor: Actor, memory: Memory) -> list[Citation]:
     linked = [row.message_id for row in memory.evidence]
     messages = {m.id: m for m in threads.list_messages(actor).filter(id__in=linked)}
@@ -87,14 +124,15 @@ def revisions(actor: Actor, record: Record) -> list[Revision]:
     found = []
     for version, previous in zip(versions[:VERSIONS_SHOWN], [*versions[1:], None], strict=False):
         comparable = previous if previous and not (previous.redacted or version.redacted) else None
-        found.append(
-            Revision(
-                version,
-                by=party_label(actor, version.actor_type, version.actor_id, names),
-                words=word_diff(comparable.statement if comparable else None, version.statement),
-                changes=_changes(comparable, version) if comparable else [],
-            )
-        )
+        words, changes = word_diff(None, version.statement), []
+        if comparable and record.is_document:
+            words, changes = [], _field_changes(comparable, version)
+            changes += _changes(comparable, version, but="value")
+        elif comparable:
+            words = word_diff(comparable.statement, version.statement)
+            changes = _changes(comparable, version)
+        by = party_label(actor, version.actor_type, version.actor_id, names)
+        found.append(Revision(version, by, words, changes))
     return found
 
 
@@ -156,7 +194,16 @@ def lineage(actor: Actor, memory: Memory) -> tuple[list[Relative], list[Relative
     return before, after
 
 
-def _changes(old: Version, new: Version) -> list[tuple[str, str, str]]:
+def _field_changes(old: Version, new: Version) -> list[tuple[str, str, str]]:
+    changes = []
+    for path in paths.differing(old.value, new.value)[: limits.STORE_FORM_FIELDS]:
+        before, after = paths.at(old.value, path), paths.at(new.value, path)
+        was = field_text(None if before is paths.ABSENT else before)
+        changes.append((field_label(path), was, field_text(after)))
+    return changes
+
+
+def _changes(old: Version, new: Version, *, but: str = "") -> list[tuple[str, str, str]]:
     labels = {
         "value": _("Value"),
         "key": _("Key"),
@@ -170,5 +217,5 @@ def _changes(old: Version, new: Version) -> list[tuple[str, str, str]]:
     return [
         (str(label), readable(getattr(old, name)), readable(getattr(new, name)))
         for name, label in labels.items()
-        if getattr(old, name) != getattr(new, name)
+        if name != but and getattr(old, name) != getattr(new, name)
     ]

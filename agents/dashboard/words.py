@@ -4,12 +4,15 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.access.actor import Actor
 from agents.access.roles import ActorType
 from agents.dashboard import dates
+from agents.memory import documents
+from agents.memory.paths import ABSENT, Path
 
 STEP_LABELS = {
     "preconditions": gettext_lazy("Before you start"),
@@ -22,6 +25,7 @@ ACTIONS = {
     "memory.disputed": gettext_lazy("Opened a dispute"),
     "memory.overruled": gettext_lazy("Repeated a claim that was turned down"),
     "memory.correct": gettext_lazy("Corrected a memory"),
+    "memory.update": gettext_lazy("Updated a store item"),
     "memory.annotate": gettext_lazy("Changed a memory's details"),
     "memory.supersede": gettext_lazy("Replaced a memory"),
     "memory.confirm": gettext_lazy("Confirmed a memory"),
@@ -69,6 +73,14 @@ def party_label(viewer: Actor, type: str, id: UUID | None, names: dict[UUID, str
         ActorType.SYSTEM.value: _("Background work"),
         ActorType.COMMAND.value: _("The command line"),
     }[type]
+
+
+def field_label(path: Path) -> str:
+    return capfirst(documents.label(path)) or _("Value")
+
+
+def field_text(value: Any) -> str:
+    return _("(removed)") if value is ABSENT else readable(value) or "—"
 
 
 def readable(value: Any) -> str:

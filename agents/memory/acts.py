@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core.errors import Conflict
-from agents.memory import consequences, objections, reconcile, rulings, timeline
+from agents.memory import consequences, documents, objections, reconcile, rulings, timeline
 from agents.memory.claims import check_period
 from agents.memory.derivation import current_source_versions
 from agents.memory.edit import Edit
@@ -81,7 +81,8 @@ def retract(actor: Actor, record_id: UUID, *, version: int) -> Result:
 def restore(actor: Actor, record_id: UUID, *, version: int) -> Result:
     """Undo an expiry or a retraction. An agent's call is judged as a new write would be."""
     with editing_record(actor, record_id, version) as (edit, record):
-        has_expiry = record.ends_at and record.standing != Standing.PROPOSED
+        documents.check_is_no_wish(record)
+        has_expiry = (record.ends_at or record.kept_until) and record.standing != Standing.PROPOSED
         if record.standing != Standing.RETRACTED and not has_expiry:
             raise _wrong_status(edit, record)
         if _is_protected(edit, record):

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from agents.core.errors import Invalid
 from agents.core.ids import fingerprint
 from agents.core.text import fold
-from agents.memory.models import Record, Snapshot
+from agents.memory.models import Record
 from agents.memory.vocabulary import Kind
 
 
@@ -79,7 +79,7 @@ CORRECTABLE = (
 )
 
 
-def seal(record: Snapshot) -> None:
+def seal(record: Record) -> None:
     """Check a record's fields against each other, and take its fingerprints."""
     if not record.statement.strip():
         raise Invalid(_("A statement can't be empty."), field="statement")
@@ -89,6 +89,10 @@ def seal(record: Snapshot) -> None:
     details = {name: detail for name, detail in details.items() if detail}
     if details and record.kind != Kind.PROCEDURAL:
         raise Invalid("Only a procedural record has this field.", field=next(iter(details)))
+    if record.is_document:
+        # With its line, so that no other record says the same.
+        record.fingerprint = record.wording = fingerprint(record.line, record.value)
+        return
     record.wording = fingerprint(fold(record.statement).rstrip(".!… "))
     value = json.loads(json.dumps(record.value), parse_float=_number)
     if isinstance(value, str):
@@ -98,7 +102,7 @@ def seal(record: Snapshot) -> None:
 
 
 def _number(written: str) -> int | float:
-    """30.0 is 30, and 1e16 comes back from jsonb as a whole number."""
+    """30.0 is 30, and 1e16 is a whole number too."""
     exact = Decimal(written)
     return int(exact) if exact == exact.to_integral_value() else float(written)
 

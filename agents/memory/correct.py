@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
+from agents.core import limits
 from agents.core.errors import Conflict, Forbidden
 from agents.core.ids import canonical_json, new_id
-from agents.memory import evidence, objections, reconcile, rulings
+from agents.memory import amending, documents, evidence, objections, reconcile, rulings
 from agents.memory.claims import (
     CORRECTABLE,
     NOTES,
@@ -55,6 +56,7 @@ def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correcti
             raise Conflict(
                 _("This was marked as never true. Restore it first."), code="wrong_status"
             )
+        _check_fits(record, correction)
         changes = _differences(record, correction.fields)
         notes = {name: changes.pop(name) for name in NOTES if name in changes}
         if correction.derived_from is not None:
@@ -71,11 +73,24 @@ def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correcti
                 raise Forbidden("A person decided on this record, and sets this.", field=name)
         if not changes:
             result = _annotate(edit, record, candidate, notes)
+        elif record.is_document:
+            result = amending.correct(edit, record, changes, notes)
         elif objection := _objection(edit, record, candidate, changes):
             result = _challenge(edit, record, candidate, objection, notes)
         else:
             result = _apply(edit, record, candidate, changes | notes)
         return audited(edit, "correct" if changes else "annotate", result)
+
+
+def _check_fits(record: Record, correction: Correction) -> None:
+    if record.is_document:
+        amending.refuse(
+            evidence=correction.citations,
+            evidence_kind=correction.evidence_kind,
+            derived_from=correction.derived_from,
+        )
+    else:
+        documents.check_size(correction.fields.get("value"), limits.VALUE_BYTES)
 
 
 def _differences(record: Record, fields: Mapping[str, Any]) -> dict[str, Any]:

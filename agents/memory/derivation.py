@@ -19,7 +19,7 @@ def source_fields(actor: Actor, record: Record, sources: Sequence[Source]) -> di
         stored = found.get(source.id)
         if stored is None or stored.id == record.id:
             raise Invalid("No other record has this id.", field=field)
-        if stored.subject_id not in (None, record.subject_id):
+        if not (stored.is_shared or (stored.subject_id and stored.subject_id == record.subject_id)):
             raise Invalid("A source must be shared, or about the same subject.", field=field)
         if stored.standing == Standing.RETRACTED:
             raise Conflict("This source was retracted.", field=field)

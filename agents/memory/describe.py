@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.core import limits
+from agents.memory import documents
 from agents.memory.models import SNAPSHOT_FIELDS, Dispute, Evidence, Record, Version
 from agents.memory.reading import versions_known_at
 from agents.memory.status import open_at, status_of
@@ -36,6 +37,7 @@ class Memory:
     evidence: list[Evidence]  # oldest first; only what points somewhere
     rivalries: list[Rivalry]
     supersedes: UUID | None
+    location: documents.Location | None
 
     @property
     def in_force(self) -> bool:
@@ -69,6 +71,7 @@ def describe(
     rivalries = _rivalries(ids, known_at)
     evidence = _evidence(actor, ids, known_at)
     predecessors = _predecessors(records, known_at)
+    locations = documents.locate(records)
     return [
         Memory(
             record=record,
@@ -76,6 +79,7 @@ def describe(
             evidence=evidence[record.id],
             rivalries=rivalries[record.id],
             supersedes=predecessors.get(record.id),
+            location=locations.get(record.line),
         )
         for record in records
     ]

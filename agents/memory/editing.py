@@ -1,6 +1,6 @@
 """The frame around every change to records: locks before, consequences and versions after."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -16,16 +16,21 @@ from agents.memory.edit import Edit
 from agents.memory.models import Record
 from agents.memory.reading import get_record
 
+# What later apps do once an edit is settled, in its transaction and under its lock.
+on_edited: list[Callable[[Edit], None]] = []
+
 
 @contextmanager
-def editing(actor: Actor, subject_id: UUID | None) -> Iterator[Edit]:
+def editing(actor: Actor, lock_owner: UUID | None) -> Iterator[Edit]:
     """Use it in a transaction that has joined or excluded the workspace's writers."""
-    locks.lock_memory(actor.workspace_id, subject_id)
+    locks.lock_memory(actor.workspace_id, lock_owner)
     edit = Edit(actor)
     yield edit
     timeline.line_up(edit)
     consequences.follow(edit)
     edit.write_versions()
+    for follow in on_edited:
+        follow(edit)
 
 
 @contextmanager
@@ -36,16 +41,17 @@ def editing_record(
     actor.require(right)
     with transaction.atomic():
         locks.join_writers(actor.workspace_id)
-        with editing(actor, get_record(actor, record_id).subject_id) as edit:
+        lock_owner = get_record(actor, record_id).lock_owner
+        with editing(actor, lock_owner) as edit:
             record = edit.own(get_record(actor, record_id))  # Again, now that it can't change.
             check_may_change(actor, record)
-            if version not in (None, record.version):
+            if version not in (None, record.version) or record.lock_owner != lock_owner:
                 raise StaleVersion(record.version)
             yield edit, record
 
 
 def check_may_change(actor: Actor, record: Record) -> None:
-    if record.subject_id is not None:
+    if not record.is_shared:
         return
     if actor.subject_id:
         raise Forbidden(_("Access that is bound to a subject can't change shared records."))

@@ -15,7 +15,7 @@ from agents.memory.edit import Edit
 from agents.memory.editing import check_may_change, editing
 from agents.memory.evidence import claim_stone, may_cite
 from agents.memory.loss import Loss
-from agents.memory.models import Dispute, Evidence, Record, Version
+from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
 from agents.threads.models import Message, Thread
@@ -39,11 +39,11 @@ def _hide(plan: Plan) -> None:
         if target.type == TargetType.SUBJECT:
             # There is nothing to follow: what is derived from these is about the subject too.
             Record.objects.filter(subject=target.id).update(erasure_id=plan.id)
-        loss = Loss(plan, doomed={target.id} if target.type == TargetType.MEMORY else set())
+        loss = Loss(plan, doomed=_whole(target.id) if target.type == TargetType.MEMORY else set())
         _lose_evidence(loss, edit)
         doomed = Record.objects.filter(id__in=loss.spread())
         if target.type == TargetType.MEMORY:
-            for shared in doomed.filter(subject=None):
+            for shared in doomed.filter(SHARED):
                 check_may_change(plan.actor, shared)
         doomed.update(erasure_id=plan.id)
         _account_for(plan, Record.with_hidden.filter(erasure_id=plan.id))
@@ -54,6 +54,14 @@ def _hide(plan: Plan) -> None:
         bury(plan, ((claim_stone(*claim), target.subject_id) for claim in claims))
         _end_disputes(plan, edit)
         _review_predecessors(plan, edit)
+
+
+def _whole(record_id: UUID) -> set[UUID]:
+    """A document goes with all that was ever kept under its name, so that the name can go too."""
+    record = Record.objects.get(id=record_id)
+    if not record.is_document or record.is_wish:
+        return {record_id}
+    return set(Record.objects.filter(line=record.line).values_list("id", flat=True))
 
 
 def _account_for(plan: Plan, erased: QuerySet[Record]) -> None:

@@ -26,7 +26,7 @@ class Steps(BoundedJSON):
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {}})
-class Metadata(BoundedJSON):
+class JSONObject(BoundedJSON):
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, dict):
             raise serializers.ValidationError("Expected an object.")
@@ -57,6 +57,11 @@ class NewSource(Strict):
 
     def validate(self, attrs: dict[str, Any]) -> Source:
         return Source(**attrs)
+
+
+def _value_of_any_record() -> BoundedJSON:
+    """The use case holds a record that is no store item to the lower limit."""
+    return BoundedJSON(max_bytes=limits.STORE_VALUE_BYTES, **OPTIONAL)
 
 
 class Versioned(Strict):
@@ -92,7 +97,7 @@ class RecordFields(Strict):
     valid_to = Instant(**OPTIONAL)
     review_after = Instant(**OPTIONAL)
     pinned = serializers.BooleanField(required=False)
-    metadata = Metadata(**OPTIONAL)
+    metadata = JSONObject(**OPTIONAL)
     preconditions = Steps(**OPTIONAL)
     pitfalls = Steps(**OPTIONAL)
     verification = Steps(**OPTIONAL)
@@ -115,6 +120,8 @@ class NewMemory(ClaimFields):
 class Succession(Versioned, ClaimFields):
     example = {"version": 1, "statement": "Now wants the details"}
 
+    value = _value_of_any_record()
+
 
 class MemoryCorrection(Versioned, RecordFields):
     example = {"version": 1, "statement": "Prefers short answers"}
@@ -122,6 +129,7 @@ class MemoryCorrection(Versioned, RecordFields):
     statement = serializers.CharField(
         max_length=limits.STATEMENT_CHARS, trim_whitespace=False, required=False
     )
+    value = _value_of_any_record()
 
 
 class Confirmation(Versioned):
@@ -134,7 +142,9 @@ class Expiry(Versioned):
 
 class MemoryFilter(Paging):
     subject_id = Name(source="subject", required=False)
-    shared = serializers.BooleanField(required=False, help_text="Records with no subject.")
+    shared = serializers.BooleanField(
+        required=False, help_text="Records that the workspace shares."
+    )
     scope = Scope(required=False, help_text="The records that apply in this scope.")
     kind = serializers.ChoiceField(Kind.values, required=False)
     key = Name(required=False)

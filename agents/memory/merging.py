@@ -1,8 +1,10 @@
 """Moves one subject's records to another, and reconciles the two memories."""
 
+from uuid import UUID
+
 from agents.access.actor import Actor
 from agents.access.models import Subject
-from agents.memory import objections, rulings, timeline
+from agents.memory import objections, overwriting, rulings, timeline
 from agents.memory.claims import line_of_key
 from agents.memory.edit import Edit
 from agents.memory.editing import editing
@@ -17,6 +19,8 @@ def move_records(actor: Actor, source: Subject, target: Subject) -> None:
         arrivals = {record.id for record in records}
         for record in records:
             edit.revise(record, Act.MERGE, subject=target)
+            if record.is_document:
+                continue
             _take_line(edit, record)
             if record.standing != Standing.ACCEPTED:
                 continue
@@ -25,6 +29,19 @@ def move_records(actor: Actor, source: Subject, target: Subject) -> None:
                 _give_way(edit, record, objection)
             timeline.line_up_from(edit, record.line, record.valid_from)
     Record.with_hidden.filter(subject=source).update(subject=target)
+
+
+def join_documents(edit: Edit, staying: UUID, arriving: UUID) -> None:
+    """Two lines have come to have one name. The value that gives way can still be restored."""
+
+    def weight(line: UUID) -> tuple[bool, bool]:
+        record = overwriting.latest(edit, line)
+        return bool(record and record.decided_at), bool(record and record.holds_at(edit.now))
+
+    losing = staying if weight(arriving) > weight(staying) else arriving
+    for record in edit.load(Record.objects.filter(line__in=[staying, arriving])):
+        standing = Standing.RETRACTED if record.line == losing else record.standing
+        edit.revise(record, Act.MERGE, line=staying, standing=standing)
 
 
 def _give_way(edit: Edit, record: Record, objection: Objection) -> None:

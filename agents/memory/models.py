@@ -1,4 +1,5 @@
 from datetime import datetime
+from uuid import UUID
 
 from django.contrib.postgres.constraints import ExclusionConstraint
 from django.contrib.postgres.fields import ArrayField, DateTimeRangeField, RangeOperators
@@ -11,6 +12,8 @@ from agents.access.models import Authored, InWorkspace, Subject
 from agents.access.roles import ActorType
 from agents.core import keywords, limits
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
+from agents.memory.columns import ExactJSON
+from agents.memory.paths import Path
 from agents.memory.vocabulary import (
     IN_LINE,
     WAITING,
@@ -36,7 +39,8 @@ class Snapshot(models.Model):
     scope = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     statement = models.TextField()
     key = models.CharField(max_length=limits.NAME_CHARS, blank=True)
-    value = models.JSONField(null=True)
+    value = ExactJSON(null=True)
+    corrected_fields = models.JSONField(default=list)  # of a document: the paths that a person set
     preconditions = models.JSONField(null=True)
     pitfalls = models.JSONField(null=True)
     verification = models.JSONField(null=True)
@@ -50,7 +54,8 @@ class Snapshot(models.Model):
 
     valid_from = models.DateTimeField()
     ends_at = models.DateTimeField(null=True)  # its own end, as given or set by `expire`
-    valid_to = models.DateTimeField(null=True)  # that, or its successor's start if sooner
+    kept_until = models.DateTimeField(null=True)  # a time to live, which a person's decision lifts
+    valid_to = models.DateTimeField(null=True)  # the first of those and its successor's start
     superseded_by = models.UUIDField(null=True)
 
     standing = models.CharField(max_length=16, choices=Standing.choices)
@@ -66,17 +71,26 @@ class Snapshot(models.Model):
     def has_ended(self, now: datetime) -> bool:
         return self.valid_to is not None and self.valid_to <= max(now, self.valid_from)
 
+    def holds_at(self, now: datetime) -> bool:
+        is_accepted = self.standing == Standing.ACCEPTED
+        return is_accepted and self.valid_from <= now and not self.has_ended(now)
+
+    @property
+    def corrected_paths(self) -> list[Path]:
+        return [tuple(path) for path in self.corrected_fields]
+
 
 SNAPSHOT_FIELDS = [field.name for field in Snapshot._meta.local_fields]
 
 
 class Record(InWorkspace, Erasable, Snapshot):
-    """A memory as it stands now. A record with no subject is shared by the workspace."""
+    """A memory as it stands now."""
 
     subject = models.ForeignKey(
         Subject, models.PROTECT, null=True, related_name="records", db_index=False
     )
     external_id = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    is_document = models.BooleanField(default=False)  # see `documents`
     # Records that exclude each other share a line: a key's values, or a chain of successors.
     line = models.UUIDField()
     asserted_at = models.DateTimeField()  # when it was said; decides ties in a line
@@ -89,7 +103,7 @@ class Record(InWorkspace, Erasable, Snapshot):
             F("statement"),
             Func(F("key"), Value("_."), Value("  "), function="translate"),
             Coalesce(
-                # jsonb spells 1e300 out, which could outgrow a tsvector.
+                # A document's value could outgrow a tsvector.
                 Left(Cast("value", models.TextField()), limits.VALUE_BYTES),
                 Value(""),
                 output_field=models.TextField(),
@@ -158,12 +172,35 @@ class Record(InWorkspace, Erasable, Snapshot):
             hidden_rows_index("record_hidden"),
         ]
 
+    @property
+    def is_shared(self) -> bool:
+        return self.subject_id is None and not self.is_document
 
+    @property
+    def is_wish(self) -> bool:
+        """A change to a document that an agent asked for. It is never in force itself."""
+        return self.is_document and bool(self.copy_of)
+
+    @property
+    def lock_owner(self) -> UUID | None:
+        return None if self.is_shared else documents_lock(self.workspace_id, self.subject_id)
+
+
+def documents_lock(workspace_id: UUID, subject_id: UUID | None) -> UUID:
+    """Nobody's documents have a lock of their own. That of shared records would stop all writes."""
+    return subject_id or workspace_id
+
+
+SHARED = Q(subject=None, is_document=False)
+WISH = Q(is_document=True) & ~Q(copy_of=[])
 BY_A_PERSON = Q(actor_type__in=[ActorType.PERSON, ActorType.LINK])
 
 
 class Version(InWorkspace, Authored, Row, Snapshot):
-    """A record as we believed it from `recorded_at` on. Only an erasure ever changes one."""
+    """A record as we believed it from `recorded_at` on.
+
+    Only an erasure changes one, and a refreshed time to live, which moves the latest one's end.
+    """
 
     record = models.ForeignKey(Record, models.CASCADE, related_name="versions", db_index=False)
     act = models.CharField(max_length=16, choices=Act.choices)

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from agents.access.shapes import Party, SubjectName
 from agents.core.fields import Instant, Name, OrNull, Scope, Shape
 from agents.memory import models, vocabulary
-from agents.memory.inputs import Metadata, Steps
+from agents.memory.inputs import JSONObject, Steps
 from agents.memory.reconcile import Outcome
 from agents.memory.status import status_of
 
@@ -32,6 +32,10 @@ class Snapshot(Shape):
     statement = serializers.CharField()
     key = OrNull()
     value = serializers.JSONField(allow_null=True)
+    corrected_fields = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="Of a store item: the paths in `value` that a person set.",
+    )
     evidence_kind = serializers.ChoiceField(vocabulary.EvidenceKind.values)
     confidence = serializers.FloatField(allow_null=True)
     valid_from = Instant()
@@ -43,7 +47,7 @@ class Snapshot(Shape):
     pinned = serializers.BooleanField()
     review_after = Instant(allow_null=True)
     review_reason = OrNull(help_text="`source_changed` or `successor_erased`.")
-    metadata = Metadata()
+    metadata = JSONObject()
     preconditions = Steps(allow_null=True)
     pitfalls = Steps(allow_null=True)
     verification = Steps(allow_null=True)
@@ -84,6 +88,11 @@ class Rivalry(Shape):
     rival = Rival(allow_null=True)
 
 
+class StoreLocation(Shape):
+    namespace = serializers.ListField(child=serializers.CharField())
+    key = serializers.CharField()
+
+
 class Memory(Snapshot):
     """A record with its status, evidence and open disputes."""
 
@@ -105,6 +114,7 @@ class Memory(Snapshot):
             "evidence_ref": serializers.CharField(allow_null=True),
             "evidence": Evidence(many=True),
             "disputes": Rivalry(many=True, source="rivalries"),
+            "store_item": StoreLocation(source="location", allow_null=True),
         }
 
 

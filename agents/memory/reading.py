@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.core import keywords, scopes
 from agents.erasure.tombstones import why_missing
-from agents.memory.models import Dispute, Evidence, Record, Version
+from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.status import having_status, holding_at
 from agents.memory.vocabulary import WAITING, Status
 
@@ -39,7 +39,7 @@ def visible_records(actor: Actor) -> QuerySet[Record]:
     records = Record.objects.filter(workspace_id=actor.workspace_id)
     if actor.subject_id:
         own = Q(subject_id=actor.subject_id)
-        records = records.filter(own if actor.is_member else own | Q(subject=None))
+        records = records.filter(own if actor.is_member else own | SHARED)
     return records.select_related("subject").defer("keywords")
 
 
@@ -55,7 +55,7 @@ def list_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
     if wanted.subject is not None:
         records = records.filter(subject__name=wanted.subject)
     if wanted.shared is not None:
-        records = records.filter(subject__isnull=wanted.shared)
+        records = records.filter(SHARED if wanted.shared else Q(subject__isnull=False))
     if wanted.external_id:
         named = Evidence.objects.filter(record=OuterRef("id"), external_id=wanted.external_id)
         records = records.filter(Q(external_id=wanted.external_id) | Exists(named))

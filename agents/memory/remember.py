@@ -11,9 +11,10 @@ from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.access.roles import Right
 from agents.access.subjects import subject_to_write
+from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid
 from agents.core.ids import new_id
-from agents.memory import evidence, objections, reconcile, rulings
+from agents.memory import amending, documents, evidence, objections, reconcile, rulings
 from agents.memory.claims import CONTENT, NOTES, Claim, check_period, line_of_key, seal
 from agents.memory.derivation import source_fields
 from agents.memory.edit import Edit
@@ -54,6 +55,9 @@ def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Clai
         claim = replace(
             claim, kind=old.kind, scope=old.scope, key=old.key, pinned=claim.pinned or old.pinned
         )
+        if old.is_document:
+            return audited(edit, "supersede", amending.supersede(edit, old, claim))
+        documents.check_size(claim.value, limits.VALUE_BYTES)
         references = evidence.look_up(actor, claim.citations)
         decided = actor.may(Right.DECIDE)
         candidate = _candidate(edit, claim, old.subject, references, decided=decided)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from agents.access.roles import Right
-from agents.memory import evidence
+from agents.memory import documents, evidence
 from agents.memory.claims import CORRECTABLE, NOTES
 from agents.memory.consequences import close
 from agents.memory.edit import Edit
@@ -58,6 +58,16 @@ def accept_correction(edit: Edit, dispute: Dispute) -> Record:
     assert dispute.challenger is not None  # The table's constraint says so.
     held, challenger = edit.own(dispute.held), edit.own(dispute.challenger)
     close(edit, dispute, Verdict.ACCEPTED)
+    if held.is_document:
+        fields = documents.once_accepted(held, challenger, edit.now)
+    else:
+        fields = _once_accepted(dispute, held, challenger)
+    edit.revise(held, Act.CORRECT, corrected_at=challenger.created_at, **fields)
+    fold(edit, challenger, into=held)
+    return held
+
+
+def _once_accepted(dispute: Dispute, held: Record, challenger: Record) -> dict[str, Any]:
     fields = {name: getattr(challenger, name) for name in CORRECTABLE}
     # A date or a note that it did not ask to change may have been changed while it waited.
     earlier = held.versions.filter(recorded_at__lte=dispute.opened_at)
@@ -65,9 +75,7 @@ def accept_correction(edit: Edit, dispute: Dispute) -> Record:
     for names in (("valid_from", "ends_at"), *((note,) for note in NOTES)):
         if all(fields[name] == getattr(then, name) for name in names):
             fields |= {name: getattr(held, name) for name in names}
-    edit.revise(held, Act.CORRECT, corrected_at=challenger.created_at, **fields)
-    fold(edit, challenger, into=held)
-    return held
+    return fields
 
 
 def expire(edit: Edit, record: Record, ends_at: datetime) -> None:
@@ -97,7 +105,8 @@ def once_restored(edit: Edit, record: Record) -> dict[str, datetime | None]:
     """One that had lost its place in the line comes back as if said now, and so wins a tie."""
     has_place = record.standing in IN_LINE and record.ends_at != record.valid_from
     asserted_at = record.asserted_at if has_place else edit.now
-    return {"ends_at": _end_once_restored(edit, record), "asserted_at": asserted_at}
+    ends_at = _end_once_restored(edit, record)
+    return {"ends_at": ends_at, "kept_until": None, "asserted_at": asserted_at}
 
 
 def _end_once_restored(edit: Edit, record: Record) -> datetime | None:

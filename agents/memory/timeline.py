@@ -88,10 +88,18 @@ def split_around(edit: Edit, newcomer: Record) -> None:
     Evidence.objects.filter(id__in=[row.id for row in later]).update(record=resumed)
 
 
-def _end(edit: Edit, record: Record, successor: Record | None) -> None:
-    valid_to, superseded_by = record.ends_at, None
+def end_of(record: Record, successor: Record | None) -> tuple[datetime | None, UUID | None]:
+    """Its `valid_to` and `superseded_by`."""
+    valid_to = record.ends_at
+    if record.kept_until and not record.decided_at:
+        valid_to = max(record.valid_from, min(record.kept_until, valid_to or record.kept_until))
     if successor and (valid_to is None or successor.valid_from < valid_to):
-        valid_to, superseded_by = successor.valid_from, successor.id
+        return successor.valid_from, successor.id
+    return valid_to, None
+
+
+def _end(edit: Edit, record: Record, successor: Record | None) -> None:
+    valid_to, superseded_by = end_of(record, successor)
     if (record.valid_to, record.superseded_by) != (valid_to, superseded_by):
         act = Act.SUPERSEDE if superseded_by else Act.RESUME
         edit.revise(record, act, valid_to=valid_to, superseded_by=superseded_by)

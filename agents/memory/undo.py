@@ -54,7 +54,9 @@ def _can_be_put_back(done: Version) -> bool:
     """A merge moves evidence between records, and an erasure leaves nothing to go back to."""
     if done.version != done.record.version or done.record.erasure_id:
         return False
-    if done.act in (Act.MERGE, Act.REDACT, Act.UNDO) or done.review_reason == _AFTER_ERASURE:
+    if done.act == Act.MERGE and not done.record.is_wish:  # A wish has no evidence.
+        return False
+    if done.act in (Act.REDACT, Act.UNDO) or done.review_reason == _AFTER_ERASURE:
         return False
     return not done.record.versions.filter(version=done.version - 1, redacted=True).exists()
 

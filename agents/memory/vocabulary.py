@@ -73,6 +73,7 @@ class Act(models.TextChoices):
     CREATE = "create", pgettext_lazy("version", "Recorded")
     CONFIRM = "confirm", pgettext_lazy("version", "Confirmed")
     CORRECT = "correct", pgettext_lazy("version", "Corrected")
+    UPDATE = "update", pgettext_lazy("version", "Updated")
     EXPIRE = "expire", pgettext_lazy("version", "Taken out of use")
     RETRACT = "retract", pgettext_lazy("version", "Marked as never true")
     RESTORE = "restore", pgettext_lazy("version", "Restored")

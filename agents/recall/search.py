@@ -13,6 +13,7 @@ from agents.access.models import Subject
 from agents.access.subjects import find_subject
 from agents.core import keywords, limits, scopes
 from agents.memory.describe import Memory, describe
+from agents.memory.models import SHARED
 from agents.memory.reading import Selection, list_records
 from agents.recall import passages
 from agents.recall.passages import Outdated
@@ -65,7 +66,9 @@ def search(
 def _records(
     actor: Actor, terms: SearchQuery, about: Subject | None, scope: str | None, limit: int
 ) -> list[Hit]:
-    records = list_records(actor, Selection(scope=scope)).filter(Q(subject=None) | Q(subject=about))
+    records = list_records(actor, Selection(scope=scope)).filter(
+        (SHARED | Q(subject=about)) if about else SHARED
+    )
     ranked = records.filter(keywords=terms).annotate(score=_rank(terms)).order_by("-score", "-id")
     best = list(ranked[:limit])
     hits = []

@@ -33,7 +33,7 @@ API = {
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
     "GET memories/": Entry(KEYS, send={"status": "all"}),
     "POST memories/": Entry("AOX", send={"statement": "New", "evidence_ref": "{ref}"}),
-    "GET memories/<uuid:id>/": Entry(KEYS, "memory"),
+    "GET memories/<uuid:id>/": Entry(KEYS, "memory store_item"),
     "PATCH memories/<uuid:id>/": memory("AOX", statement="Other"),
     "GET memories/<uuid:id>/history/": Entry(KEYS, "memory"),
     "POST memories/<uuid:id>/confirm/": memory("OX"),
@@ -46,6 +46,17 @@ API = {
     "GET disputes/<uuid:id>/": Entry(KEYS, "dispute"),
     "POST disputes/<uuid:id>/resolve/": Entry("OX", "dispute", {"decision": "keep"}),
     "POST search/": Entry(KEYS, send={"query": "cat", "subject_id": ANN}),
+    "POST store/read/": Entry(
+        KEYS,
+        send={
+            "gets": [{"namespace": ["users", ANN], "key": "k"}],
+            "searches": [{}],
+            "listings": [{}],
+        },
+    ),
+    "POST store/write/": Entry(
+        "AOX", send={"puts": [{"namespace": ["n"], "key": "k", "value": {}}]}
+    ),
     "GET erasures/": Entry(KEYS),
     "POST erasures/": Entry("AOX", send={"subject_id": ANN}, names_ann=True),
     "GET erasures/<uuid:id>/": Entry(KEYS, "erasure"),
@@ -76,8 +87,8 @@ PAGES = {
     "GET memories/new/": Entry("MOX"),
     "POST memories/new/": Entry("MOX", send={"statement": "New", "subject_id": "bob"}),
     "POST memories/act/": Entry("MOX", send={"act": "retract", "item": "{item}"}, names_ann=True),
-    "GET memories/<uuid:id>/": Entry(PEOPLE, "memory"),
-    "GET memories/<uuid:id>/correct/": Entry("MOX", "memory"),
+    "GET memories/<uuid:id>/": Entry(PEOPLE, "memory store_item"),
+    "GET memories/<uuid:id>/correct/": Entry("MOX", "memory store_item"),
     "POST memories/<uuid:id>/correct/": memory("MOX", statement="Other", value="other"),
     "GET memories/<uuid:id>/supersede/": Entry("MOX", "memory"),
     "POST memories/<uuid:id>/supersede/": memory("MOX", statement="Other", value="other"),

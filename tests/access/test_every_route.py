@@ -60,6 +60,8 @@ def anns(acme, agent):
     agent.remember(f"Rival {MARKED}", value=MARKED, **fields)
     agent.remember(MARKED, subject_id=ANN, derived_from=[memory["id"]], metadata={"topic": MARKED})
     agent.remember(f"Proposed {MARKED}", subject_id=ANN, propose=True)
+    put = {"namespace": ["users", ANN, MARKED], "key": MARKED, "value": {MARKED: [MARKED]}}
+    (stored_item, _) = agent.post("store/write/", puts=[put, put | {"namespace": [MARKED]}])["puts"]
     agent.remember("Plays chess", subject_id="bob")
     erasure = agent.post("erasures/", memory_id=agent.remember("Gone", subject_id=ANN)["id"])
     Job.objects.update(status="failed", finished_at=memory["created_at"])
@@ -70,6 +72,7 @@ def anns(acme, agent):
         "thread": stored["thread"]["id"],
         "message": stored["messages"][0]["uid"],
         "memory": memory["id"],
+        "store_item": stored_item["memory_id"],
         "version": memory["version"],
         "item": f"{memory['id']}:{memory['version']}",
         "ref": "t<i-marked>/m<i-marked>",

@@ -32,7 +32,11 @@ class Recorded(Api):
     def send(self, method, path, body=None, *, query=None, headers=None):
         headers = {"Idempotency-Key": f"{CANARY}-{next(self.numbers)}"}
         response = self.transport(method, path, body, query=query, headers=headers)
-        if method != "GET" and path != "search/" and response.status_code < 300:
+        if (
+            method != "GET"
+            and path not in ("search/", "store/read/")
+            and response.status_code < 300
+        ):
             self.sent.append((method, path, body, headers))
         return response
 
@@ -137,6 +141,23 @@ def what_outlives_a_message(agent, admin, subject, cited):
     agent.remember(f"Shared {CANARY}", subject_id=None, evidence=[cited])
 
 
+def a_store_items_life(agent, admin, subject):
+    """Deleted, put again, replaced, corrected and disputed. Gives its latest record."""
+    name = {"namespace": [CANARY, f"{CANARY}-2"], "key": CANARY}
+
+    def put(value):
+        sent = name | {"value": value, "index": [CANARY], "subject_id": subject, "ttl": 60}
+        return {"id": agent.post("store/write/", puts=[sent])["puts"][0]["memory_id"]}
+
+    put({CANARY: f"first {CANARY}"})
+    put(None)
+    item = admin.act("supersede", put({CANARY: 1}), statement=CANARY, value={CANARY: 2})
+    admin.act("correct", item, value={CANARY: f"right {CANARY}"})
+    put({CANARY: f"wrong {CANARY}"})
+    agent.post("store/read/", gets=[name], searches=[{"query": CANARY}], listings=[{}])
+    return item
+
+
 def plant_in_a_record(agent, admin):
     cited = [{"ref": f"https://example.com/{CANARY}", "quote": CANARY}]
     return {"memory_id": a_records_life(agent, admin, "ann", evidence=cited)["id"]}
@@ -163,6 +184,7 @@ def plant_in_a_subject(agent, admin):
     admin.post("keys/", role="agent", name=CANARY, subject_id=subject)
     admin.post("invitations/", role="member", email=subject, subject_id=subject)
     admin.post("review-links/", subject_id=subject)
+    a_store_items_life(agent, admin, subject)
 
     visitor = f"visitor {CANARY}"
     agent.say(CANARY, thread=visitor, subject=visitor)
@@ -207,6 +229,19 @@ def test_an_erased_word_is_in_no_table_and_no_stored_answer(agent, admin, plant)
     callers = [Recorded(api.send, run_jobs) for api in (agent, admin)]
 
     plant_and_erase(plant, *callers, look=canary.in_tables)
+
+
+@pytest.mark.parametrize("subject", ["ann", None])
+def test_an_erased_store_item_takes_its_name_and_its_past(agent, admin, subject):
+    agent, admin = (Recorded(api.send, run_jobs) for api in (agent, admin))
+    item = a_store_items_life(agent, admin, subject)
+    named = {f"integrations_item.{column}" for column in ("namespace", "key", "indexed_fields")}
+    assert named | {"integrations_entry.keywords"} <= canary.in_tables()
+
+    admin.post("erasures/", memory_id=item["id"])
+    run_jobs()
+
+    assert agent.replays() | admin.replays() | canary.in_tables() == set()
 
 
 def test_a_members_account_goes_with_their_subject(admin):

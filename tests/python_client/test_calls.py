@@ -90,6 +90,18 @@ def test_a_dispute_is_read_and_decided(client, agent):
     assert client.profile(subject_id="ann")["home"].value == "Perm"
 
 
+def test_a_store_item_is_written_read_and_listed_as_a_record(client):
+    name = {"namespace": ["users", "ann"], "key": "profile"}
+
+    (written,) = client.store.write([name | {"value": {"city": "Perm"}}])
+    answers = client.store.read(gets=[name], searches=[{"query": "perm"}], listings=[{}])
+
+    assert (answers.gets[0].value, answers.gets[0].subject_id) == ({"city": "Perm"}, "ann")
+    assert [item.memory_id for item in answers.searches[0]] == [written.memory_id]
+    assert answers.listings == [[["users", "ann"]]]
+    assert client.memories.get(written.memory_id).store_item.model_dump() == name
+
+
 def test_an_erasure_is_previewed_and_followed_through_its_job(client):
     memory = client.memories.create("Likes tea", subject_id="ann")
 

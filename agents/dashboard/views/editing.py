@@ -12,10 +12,12 @@ from agents.core import scopes
 from agents.dashboard.cards import cards_for
 from agents.dashboard.forms import memories as forms
 from agents.dashboard.forms.base import Form, start_unless_today
+from agents.dashboard.forms.documents import DocumentForm, DocumentSupersedeForm
 from agents.dashboard.visit import Visit, page
 from agents.memory import acts
 from agents.memory.claims import Claim
 from agents.memory.correct import Correction, correct
+from agents.memory.documents import check_is_no_wish
 from agents.memory.models import Record
 from agents.memory.reading import get_record
 from agents.memory.reconcile import Outcome, Result
@@ -62,13 +64,19 @@ def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
             return visit.done(_("Nothing was changed."), to=reverse("memory", args=[id]))
         return _done(visit, _("Corrected. The agent sees the change."), result)
 
-    form = forms.CorrectForm.of(visit.request, record=get_record(visit.actor, id))
+    record = get_record(visit.actor, id)
+    check_is_no_wish(record)
+    form = (DocumentForm if record.is_document else forms.CorrectForm).of(
+        visit.request, record=record
+    )
     return form.submit(save) or _render(
         visit,
         form,
         form.record,
         title=_("Correct this memory"),
-        intro=_(
+        intro=_("Change what is wrong. The agent must ask before it changes those fields again.")
+        if record.is_document
+        else _(
             "If the agent got it wrong, say what is right. The old wording stays in the history."
         ),
         offer_retract=True,
@@ -88,7 +96,9 @@ def supersede_memory(visit: Visit, id: UUID) -> HttpResponse:
         result = supersede(visit.actor, id, version=given["version"], claim=claim)
         return _done(visit, _("Updated. The old value is now history."), result)
 
-    form = forms.SupersedeForm.of(visit.request, record=get_record(visit.actor, id))
+    record = get_record(visit.actor, id)
+    kind = DocumentSupersedeForm if record.is_document else forms.SupersedeForm
+    form = kind.of(visit.request, record=record)
     return form.submit(save) or _render(
         visit,
         form,

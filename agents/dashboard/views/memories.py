@@ -48,6 +48,7 @@ def memory(visit: Visit, id: UUID) -> HttpResponse:
         card=card,
         record=card.record,
         disputes=dispute_cards(actor, list(disputes[: story.RELATIVES_SHOWN])),
+        fields=story.fields(card.memory),
         citations=story.citations(actor, card.memory),
         timeline=story.validity(card.record),
         before=before,

@@ -95,3 +95,40 @@ class ErasureTarget(TypedDict, total=False):
     thread_id: str
     message_id: str
     subject_id: str
+
+
+class StorePut(TypedDict, total=False):
+    namespace: Required[Sequence[str]]
+    key: Required[str]
+    value: Required[Mapping[str, Any] | None]
+    """None deletes the item."""
+    index: Sequence[str] | None
+    """The paths that a search by `query` reads. By default, the whole value."""
+    ttl: float | None
+    """Minutes to live after the last put or refreshing read."""
+    subject_id: str | None
+    """By default, the namespace rule decides."""
+
+
+class StoreGet(TypedDict):
+    namespace: Sequence[str]
+    key: str
+    refresh_ttl: NotRequired[bool]
+
+
+class StoreSearch(TypedDict, total=False):
+    prefix: Sequence[str]
+    filter: Mapping[str, Any] | None
+    query: str | None
+    limit: int
+    offset: int
+    refresh_ttl: bool
+
+
+class StoreListing(TypedDict, total=False):
+    prefixes: Sequence[Sequence[str]]
+    """A namespace must match all of these and of the suffixes. `*` is any label."""
+    suffixes: Sequence[Sequence[str]]
+    max_depth: int | None
+    limit: int
+    offset: int

@@ -27,6 +27,7 @@ EvidenceKind = (
     ]
     | str
 )
+Outcome = Literal["created", "repeat", "changed", "disputed", "overruled"] | str
 DisputeRequest = Literal["write", "correct", "expire", "retract", "restore"] | str
 MessageRole = Literal["user", "assistant", "system", "developer", "tool"] | str
 JobStatus = Literal["queued", "running", "succeeded", "failed"] | str
@@ -164,6 +165,8 @@ class _Snapshot(Model):
     statement: str
     key: str | None
     value: Any
+    corrected_fields: list[list[str]]
+    """Of a store item: the paths in `value` that a person set."""
     evidence_kind: EvidenceKind
     confidence: float | None
     valid_from: datetime
@@ -183,19 +186,25 @@ class _Snapshot(Model):
     verification: str | list[str] | None
 
 
+class StoreLocation(Model):
+    namespace: list[str]
+    key: str
+
+
 class Memory(_Snapshot):
     subject_id: str | None
-    """None for a record that the workspace shares."""
+    """None for a record that the workspace shares, and for a store item that is nobody's."""
     external_id: str | None
     created_at: datetime
     supersedes: str | None
     evidence_ref: str | None
     evidence: list[Evidence]
     disputes: list[Rivalry]
+    store_item: StoreLocation | None
 
 
 class WrittenMemory(Memory):
-    outcome: Literal["created", "repeat", "changed", "disputed", "overruled"] | str
+    outcome: Outcome
     """With `disputed` or `overruled`, the write changed nothing that is in force."""
 
 
@@ -373,3 +382,29 @@ class AuditEntry(Model):
 
 class Done(Model):
     id: str
+
+
+# The LangGraph store
+
+
+class StoreItem(StoreLocation):
+    value: dict[str, Any]
+    created_at: datetime
+    updated_at: datetime
+    score: float | None
+    """None with no query, or if the item is not indexed."""
+    memory_id: str
+    subject_id: str | None
+
+
+class StoreAnswers(Model):
+    gets: list[StoreItem | None]
+    searches: list[list[StoreItem]]
+    listings: list[list[list[str]]]
+
+
+class StoreOutcome(Model):
+    outcome: Outcome
+    """With `disputed` or `overruled`, a person's decision kept some or all of the write out."""
+    memory_id: str | None
+    """None when there was nothing to delete."""

@@ -9,6 +9,7 @@ from memoryadmin_client._resources.access import Audit, Keys, People, ReviewLink
 from memoryadmin_client._resources.erasures import Erasures
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
+from memoryadmin_client._resources.store import Store
 from memoryadmin_client._resources.threads import Messages, Threads
 from memoryadmin_client.models import Hit, Model, ProfileValue, SearchResults, Status
 
@@ -29,6 +30,7 @@ class Root(Resource[Mode]):
         self.threads = Threads(transport)
         self.memories = Memories(transport)
         self.disputes = Disputes(transport)
+        self.store = Store(transport)
         self.erasures = Erasures(transport)
         self.subjects = Subjects(transport)
         self.review_links = ReviewLinks(transport)
