@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid
 from agents.core.ids import canonical_json
-from agents.memory import paths
+from agents.memory import paths, timeline
 from agents.memory.models import Record
 from agents.memory.paths import ABSENT, WHOLE, Path
 from agents.memory.vocabulary import EvidenceKind
@@ -99,7 +99,10 @@ def once_accepted(held: Record, wish: Record, now: datetime) -> dict[str, Any]:
     if not still_corrected:
         fields["evidence_kind"] = EvidenceKind.AGENT_CLAIM
     if WHOLE in wish.corrected_paths and not held.holds_at(now):
-        fields |= {"valid_from": min(held.valid_from, now), "ends_at": None}
+        later = timeline.in_line(held.line).filter(valid_from__gte=held.valid_from)
+        is_overtaken = later.exclude(id=held.id).exists()
+        fields["valid_from"] = now if is_overtaken else min(held.valid_from, now)
+        fields["ends_at"] = None
     return fields
 
 

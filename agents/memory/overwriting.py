@@ -9,6 +9,9 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Case, Q, When
+from django.db.models.functions import Coalesce
+
 from agents.access.workspaces import get_workspace
 from agents.core import limits
 from agents.memory import documents, objections, paths, rulings, timeline
@@ -55,9 +58,11 @@ def delete(edit: Edit, line: UUID) -> Result | None:
 
 
 def latest(edit: Edit, line: UUID) -> Record | None:
-    """The line's record that is in force, or else its newest."""
-    records = Record.objects.filter(line=line).exclude(WISH).defer("keywords").order_by("id")
-    found = records.filter(covering(edit.now), standing=Standing.ACCEPTED).last() or records.last()
+    """The line's record that is in force, or else the one that was last to leave."""
+    records = Record.objects.filter(line=line).exclude(WISH).defer("keywords")
+    holds = covering(edit.now) & Q(standing=Standing.ACCEPTED)
+    left_at = Coalesce(Case(When(standing=Standing.ACCEPTED, then="valid_to")), "recorded_at")
+    found = records.order_by(Case(When(holds, then=1), default=0), left_at, "id").last()
     return edit.own(found) if found else None
 
 

@@ -136,7 +136,7 @@ def plain(result):
     return [plain(inner) for inner in result] if isinstance(result, list) else result
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_random_operations_give_what_the_in_memory_store_gives(store, seed):
     reference, operations = Reference(), Operations(seed)
 

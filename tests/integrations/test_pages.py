@@ -130,6 +130,18 @@ def test_the_page_shows_the_source_and_the_dispute_whose_decision_can_be_undone(
     assert (read(store)["name"], len(agent.disputes())) == ("Anna", 1)
 
 
+def test_an_undone_successor_does_not_let_a_put_past_a_later_expiry(ann, store, agent):
+    item = record(agent)
+    path = f"/memories/{item['id']}/supersede/"
+    ann.submit(path, **FormOn(ann.read(path)).filled({"Name": "Anna"}))
+    ann.act("undo", record(agent))
+    ann.act("expire", agent.read(item))
+
+    store.put(ANN, "k", VALUE)
+
+    assert (read(store), agent.disputes()[0]["held"]["id"]) == (None, item["id"])
+
+
 def test_a_value_with_too_many_fields_is_edited_as_json(ann, store, agent):
     store.put(ANN, "k", dict.fromkeys(map(str, range(101)), 0))
     path = f"/memories/{record(agent)['id']}/correct/"

@@ -12,7 +12,6 @@ from langchain.tools import ToolRuntime, tool
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langgraph.store.base import GetOp, InvalidNamespaceError, PutOp
-from memoryadmin_client.langgraph.store import MemoryAdminStore
 
 from agents.core import limits
 from agents.memory.models import Record
@@ -216,9 +215,6 @@ def test_the_manuals_examples_run(live_server, agent, pytestconfig, monkeypatch,
     monkeypatch.setenv("MEMORYADMIN_API_KEY", agent.secret)
     names = {"model": Scripted(messages=iter([])), "tools": []}
     manual = (pytestconfig.rootpath / "docs/store.md").read_text()
-    monkeypatch.setattr(
-        "memoryadmin_client.langgraph.MemoryAdminStore", MemoryAdminStore, raising=False
-    )
 
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(compile(example, "docs/store.md", "exec"), names)

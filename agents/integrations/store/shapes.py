@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from agents.access.shapes import SubjectName
@@ -11,7 +12,7 @@ from agents.core.errors import Invalid
 from agents.core.fields import BoundedList, Instant, Name, Shape, Strict
 from agents.integrations.store import ownership
 from agents.integrations.store.filters import Passes
-from agents.integrations.store.reading import Get, Listing, Search
+from agents.integrations.store.reading import Found, Get, Listing, Search
 from agents.integrations.store.writing import Put
 from agents.memory.inputs import OPTIONAL, JSONObject
 from agents.memory.reconcile import Outcome
@@ -143,8 +144,16 @@ class StoreItem(Shape):
     subject_id = SubjectName(source="entry.item.subject.name")
 
 
+@extend_schema_field({"nullable": True, "allOf": [{"$ref": "#/components/schemas/StoreItem"}]})
+class ItemOrNull(serializers.ReadOnlyField):
+    """In a list, the schema would not show a nested serializer's `allow_null`."""
+
+    def to_representation(self, value: Found) -> object:
+        return StoreItem(value).data
+
+
 class StoreAnswers(Shape):
-    gets = serializers.ListField(child=StoreItem(allow_null=True))
+    gets = serializers.ListField(child=ItemOrNull())
     searches = serializers.ListField(child=StoreItem(many=True))
     listings = serializers.ListField(
         child=serializers.ListField(child=serializers.ListField(child=serializers.CharField()))

@@ -1,6 +1,6 @@
 """Putting and deleting items."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
@@ -61,13 +61,13 @@ def write(actor: Actor, puts: Sequence[Put], rule: Rule) -> list[Written]:
     actor = replace(actor, role=Role.AGENT)
     locks.join_writers(actor.workspace_id)
     last = {put.address: put for put in puts}
-    held = {item.address: item for item in visible_items(actor).filter(address__in=last)}
+    held = _named(actor, last)
     subjects = _subjects(actor, list(last.values()), held, rule)
     locked = {item.subject_id for item in held.values()} | set(subjects.values())
     lock_subjects(actor, locked)
-    done = {}
+    held, done = _named(actor, last), {}  # Again, now that they can't change.
     for address, put in last.items():
-        item = visible_items(actor).filter(address=address).first()
+        item = held.get(address)
         if item and item.subject_id not in locked:
             if address not in subjects:
                 continue  # It came after this delete began.
@@ -82,6 +82,10 @@ def write(actor: Actor, puts: Sequence[Put], rule: Rule) -> list[Written]:
     return [
         Written(r.outcome, r.record.id) if r else Written(Outcome.REPEAT, None) for r in results
     ]
+
+
+def _named(actor: Actor, addresses: Collection[UUID]) -> dict[UUID, Item]:
+    return {item.address: item for item in visible_items(actor).filter(address__in=addresses)}
 
 
 def _subjects(
