@@ -188,7 +188,8 @@ class CheckedApi(Api):
         response = super().send(method, path, body, **options)
         name = f"{method} /api/v1/{re.sub('[0-9a-f-]{36}', '{id}', path)}"
         status = "default" if response.status_code >= 400 else str(response.status_code)
-        schema = {**self.operations[name].answers[status], "components": self.components}
+        answer = as_json_schema(self.operations[name].answers[status])
+        schema = {**answer, "components": self.components}
         validator = Draft4Validator(schema, format_checker=FormatChecker())
         faults = [f"{e.json_path}: {e.message}" for e in validator.iter_errors(response.json())]
         assert faults == [], name
@@ -200,6 +201,7 @@ def test_every_answer_matches_the_schema(acme, agent, served):
     api = CheckedApi(acme, served)
 
     visit_threads(api)
+    visit_checkpoints(api)
     visit_memories(api, agent)
     visit_store(api)
     visit_access(api)
@@ -234,6 +236,33 @@ def visit_threads(api):
     api.get(f"threads/{thread['id']}/")
     api.post(f"threads/{thread['id']}/assign/", subject_id="visitor")
     api.post("messages/", 400, thread_id="t0")
+
+
+def visit_checkpoints(api):
+    asking = {"role": "assistant", "content": None, "tool_calls": [{"id": "c", "args": {}}]}
+    sent = {"thread_id": "job", "checkpoint_id": "a", "state": {"messages": [asking], "n": 1}}
+    first = api.post("checkpoints/", 201, **sent, waiting_for="May I?", run_id="run")
+    api.post("checkpoints/", 200, **sent)
+    task = {"thread_id": "job", "checkpoint_id": "a", "task_id": "t"}
+    api.post("checkpoints/writes/", **task, writes=[{"channel": "n", "value": None}])
+    api.get("checkpoints/latest/", thread_id="job")
+    api.get(f"checkpoints/{first['id']}/")
+    api.get(f"checkpoints/{first['id']}/replay/")
+    fork = api.post(f"checkpoints/{first['id']}/fork/", values={"n": 2, "m": 1})
+    api.get(f"checkpoints/{fork['id']}/diff/", against=first["id"])
+    api.get("checkpoints/")
+    api.post("checkpoints/copy/", thread_id="job", to_thread_id="copy")
+    api.post("checkpoints/prune/", thread_ids=["copy"])
+    api.post("checkpoints/delete-runs/", run_ids=["run"])
+
+    empty = {"checkpoint_id": "a", "frame": {}, "state": "gA=="}
+    write = {"checkpoint_id": "a", "task_id": "t", "index": 0, "channel": "n", "value": "AQ=="}
+    api.post("checkpoints/packed/read/", thread_id="graph")
+    api.post("checkpoints/packed/save/", thread_id="graph", checkpoint=empty, writes=[write])
+    api.post("checkpoints/packed/read/", thread_id="graph")
+    api.post("checkpoints/packed/list/")
+    api.post("checkpoints/packed/pieces/", thread_id="graph", digests=[])
+    api.post("checkpoints/packed/histories/", thread_id="graph", channels=["n"])
 
 
 def visit_memories(api, agent):

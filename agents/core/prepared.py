@@ -4,6 +4,7 @@ The ORM takes several times longer to build such a statement than PostgreSQL tak
 has it planned anew each time. These run on Django's connection, in its transaction.
 """
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -33,9 +34,9 @@ def columns(model: type[Model], table: str) -> str:
 
 def instance(model: type[M], row: Sequence[Any]) -> M:
     """From the values of `columns`."""
-    database, fields = connections[DEFAULT_DB_ALIAS], _fields(model)
+    fields = _fields(model)
     values = [
-        field.from_db_value(value, None, database) if isinstance(field, JSONField) else value
+        json.loads(value) if value and isinstance(field, JSONField) else value
         for field, value in zip(fields, row, strict=True)
     ]
     return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)

@@ -12,8 +12,7 @@ from django.db.models import Q
 
 from agents.access import locks
 from agents.access.actor import Actor
-from agents.core import limits
-from agents.core import prepared
+from agents.core import limits, prepared
 from agents.core.errors import Erased
 from agents.core.ids import fingerprint, keyed_hash
 from agents.core.text import fold

@@ -37,7 +37,8 @@ def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
     retracted = Evidence.objects.filter(
         ~Exists(stands), message=OuterRef("id"), record__standing=Standing.RETRACTED
     )
-    return messages.filter(~Exists(retracted), withheld=False)
+    # A copy is left out too: only its original is known as evidence.
+    return messages.filter(~Exists(retracted), withheld=False, copy_of=None)
 
 
 def outdated_parts(actor: Actor, messages: Sequence[Message]) -> dict[UUID | None, list[Outdated]]:

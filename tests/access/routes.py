@@ -7,6 +7,8 @@ ANYONE = "*"
 KEYS = "RAOX"
 PEOPLE = "MROX"
 ANN = "ann<i-marked>"
+ANNS_THREAD = {"thread_id": "t<i-marked>"}
+TASK = {"checkpoint_id": "c", "task_id": "t"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,34 @@ API = {
     "GET threads/": Entry(KEYS),
     "GET threads/<uuid:id>/": Entry(KEYS, "thread"),
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "GET checkpoints/": Entry(KEYS),
+    "POST checkpoints/": Entry("AOX", send={"thread_id": "new", "state": {}}),
+    "GET checkpoints/latest/": Entry(KEYS, send=ANNS_THREAD, names_ann=True),
+    "POST checkpoints/writes/": Entry(
+        "AOX", send={"thread_id": "new", **TASK, "writes": [{"channel": "a", "value": 1}]}
+    ),
+    "POST checkpoints/copy/": Entry(
+        "AOX", send={**ANNS_THREAD, "to_thread_id": "new"}, names_ann=True
+    ),
+    "POST checkpoints/prune/": Entry("AOX", send={"thread_ids": ["t<i-marked>"]}),
+    "POST checkpoints/delete-runs/": Entry("AOX", send={"run_ids": ["run"]}),
+    "GET checkpoints/<uuid:id>/": Entry(KEYS, "checkpoint"),
+    "POST checkpoints/<uuid:id>/fork/": Entry("OX", "checkpoint", {"values": {"step": 2}}),
+    "GET checkpoints/<uuid:id>/replay/": Entry(KEYS, "checkpoint"),
+    "GET checkpoints/<uuid:id>/diff/": Entry(KEYS, "checkpoint", {"against": "{checkpoint}"}),
+    "POST checkpoints/packed/save/": Entry(
+        "AOX",
+        send={
+            "thread_id": "new",
+            "writes": [{**TASK, "index": 0, "channel": "a", "value": "AQ=="}],
+        },
+    ),
+    "POST checkpoints/packed/read/": Entry(KEYS, send=ANNS_THREAD),
+    "POST checkpoints/packed/list/": Entry(KEYS),
+    "POST checkpoints/packed/pieces/": Entry(
+        KEYS, send={**ANNS_THREAD, "digests": []}, names_ann=True
+    ),
+    "POST checkpoints/packed/histories/": Entry(KEYS, send={**ANNS_THREAD, "channels": ["a"]}),
     "GET memories/": Entry(KEYS, send={"status": "all"}),
     "POST memories/": Entry("AOX", send={"statement": "New", "evidence_ref": "{ref}"}),
     "GET memories/<uuid:id>/": Entry(KEYS, "memory store_item"),

@@ -43,6 +43,17 @@ def anns(acme, agent):
         {"role": "assistant", "content": [{"image": MARKED}, MARKED], "tool_calls": [call]},
     ]
     stored = agent.post("messages/", thread_id="t<i-marked>", subject_id=ANN, messages=said)
+    framed = {"checkpoint_id": "c0", "frame": {}, "metadata": {MARKED: MARKED}, "state": "gA=="}
+    agent.post("checkpoints/packed/save/", thread_id="t<i-marked>", checkpoint=framed)
+    checkpoint = agent.post(
+        "checkpoints/",
+        thread_id="t<i-marked>",
+        checkpoint_id=MARKED,
+        parent_checkpoint_id="c0",
+        state={"messages": said, MARKED: [MARKED]},
+        metadata={MARKED: MARKED},
+        waiting_for={MARKED: MARKED},
+    )
     cited = {"thread_id": "t<i-marked>", "message_id": "m<i-marked>", "quote": MARKED}
     fields = {"subject_id": ANN, "key": MARKED, "scope": MARKED, "kind": "procedural"}
     agent.remember(f"Earlier {MARKED}", value=[MARKED], valid_from="2020-01-01", **fields)
@@ -71,6 +82,7 @@ def anns(acme, agent):
         "subject": Subject.objects.get(name=ANN).id,
         "thread": stored["thread"]["id"],
         "message": stored["messages"][0]["uid"],
+        "checkpoint": checkpoint["id"],
         "memory": memory["id"],
         "store_item": stored_item["memory_id"],
         "version": memory["version"],

@@ -130,7 +130,7 @@ def test_a_message_erased_after_the_job_has_read_it_leaves_nothing(transactional
     def job_waits_for_a_lock():
         with connection.cursor() as cursor:
             cursor.execute(
-                "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+                "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
             )
             return cursor.fetchone()
 

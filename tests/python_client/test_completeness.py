@@ -14,7 +14,8 @@ from tests.openapi import CONTAINER_KEYWORDS, committed, operations, resolved
 
 ID = UUID(int=0)
 SCHEMA = committed()
-OPERATIONS = operations(SCHEMA)
+# The packed routes are MemoryAdminSaver's, which has tests of its own.
+OPERATIONS = {name: op for name, op in operations(SCHEMA).items() if "/packed/" not in name}
 
 
 @pytest.fixture(scope="module")

@@ -3,14 +3,16 @@ from typing import Any
 
 from memoryadmin_client._binding import Mode, Resource, endpoint, listing
 from memoryadmin_client._calls import Call, get, given, pages, post, segment
-from memoryadmin_client._checkpoint_models import (
+from memoryadmin_client.inputs import Id
+from memoryadmin_client.models import (
     Checkpoint,
     CheckpointWithState,
     Comparison,
+    Model,
+    Page,
     Replay,
+    Thread,
 )
-from memoryadmin_client.inputs import Id
-from memoryadmin_client.models import Model, Page, Thread
 
 
 class _Deleted(Model):

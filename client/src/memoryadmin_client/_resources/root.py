@@ -6,6 +6,7 @@ from typing import Literal
 from memoryadmin_client._binding import Mode, Resource, endpoint
 from memoryadmin_client._calls import Call, ask, get, given
 from memoryadmin_client._resources.access import Audit, Keys, People, ReviewLinks, Subjects
+from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.erasures import Erasures
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
@@ -28,6 +29,7 @@ class Root(Resource[Mode]):
         super().__init__(transport)
         self.messages = Messages(transport)
         self.threads = Threads(transport)
+        self.checkpoints = Checkpoints(transport)
         self.memories = Memories(transport)
         self.disputes = Disputes(transport)
         self.store = Store(transport)

@@ -46,10 +46,12 @@ class Threads(Resource[Mode]):
         *,
         thread_id: str | None = None,
         subject_id: str | None = None,
+        waiting: bool | None = None,
         page_size: int | None = None,
     ) -> Call[Page[Thread]]:
-        """Threads, newest first."""
-        return pages("threads/", Thread, page_size, thread_id=thread_id, subject_id=subject_id)
+        """Threads, newest first. With `waiting`, those whose agent waits for a person."""
+        query = given(thread_id=thread_id, subject_id=subject_id, waiting=waiting)
+        return pages("threads/", Thread, page_size, **query)
 
     @endpoint
     def get(self, id: Id) -> Call[Thread]:

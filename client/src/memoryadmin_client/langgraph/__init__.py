@@ -2,5 +2,6 @@
 
 from memoryadmin_client.langgraph.saver import MemoryAdminSaver
 from memoryadmin_client.langgraph.serializer import StrictSerializer, UnlistedClassError
+from memoryadmin_client.langgraph.store import MemoryAdminStore
 
-__all__ = ["MemoryAdminSaver", "StrictSerializer", "UnlistedClassError"]
+__all__ = ["MemoryAdminSaver", "MemoryAdminStore", "StrictSerializer", "UnlistedClassError"]

@@ -19,7 +19,6 @@ from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef, _Trans
 from typing_extensions import Self
 
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
-from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client.errors import ConflictError, NotFoundError
 from memoryadmin_client.langgraph import _config, _packed, _values
 from memoryadmin_client.langgraph._config import Place, Seen, config_for
@@ -237,16 +236,16 @@ class MemoryAdminSaver(ThreadedSaver):
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
         for batch in _batches(run_ids):
-            Checkpoints(self.client._transport).delete_runs(batch)
+            self.client.checkpoints.delete_runs(batch)
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        Checkpoints(self.client._transport).copy(str(source_thread_id), str(target_thread_id))
+        self.client.checkpoints.copy(str(source_thread_id), str(target_thread_id))
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         if strategy not in _KEPT_BY_STRATEGY:
             raise ValueError(f"The strategy is keep_latest or delete, not {strategy!r}.")
         for batch in _batches(thread_ids):
-            Checkpoints(self.client._transport).prune(batch, keep=_KEPT_BY_STRATEGY[strategy])
+            self.client.checkpoints.prune(batch, keep=_KEPT_BY_STRATEGY[strategy])
 
     def _open(self, config: RunnableConfig) -> tuple[Place, Thread]:
         place = Place.of(config, self._subject_key)

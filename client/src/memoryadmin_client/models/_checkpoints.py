@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from memoryadmin_client.models import Model
+from memoryadmin_client.models._base import Model
 
 
 class Checkpoint(Model):

@@ -1,0 +1,112 @@
+"""What the server gives, under the names that the OpenAPI schema uses.
+
+A later server may add fields and values. Unknown fields are kept in `model_extra`, and each set of
+values ends in `| str`, which admits new ones while editors still offer the known ones.
+"""
+
+from memoryadmin_client.models._access import (
+    AuditEntry,
+    CreatedKey,
+    Done,
+    IssuedLink,
+    Key,
+    Person,
+    Subject,
+)
+from memoryadmin_client.models._base import (
+    DisputeRequest,
+    EvidenceKind,
+    FieldProblem,
+    JobStatus,
+    KeyRole,
+    Kind,
+    MemoryStatus,
+    MessageRole,
+    Model,
+    Outcome,
+    Page,
+    Party,
+    PersonRole,
+    Problem,
+)
+from memoryadmin_client.models._checkpoints import (
+    Change,
+    Checkpoint,
+    CheckpointWithState,
+    Comparison,
+    PendingWrite,
+    Replay,
+    ReplayedCall,
+)
+from memoryadmin_client.models._jobs import Backlog, Erasure, ErasurePreview, Job, Status
+from memoryadmin_client.models._memory import (
+    Dispute,
+    Evidence,
+    Memory,
+    ProfileValue,
+    Rival,
+    Rivalry,
+    Source,
+    StoreLocation,
+    Version,
+    WrittenMemory,
+)
+from memoryadmin_client.models._search import Hit, OutdatedPart, SearchResults
+from memoryadmin_client.models._store import StoreAnswers, StoreItem, StoreOutcome
+from memoryadmin_client.models._threads import Arrival, Delivery, Message, Thread
+
+__all__ = [
+    "Arrival",
+    "AuditEntry",
+    "Backlog",
+    "Change",
+    "Checkpoint",
+    "CheckpointWithState",
+    "Comparison",
+    "CreatedKey",
+    "Delivery",
+    "Dispute",
+    "DisputeRequest",
+    "Done",
+    "Erasure",
+    "ErasurePreview",
+    "Evidence",
+    "EvidenceKind",
+    "FieldProblem",
+    "Hit",
+    "IssuedLink",
+    "Job",
+    "JobStatus",
+    "Key",
+    "KeyRole",
+    "Kind",
+    "Memory",
+    "MemoryStatus",
+    "Message",
+    "MessageRole",
+    "Model",
+    "Outcome",
+    "OutdatedPart",
+    "Page",
+    "Party",
+    "PendingWrite",
+    "Person",
+    "PersonRole",
+    "Problem",
+    "ProfileValue",
+    "Replay",
+    "ReplayedCall",
+    "Rival",
+    "Rivalry",
+    "SearchResults",
+    "Source",
+    "Status",
+    "StoreAnswers",
+    "StoreItem",
+    "StoreLocation",
+    "StoreOutcome",
+    "Subject",
+    "Thread",
+    "Version",
+    "WrittenMemory",
+]

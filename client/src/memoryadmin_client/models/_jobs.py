@@ -1,0 +1,46 @@
+from datetime import datetime
+from typing import Literal
+
+from memoryadmin_client.models._base import JobStatus, Model
+
+
+class Erasure(Model):
+    id: str
+    status: Literal["pending", "done", "failed"] | str
+    target_type: Literal["memory", "message", "thread", "subject"] | str
+    counts: dict[str, int]
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class ErasurePreview(Model):
+    """What an erasure would remove."""
+
+    id: None
+    status: Literal["preview"] | str
+    target_type: Literal["memory", "message", "thread", "subject"] | str
+    counts: dict[str, int]
+    created_at: None
+    finished_at: None
+
+
+class Job(Model):
+    id: str
+    kind: str
+    target_id: str
+    status: JobStatus
+    attempts: int
+    error: str | None
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class Backlog(Model):
+    pending: int
+    failed: int
+
+
+class Status(Model):
+    jobs: Backlog
+    worker: Literal["up", "down"] | str
+    embedder: Literal["ready", "loading", "off"] | str

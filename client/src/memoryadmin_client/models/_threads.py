@@ -1,0 +1,51 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from memoryadmin_client.models._base import MessageRole, Model
+
+
+class Thread(Model):
+    id: str
+    """The server's id, which `threads.get` and `threads.assign` take."""
+    thread_id: str
+    """Your name for the thread."""
+    subject_id: str | None
+    scope: str
+    created_at: datetime
+    last_message_at: datetime
+    waiting_since: datetime | None
+    """Set while its agent waits for a person."""
+
+
+class Message(Model):
+    id: str
+    """Your id, unique in the thread."""
+    uid: str
+    """The server's id."""
+    thread_id: str
+    subject_id: str | None
+    scope: str
+    role: MessageRole
+    content: str | list[str | dict[str, Any]] | None
+    name: str | None
+    tool_calls: list[dict[str, Any]] | None
+    tool_call_id: str | None
+    revises: str | None
+    """The `id` of the message that a checkpoint reworded into this one."""
+    created_at: datetime
+    received_at: datetime
+
+
+class Arrival(Model):
+    """What became of one message."""
+
+    id: str
+    uid: str | None
+    outcome: Literal["stored", "repeat", "erased"] | str
+
+
+class Delivery(Model):
+    thread_id: str
+    thread: Thread | None
+    """None if every one of the messages had been erased before."""
+    messages: list[Arrival]
