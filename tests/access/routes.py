@@ -7,6 +7,8 @@ ANYONE = "*"
 KEYS = "RAOX"
 PEOPLE = "MROX"
 ANN = "ann<i-marked>"
+ANNS_THREAD = {"thread_id": "t<i-marked>"}
+TASK = {"checkpoint_id": "c", "task_id": "t"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,37 @@ API = {
     "GET threads/": Entry(KEYS),
     "GET threads/<uuid:id>/": Entry(KEYS, "thread"),
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "GET checkpoints/": Entry(KEYS),
+    "POST checkpoints/": Entry("AOX", send={"thread_id": "new", "state": {}}),
+    "GET checkpoints/latest/": Entry(KEYS, send=ANNS_THREAD, names_ann=True),
+    "POST checkpoints/writes/": Entry(
+        "AOX", send={"thread_id": "new", **TASK, "writes": [{"channel": "a", "value": 1}]}
+    ),
+    "POST checkpoints/copy/": Entry(
+        "AOX", send={**ANNS_THREAD, "to_thread_id": "new"}, names_ann=True
+    ),
+    "POST checkpoints/prune/": Entry("AOX", send={"thread_ids": ["t<i-marked>"]}),
+    "POST checkpoints/delete-runs/": Entry("AOX", send={"run_ids": ["run"]}),
+    "GET checkpoints/<uuid:id>/": Entry(KEYS, "checkpoint"),
+    "POST checkpoints/<uuid:id>/fork/": Entry("OX", "checkpoint", {"values": {"step": 2}}),
+    "GET checkpoints/<uuid:id>/replay/": Entry(KEYS, "checkpoint"),
+    "GET checkpoints/<uuid:id>/diff/": Entry(KEYS, "checkpoint", {"against": "{checkpoint}"}),
+    "POST checkpoints/packed/save/": Entry(
+        "AOX",
+        send={
+            "thread_id": "new",
+            "writes": [{**TASK, "index": 0, "channel": "a", "value": "AQ=="}],
+        },
+    ),
+    "POST checkpoints/packed/read/": Entry(KEYS, send=ANNS_THREAD),
+    "POST checkpoints/packed/list/": Entry(KEYS),
+    "POST checkpoints/packed/pieces/": Entry(
+        KEYS, send={**ANNS_THREAD, "digests": []}, names_ann=True
+    ),
+    "POST checkpoints/packed/histories/": Entry(KEYS, send={**ANNS_THREAD, "channels": ["a"]}),
     "GET memories/": Entry(KEYS, send={"status": "all"}),
     "POST memories/": Entry("AOX", send={"statement": "New", "evidence_ref": "{ref}"}),
-    "GET memories/<uuid:id>/": Entry(KEYS, "memory"),
+    "GET memories/<uuid:id>/": Entry(KEYS, "memory store_item"),
     "PATCH memories/<uuid:id>/": memory("AOX", statement="Other"),
     "GET memories/<uuid:id>/history/": Entry(KEYS, "memory"),
     "POST memories/<uuid:id>/confirm/": memory("OX"),
@@ -46,6 +76,17 @@ API = {
     "GET disputes/<uuid:id>/": Entry(KEYS, "dispute"),
     "POST disputes/<uuid:id>/resolve/": Entry("OX", "dispute", {"decision": "keep"}),
     "POST search/": Entry(KEYS, send={"query": "cat", "subject_id": ANN}),
+    "POST store/read/": Entry(
+        KEYS,
+        send={
+            "gets": [{"namespace": ["users", ANN], "key": "k"}],
+            "searches": [{}],
+            "listings": [{}],
+        },
+    ),
+    "POST store/write/": Entry(
+        "AOX", send={"puts": [{"namespace": ["n"], "key": "k", "value": {}}]}
+    ),
     "GET erasures/": Entry(KEYS),
     "POST erasures/": Entry("AOX", send={"subject_id": ANN}, names_ann=True),
     "GET erasures/<uuid:id>/": Entry(KEYS, "erasure"),
@@ -76,8 +117,8 @@ PAGES = {
     "GET memories/new/": Entry("MOX"),
     "POST memories/new/": Entry("MOX", send={"statement": "New", "subject_id": "bob"}),
     "POST memories/act/": Entry("MOX", send={"act": "retract", "item": "{item}"}, names_ann=True),
-    "GET memories/<uuid:id>/": Entry(PEOPLE, "memory"),
-    "GET memories/<uuid:id>/correct/": Entry("MOX", "memory"),
+    "GET memories/<uuid:id>/": Entry(PEOPLE, "memory store_item"),
+    "GET memories/<uuid:id>/correct/": Entry("MOX", "memory store_item"),
     "POST memories/<uuid:id>/correct/": memory("MOX", statement="Other", value="other"),
     "GET memories/<uuid:id>/supersede/": Entry("MOX", "memory"),
     "POST memories/<uuid:id>/supersede/": memory("MOX", statement="Other", value="other"),

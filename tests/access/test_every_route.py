@@ -43,6 +43,17 @@ def anns(acme, agent):
         {"role": "assistant", "content": [{"image": MARKED}, MARKED], "tool_calls": [call]},
     ]
     stored = agent.post("messages/", thread_id="t<i-marked>", subject_id=ANN, messages=said)
+    framed = {"checkpoint_id": "c0", "frame": {}, "metadata": {MARKED: MARKED}, "state": "gA=="}
+    agent.post("checkpoints/packed/save/", thread_id="t<i-marked>", checkpoint=framed)
+    checkpoint = agent.post(
+        "checkpoints/",
+        thread_id="t<i-marked>",
+        checkpoint_id=MARKED,
+        parent_checkpoint_id="c0",
+        state={"messages": said, MARKED: [MARKED]},
+        metadata={MARKED: MARKED},
+        waiting_for={MARKED: MARKED},
+    )
     cited = {"thread_id": "t<i-marked>", "message_id": "m<i-marked>", "quote": MARKED}
     fields = {"subject_id": ANN, "key": MARKED, "scope": MARKED, "kind": "procedural"}
     agent.remember(f"Earlier {MARKED}", value=[MARKED], valid_from="2020-01-01", **fields)
@@ -60,6 +71,8 @@ def anns(acme, agent):
     agent.remember(f"Rival {MARKED}", value=MARKED, **fields)
     agent.remember(MARKED, subject_id=ANN, derived_from=[memory["id"]], metadata={"topic": MARKED})
     agent.remember(f"Proposed {MARKED}", subject_id=ANN, propose=True)
+    put = {"namespace": ["users", ANN, MARKED], "key": MARKED, "value": {MARKED: [MARKED]}}
+    (stored_item, _) = agent.post("store/write/", puts=[put, put | {"namespace": [MARKED]}])["puts"]
     agent.remember("Plays chess", subject_id="bob")
     erasure = agent.post("erasures/", memory_id=agent.remember("Gone", subject_id=ANN)["id"])
     Job.objects.update(status="failed", finished_at=memory["created_at"])
@@ -69,7 +82,9 @@ def anns(acme, agent):
         "subject": Subject.objects.get(name=ANN).id,
         "thread": stored["thread"]["id"],
         "message": stored["messages"][0]["uid"],
+        "checkpoint": checkpoint["id"],
         "memory": memory["id"],
+        "store_item": stored_item["memory_id"],
         "version": memory["version"],
         "item": f"{memory['id']}:{memory['version']}",
         "ref": "t<i-marked>/m<i-marked>",

@@ -6,9 +6,11 @@ from typing import Literal
 from memoryadmin_client._binding import Mode, Resource, endpoint
 from memoryadmin_client._calls import Call, ask, get, given
 from memoryadmin_client._resources.access import Audit, Keys, People, ReviewLinks, Subjects
+from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.erasures import Erasures
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
+from memoryadmin_client._resources.store import Store
 from memoryadmin_client._resources.threads import Messages, Threads
 from memoryadmin_client.models import Hit, Model, ProfileValue, SearchResults, Status
 
@@ -27,8 +29,10 @@ class Root(Resource[Mode]):
         super().__init__(transport)
         self.messages = Messages(transport)
         self.threads = Threads(transport)
+        self.checkpoints = Checkpoints(transport)
         self.memories = Memories(transport)
         self.disputes = Disputes(transport)
+        self.store = Store(transport)
         self.erasures = Erasures(transport)
         self.subjects = Subjects(transport)
         self.review_links = ReviewLinks(transport)

@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 import httpx
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
-    WRITES_IDX_MAP,
     ChannelVersions,
     Checkpoint,
     CheckpointMetadata,
@@ -20,13 +19,13 @@ from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef, _Trans
 from typing_extensions import Self
 
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
-from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client.errors import ConflictError, NotFoundError
 from memoryadmin_client.langgraph import _config, _packed, _values
 from memoryadmin_client.langgraph._config import Place, Seen, config_for
+from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import Wrapped, join, pack
 from memoryadmin_client.langgraph._saver_async import ThreadedSaver
-from memoryadmin_client.langgraph._threads import Thread, Threads, Version, lacks_pieces
+from memoryadmin_client.langgraph._threads import Parcel, Thread, Threads, Version, lacks_pieces
 from memoryadmin_client.langgraph.serializer import StrictSerializer
 
 R = TypeVar("R")
@@ -78,11 +77,14 @@ class MemoryAdminSaver(ThreadedSaver):
         self._subject_key, self._messages_key = subject_key, messages_key
         self._consolidate = consolidate
         self._kept = {*_config.KEPT_CONFIGURABLE, subject_key, *keep_configurable}
-        self._threads = Threads(self.client._transport, cache_bytes)
+        self._direct = None if http_client else Direct(self.client._transport, timeout)
+        self._threads = Threads(self._direct or self.client._transport, cache_bytes)
 
     def close(self) -> None:
         self._pool.shutdown()
         self.client.close()
+        if self._direct:
+            self._direct.close()
 
     def __enter__(self) -> Self:
         return self
@@ -197,7 +199,7 @@ class MemoryAdminSaver(ThreadedSaver):
                 "state": _packed.text(state),
                 "messages_key": self._messages_key,
             }
-            thread.save(place, {"checkpoint": sent, "consolidate": self._consolidate}, [state])
+            thread.save_checkpoint(place, sent, state, consolidate=self._consolidate)
             thread.note(place.namespace, checkpoint["id"], Version(versions, packed))
         return config_for(config["configurable"]["thread_id"], place.namespace, checkpoint["id"])
 
@@ -211,21 +213,8 @@ class MemoryAdminSaver(ThreadedSaver):
         place, thread = self._open(config)
         if not writes:
             return
-        typed = [self.serde.dumps_typed(value) for _, value in writes]
-        with thread.lock:
-            values = [pack(_values.fold(thread.pieces, value)) for value in typed]
-            sent = [
-                {
-                    "checkpoint_id": place.checkpoint,
-                    "task_id": task_id,
-                    "task_path": task_path,
-                    "index": WRITES_IDX_MAP.get(channel, index),
-                    "channel": channel,
-                    "value": _packed.text(value),
-                }
-                for index, ((channel, _), value) in enumerate(zip(writes, values, strict=True))
-            ]
-            thread.save(place, {"writes": sent}, values)
+        typed = [(channel, self.serde.dumps_typed(value)) for channel, value in writes]
+        thread.save_writes(Parcel(place, task_id, task_path, typed))
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """The random part keeps the versions of two forks apart."""
@@ -247,16 +236,16 @@ class MemoryAdminSaver(ThreadedSaver):
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
         for batch in _batches(run_ids):
-            Checkpoints(self.client._transport).delete_runs(batch)
+            self.client.checkpoints.delete_runs(batch)
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        Checkpoints(self.client._transport).copy(str(source_thread_id), str(target_thread_id))
+        self.client.checkpoints.copy(str(source_thread_id), str(target_thread_id))
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         if strategy not in _KEPT_BY_STRATEGY:
             raise ValueError(f"The strategy is keep_latest or delete, not {strategy!r}.")
         for batch in _batches(thread_ids):
-            Checkpoints(self.client._transport).prune(batch, keep=_KEPT_BY_STRATEGY[strategy])
+            self.client.checkpoints.prune(batch, keep=_KEPT_BY_STRATEGY[strategy])
 
     def _open(self, config: RunnableConfig) -> tuple[Place, Thread]:
         place = Place.of(config, self._subject_key)
