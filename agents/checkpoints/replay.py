@@ -49,7 +49,8 @@ def replay_from(checkpoint: Checkpoint, *, look_ahead: int | None = None) -> Rep
     results = Message.objects.filter(thread_id=checkpoint.thread_id, tool_call_id__in=ids)
     done = {message.tool_call_id for message in since if message.tool_call_id}
     done.update(results.exclude(tool_call_id="").values_list("tool_call_id", flat=True))
-    done.update(_finished_beside(shelf, checkpoint))
+    if queued:
+        done.update(_finished_beside(shelf, checkpoint))
     return Replay(
         queued=[Call(call, messages.call_id(call) in done) for call in queued],
         later=[Call(call, True) for call in later if messages.call_id(call) in done],

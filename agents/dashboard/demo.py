@@ -12,6 +12,7 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Purpose
 from agents.access.roles import Role
 from agents.consolidation.job import consolidate
+from agents.dashboard.demo_threads import load_threads
 from agents.erasure.erase import erase
 from agents.erasure.models import TargetType
 from agents.integrations.store.ownership import Rule
@@ -27,6 +28,7 @@ from agents.threads.writing import NewMessage, store_messages
 
 WORKSPACE = "demo"
 _KEY_NAME = "Demo assistant"
+_DESK = "Demo support desk"
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def load_demo() -> bool:
     _shared(Chat(agent, None, "anonymous-visit"))
     _boris(Chat(agent, "boris.primerov", "отчёт-за-квартал"))
     _alice(Chat(agent, "alice.sample", "getting-started"), admin)
+    load_threads(agent, keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key))
     return True
 
 

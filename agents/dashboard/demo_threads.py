@@ -94,6 +94,7 @@ def _trip(agent: Actor, operator: Actor) -> None:
     before_reply = replace(run)
     palace = _message("ai", "m2", "The Gran Palacio has a suite at 1,150 euros. Shall I book it?")
     run.step(palace)
+    run.begin(_message("human", "m3", "That can't be right. I meant 120."), then="model")
 
     fix = MessageEdit(request.format(120), id="m1")
     edited = forking.fork(operator, asked.id, messages=[fix])
@@ -101,20 +102,20 @@ def _trip(agent: Actor, operator: Actor) -> None:
     run.state = {"messages": [_message("human", "m1", fix.content)]}
 
     search = _call("c1", "find_hotels", city="Madrid", max_price=120, quiet=True)
-    run.step(_message("ai", "m3", "", tool_calls=[search]), then="hotel_search")
+    run.step(_message("ai", "m4", "", tool_calls=[search]), then="hotel_search")
     inner = run.subgraph("hotel_search")
     inner.begin(_message("human", "s1", "Quiet hotels in Madrid, up to 120 euros"), then="search")
     inner.step(then="rank", candidates=["Casa Olmo", "Hostal Lince", "Posada del Río"])
     inner.step(_message("ai", "s2", "Casa Olmo is the quietest of the three."))
 
     hotel = {"hotel": "Casa Olmo", "price": 108, "room": "double, on the courtyard"}
-    found = _message("tool", "m4", json.dumps(hotel), name="find_hotels", tool_call_id="c1")
+    found = _message("tool", "m5", json.dumps(hotel), name="find_hotels", tool_call_id="c1")
     run.step(found, then="model", trip={"city": "Madrid", "nights": 2, "budget": 120})
-    run.step(_message("ai", "m5", "Casa Olmo has a courtyard room at 108 euros. Shall I book it?"))
+    run.step(_message("ai", "m6", "Casa Olmo has a courtyard room at 108 euros. Shall I book it?"))
 
-    run.begin(_message("human", "m6", "Yes please, Friday to Sunday."), then="model")
+    run.begin(_message("human", "m7", "Yes please, Friday to Sunday."), then="model")
     booking = _call("c2", "book_hotel", hotel="Casa Olmo", check_in="Friday", nights=2)
-    run.step(_message("ai", "m7", "", tool_calls=[booking]), then="approval")
+    run.step(_message("ai", "m8", "", tool_calls=[booking]), then="approval")
     run.ask({"question": "Book two nights at Casa Olmo for 216 euros?", "refundable": False})
 
 

@@ -8,6 +8,7 @@ KEYS = "RAOX"
 PEOPLE = "MROX"
 ANN = "ann<i-marked>"
 ANNS_THREAD = {"thread_id": "t<i-marked>"}
+LATEST = {"expected_latest": "{latest}"}
 TASK = {"checkpoint_id": "c", "task_id": "t"}
 
 
@@ -19,6 +20,7 @@ class Entry:
     of: str = ""
     send: dict = field(default_factory=dict)
     names_ann: bool = False  # what is sent points at an existing object of hers
+    query: str = ""  # for a form whose URL says what it edits
     answers: int = 0  # the status for those who may, if it is not a success
 
 
@@ -134,6 +136,22 @@ PAGES = {
     "GET threads/<uuid:id>/": Entry(PEOPLE, "thread"),
     "GET threads/<uuid:id>/assign/": Entry("OX", "thread"),
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "GET threads/<uuid:id>/copy/": Entry("OX", "thread"),
+    "POST threads/<uuid:id>/copy/": Entry("OX", "thread", {"to_thread_id": "new"}),
+    "GET threads/<uuid:id>/prune/": Entry("OX", "thread"),
+    "POST threads/<uuid:id>/prune/": Entry("OX", "thread", {"keep": 1}),
+    "GET threads/<uuid:id>/checkpoints/": Entry("ROX", "thread", {"against": "{checkpoint}"}),
+    "GET threads/<uuid:id>/state/": Entry("ROX", "thread"),
+    "GET threads/messages/<uuid:id>/edit/": Entry("OX", "message"),
+    "POST threads/messages/<uuid:id>/edit/": Entry("OX", "message", {**LATEST, "text": "Other"}),
+    "GET checkpoints/<uuid:id>/": Entry("ROX", "checkpoint"),
+    "GET checkpoints/<uuid:id>/diff/": Entry("ROX", "checkpoint"),
+    "GET checkpoints/<uuid:id>/edit/": Entry("OX", "checkpoint", {"call": "c"}),
+    "POST checkpoints/<uuid:id>/edit/": Entry(
+        "OX", "checkpoint", {**LATEST, "text": "Other"}, query="?message=0"
+    ),
+    "GET checkpoints/<uuid:id>/fork/": Entry("OX", "checkpoint"),
+    "POST checkpoints/<uuid:id>/fork/": Entry("OX", "checkpoint", LATEST),
     "GET erase/<slug:target_type>/<uuid:id>/": Entry("MOX", "memory message thread subject"),
     "POST erase/<slug:target_type>/<uuid:id>/": Entry("MOX", "memory message thread subject"),
     "GET erasures/<uuid:id>/": Entry(PEOPLE, "erasure"),

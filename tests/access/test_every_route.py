@@ -83,6 +83,7 @@ def anns(acme, agent):
         "thread": stored["thread"]["id"],
         "message": stored["messages"][0]["uid"],
         "checkpoint": checkpoint["id"],
+        "latest": checkpoint["checkpoint_id"],
         "memory": memory["id"],
         "store_item": stored_item["memory_id"],
         "version": memory["version"],
@@ -168,7 +169,7 @@ def _walk(entries, prefix, anns, callers):
         method, pattern = name.split(" ")
         for target in entry.of.split() or [""]:
             path = prefix + pattern.replace("<uuid:id>", str(anns.get(target)))
-            path = re.sub(r"<slug:\w+>", target or "unknown", path)
+            path = re.sub(r"<slug:\w+>", target or "unknown", path) + entry.query
             for who, caller in callers.items():
                 values = anns | {"email": getattr(caller.client, "email", "")}
                 send = json.loads(re.sub(r"\{(\w+)\}", _filler(values), json.dumps(entry.send)))
@@ -181,7 +182,7 @@ def _walk(entries, prefix, anns, callers):
 
 
 def _filler(values):
-    return lambda placeholder: str(values[placeholder[1]])
+    return lambda placeholder: json.dumps(str(values[placeholder[1]]))[1:-1]
 
 
 def _try(entry, caller, method, path, send):

@@ -53,7 +53,11 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(instance, open
         return page.locator("#content a", has_text=text).first.get_attribute("href")
 
     memory, subject = href("/memories/", "moved to Lisbon"), href("/subjects/", "alice.sample")
+    thread = href("/threads/", "quiet hotel")
+    checkpoint = href(f"{thread}checkpoints/", "Demo support desk")
     screens = [
+        *[thread, f"{thread}checkpoints/", f"{thread}state/", checkpoint, f"{checkpoint}diff/"],
+        f"{checkpoint}edit/?message=0",
         *["/", "/subjects/", "/memories/", "/threads/", "/audit/", "/health/", "/connect/"],
         *["/settings/", "/settings/people/", "/settings/people/invite/", "/signin/"],
         *[memory, f"{memory}correct/", subject, href("/threads/", "Big news")],

@@ -56,9 +56,9 @@ class Lanes:
         for lane in arriving:
             self.awaited[lane] = None
 
-        # Joining a sibling's lane at once keeps many forks of one checkpoint narrow.
-        if parent and parent in self.awaited[:own]:
-            curves.append(_curve(own, _DOT_Y, self.awaited.index(parent), _DOT_Y + _BEND))
+        # Side branches from one checkpoint share a lane, which keeps many retries narrow.
+        if parent and parent in self.awaited[1:own]:
+            curves.append(_curve(own, _DOT_Y, self.awaited.index(parent, 1), _DOT_Y + _BEND))
         elif parent:
             self.awaited[own] = parent
             lines.append(Line(_x(own), _DOT_Y, "100%", is_live))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from agents.checkpoints import messages
 from agents.checkpoints.packing import Node
 from agents.dashboard.transcript import ToolCall, read_call, structure
+from agents.dashboard.words import readable
 from agents.threads.models import Speaker
 from agents.threads.writing import NewMessage
 
@@ -36,6 +37,10 @@ class Said:
     def result(self) -> object:
         """A tool's answer, if it is JSON."""
         return structure(self.text) if self.message.role == Speaker.TOOL else None
+
+    @property
+    def gist(self) -> str:
+        return readable(result) if (result := self.result) else self.text
 
     @property
     def attachments(self) -> list[str]:

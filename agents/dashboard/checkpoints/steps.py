@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.access.audit import party_names
+from agents.access.roles import ActorType
 from agents.checkpoints import conversation, lists
 from agents.checkpoints.edits import is_internal
 from agents.checkpoints.folding import length
@@ -71,13 +72,12 @@ def describe(
     marks = set(signals.filter(index__lt=0).values_list("checkpoint_id", "channel"))
     steps = []
     for row, parent, message in zip(rows, parents, said, strict=True):
-        by = party_label(actor, row.actor_type, row.actor_id, names)
-        is_own = row.actor_id == actor.party.id
+        ran = due[parent.id] if parent else []
         steps.append(
             Step(
                 checkpoint=row,
                 parent=parent,
-                title=_title(row, due[parent.id] if parent else [], None if is_own else by),
+                title=_who(actor, row, names) if _is_intervention(row) else _what(row, ran),
                 is_intervention=_is_intervention(row),
                 said=message,
                 changed=_changed(row, parent, but=row.messages_key if message else None),
@@ -102,18 +102,25 @@ def _is_intervention(row: Checkpoint) -> bool:
     return row.metadata.get("source") in ("update", "fork")
 
 
-def _title(row: Checkpoint, ran: list[str], by: str | None) -> str:
-    match row.metadata.get("source"):
-        case "update":
-            return _("Edited by %(name)s") % {"name": by} if by else _("Edited by you")
-        case "fork":
-            return _("Forked by %(name)s") % {"name": by} if by else _("Forked by you")
-        case "input" if row.packed_frame:
-            return _("New input")
+def _who(viewer: Actor, row: Checkpoint, names: dict[UUID, str]) -> str:
+    is_edit = row.metadata["source"] == "update"
+    name = names.get(row.actor_id) if row.actor_id else None
+    if name and row.actor_type == ActorType.KEY:
+        text = (
+            _("Edited with the key “%(name)s”") if is_edit else _("Forked with the key “%(name)s”")
+        )
+    else:
+        text = _("Edited by %(name)s") if is_edit else _("Forked by %(name)s")
+    return text % {"name": name or party_label(viewer, row.actor_type, row.actor_id, names)}
+
+
+def _what(row: Checkpoint, ran: list[str]) -> str:
+    if row.packed_frame and row.metadata.get("source") == "input":
+        return _("New input")
     if START in ran:
         return _("The run began")
     if ran:
-        return _("Ran %(nodes)s") % {"nodes": ", ".join(ran)}
+        return _("Ran “%(nodes)s”") % {"nodes": ", ".join(ran)}
     return _("Saved the state")
 
 
