@@ -8,9 +8,10 @@ document.cookie = `memoryadmin_time_zone=${zone}; path=/; max-age=31536000; same
 
 document.querySelector("[data-submit-on-load]")?.submit();
 
-// On a phone the sections scroll sideways.
-const section = document.querySelector("#nav [aria-current]");
-section?.parentElement.scrollTo({ left: section.offsetLeft - innerWidth / 2 });
+// On a phone the sections and tabs scroll sideways.
+for (const current of document.querySelectorAll(":is(#nav, .tabs) [aria-current]")) {
+  current.parentElement.scrollTo({ left: current.offsetLeft - innerWidth / 2 });
+}
 
 // Menus
 

@@ -175,6 +175,9 @@ def test_waiting_threads_are_in_the_inbox_oldest_first_and_in_the_lists_filter(p
     assert re.search(r"Waiting threads 2 .*May I pay\?.* pay .*sum 5.*colour which\?", inbox)
     assert re.findall(r"\bt\d\b", words(staff.read("/threads/", waiting=1))) == ["t2", "t1"]
 
+    save(staff, f"{first['url']}edit/?call=c1", '{"sum": 6}')
+    assert re.search(r"May I pay\? The thread was edited .*sum 6", words(staff.read("/")))
+
     put(first, messages=[HELLO, CALLS, PAID])
     assert "May I pay?" not in staff.read("/")
 

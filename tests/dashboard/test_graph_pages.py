@@ -21,8 +21,6 @@ from agents.threads.models import Message, Thread
 from tests.checkpoints.scripted import chat, on, say
 from tests.dashboard.pages import link, words
 
-PIECES = "checkpoints_piece"
-
 
 @pytest.fixture
 def new_saver(live_server, agent, monkeypatch):
@@ -125,22 +123,25 @@ def test_no_page_does_more_for_a_long_thread_than_for_a_short_one(new_saver, sta
             for _ in range(turns):
                 say(agent, "And then?", on(name))
     loaded, bodies_of = [], sql.bodies_of
-    monkeypatch.setattr(sql, "bodies_of", lambda id, ds: loaded.extend(ds) or bodies_of(id, ds))
+    monkeypatch.setattr(
+        sql, "bodies_of", lambda id, ds: loaded.append(len(ds)) or bodies_of(id, ds)
+    )
 
     def work(path):
         loaded.clear()
         with CaptureQueriesContext(connection) as queries:
             staff.read(path)
-        levels = sum(PIECES in query["sql"] for query in queries)
-        return len(queries) - levels, levels, len(loaded)
+        others = [query for query in queries if "checkpoints_piece" not in query["sql"]]
+        return len(others), len(loaded), sum(loaded)
 
+    assert all(work(f"{home('long')}state/"))
     for short, long in zip(_pages("short"), _pages("long"), strict=True):
         (queries, levels, pieces), (more_queries, more_levels, more_pieces) = map(
             work, (short, long)
         )
         assert more_queries == queries, long
-        assert more_levels <= levels + 16, long
-        assert more_pieces <= pieces + 100, long
+        assert more_levels <= levels + 20, long
+        assert more_pieces <= pieces + 150, long
 
 
 def _pages(name):

@@ -17,6 +17,7 @@ from agents.threads.models import Speaker, Thread
 
 _QUESTIONS = 10
 _LOOK_BACK = 10  # messages
+_EDITS_IN_A_ROW = 10
 _WORDED_IN = ("question", "message", "prompt", "description", "text")
 
 
@@ -49,9 +50,10 @@ class Question:
 class Wait:
     thread: Thread
     checkpoint: Checkpoint
-    questions: list[Question]  # none after an edit, until the agent asks again
+    questions: list[Question]
     queued: list[ToolCall]
     request: Said | None  # what the user last said
+    was_edited: bool  # since the agent asked
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,24 @@ def _wait_at(checkpoint: Checkpoint) -> Wait:
     entries = conversation.entries_at(shelf, checkpoint)
     recent = conversation.read(shelf, entries, length(entries) - _LOOK_BACK, length(entries))
     requests = [Said(placed.message) for placed in recent if placed.message.role == Speaker.USER]
-    asked = waiting.questions(shelf, checkpoint)[:_QUESTIONS]
+    asked = _asked(shelf, checkpoint)[:_QUESTIONS]
     return Wait(
         checkpoint.thread,
         checkpoint,
         questions=[Question(as_storable(question)) for question in asked],
         queued=[read_call(call) for call in queued_in(shelf, entries)],
         request=requests[-1] if requests else None,
+        was_edited=checkpoint.inherits_wait and not waiting.open_interrupts(checkpoint),
     )
+
+
+def _asked(shelf: Shelf, checkpoint: Checkpoint) -> list[Any]:
+    """An edit takes over the wait, while the question stays with the checkpoint before it."""
+    for _ in range(_EDITS_IN_A_ROW):
+        if (asked := waiting.questions(shelf, checkpoint)) or not checkpoint.inherits_wait:
+            return asked
+        parent = Checkpoint.objects.filter(id__in=[checkpoint.parent_id]).first()
+        if parent is None:
+            break
+        checkpoint = parent
+    return []
