@@ -112,10 +112,11 @@ def save(
     if known_as not in (None, target.id):
         raise _erased()
     known = _anchors(target, namespace, checkpoint, writes)
+    changes = []
     if claim and target.claim != claim.mine:
         if target.claim != claim.seen:
             raise MovedOn
-        sql.set_claim(target.id, claim.mine)
+        changes.append(sql.claiming(target.id, claim.mine))
 
     shelf = Shelf(target.id)
     for body in pieces:
@@ -124,21 +125,25 @@ def save(
         if target.was_redacted:
             _drop_erased_messages(shelf, checkpoint, writes)
         roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
-        shelf.check(roots)
+        new_pieces = shelf.check(roots)
     except Malformed:
         raise Invalid(
             "A piece is not MessagePack in the documented form.", field="pieces"
         ) from None
 
+    saved = (
+        _place(actor, target, namespace, checkpoint, known) if checkpoint else Saved(target, None)
+    )
     if writes:
-        _store_writes(target, namespace, writes)
-    saved = Saved(target, None)
-    if checkpoint:
-        saved = _add(actor, target, namespace, checkpoint, known)
-        if saved.checkpoint and not saved.is_repeat:
-            parent = next((row for row in known if row.name == checkpoint.parent), None)
-            transcribe(actor, target, shelf, saved.checkpoint, parent, consolidate=consolidate)
-    shelf.store(roots)
+        changes.append(_storing_writes(target, namespace, writes))
+    if (row := saved.checkpoint) and not saved.is_repeat:
+        changes.append(prepared.insertion(row))
+        if row.messages_key not in row.state:  # Its messages may be among the writes.
+            prepared.apply(*changes)
+            changes = []
+        parent = next((other for other in known if other.name == row.parent_name), None)
+        transcribe(actor, target, shelf, row, parent, consolidate=consolidate)
+    prepared.apply(*changes, *shelf.storing(new_pieces))
     if target.was_interrupted or any(write.index == INTERRUPT_INDEX for write in writes):
         waiting.refresh(target)
     return saved
@@ -181,7 +186,7 @@ def _anchors(
     return known
 
 
-def _add(
+def _place(
     actor: Actor, thread: Thread, namespace: str, new: NewCheckpoint, known: list[Checkpoint]
 ) -> Saved:
     packed_state = pack(new.state)
@@ -226,17 +231,16 @@ def _add(
         created_at=timezone.now(),
     )
     row.state, row.frame = new.state, new.frame
-    prepared.insert(row)
     return Saved(thread, row)
 
 
-def _store_writes(thread: Thread, namespace: str, writes: Sequence[NewWrite]) -> None:
+def _storing_writes(thread: Thread, namespace: str, writes: Sequence[NewWrite]) -> prepared.Change:
     rows: dict[tuple[UUID, str, int], tuple[str, str, bytes]] = {}
     for write in writes:
         key = (checkpoint_id(thread.id, namespace, write.checkpoint), write.task_id, write.index)
         if write.index < 0 or key not in rows:
             rows[key] = (write.task_path, write.channel, pack(write.value))
-    sql.store_writes(thread.id, [(*key, *rest) for key, rest in rows.items()])
+    return sql.storing_writes(thread.id, [(*key, *rest) for key, rest in rows.items()])
 
 
 def _drop_erased_messages(

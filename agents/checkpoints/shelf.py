@@ -18,7 +18,7 @@ from agents.checkpoints.packing import (
     pack,
     unpack,
 )
-from agents.core import limits
+from agents.core import limits, prepared
 from agents.core.errors import Conflict, FieldError, Invalid, TooLarge
 from agents.threads.models import Message
 
@@ -148,16 +148,19 @@ class Shelf:
         if message.text and (digest := digest_of(pack(message.text))) in self.bodies:
             self._lenders[digest] = message.id
 
-    def store(self, roots: list[Node]) -> None:
-        """Write the new pieces that these values need, and no others."""
+    def storing(self, new: list[bytes]) -> list[prepared.Change]:
+        """Takes what `check` gave."""
         rows = []
-        for digest in {*self.check(roots), *self._lenders}:
+        for digest in {*new, *self._lenders}:
             lender = self._lenders.get(digest)
             body = self.bodies[digest]
             measure = self._measures.get(digest) or Measure(1, len(body) + _NODE_BYTES)
             rows.append(sql.PieceRow(digest, None if lender else body, lender, *measure))
-        if rows:
-            sql.store_pieces(self.thread_id, rows)
+        return [sql.storing_pieces(self.thread_id, rows)] if rows else []
+
+    def store(self, roots: list[Node]) -> None:
+        """Write the new pieces that these values need, and no others."""
+        prepared.apply(*self.storing(self.check(roots)))
 
     def drop_all_but(self, roots: list[Node]) -> None:
         """Delete the pieces that no value needs any more."""

@@ -1,4 +1,8 @@
-"""The statements of every agent's step."""
+"""The statements of every agent's step.
+
+A list of keys is unnested from a subquery and looked up one by one. That way the plan is the same
+for any list, and PostgreSQL keeps it.
+"""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -8,8 +12,14 @@ from uuid import UUID
 from agents.access.actor import Actor
 from agents.checkpoints.models import Checkpoint, Write
 from agents.checkpoints.packing import pack
-from agents.core.prepared import columns, instance, run
+from agents.core.prepared import Change, columns, instance, run
 from agents.threads.models import Thread
+
+_PIECES = """
+    unnest((SELECT %b::bytea[])) wanted, LATERAL (
+        SELECT * FROM checkpoints_piece WHERE thread_id = %s AND digest = wanted OFFSET 0
+    ) p
+"""
 
 
 class Said(NamedTuple):
@@ -43,8 +53,8 @@ def find_thread(actor: Actor, name: str, *, lock: bool = False) -> Found | None:
     return Found(instance(Thread, rows[0][1:]), rows[0][0]) if rows else None
 
 
-def set_claim(thread_id: UUID, claim: UUID) -> None:
-    run("UPDATE threads_thread SET claim = %s WHERE id = %s", [claim, thread_id])
+def claiming(thread_id: UUID, claim: UUID) -> Change:
+    return Change("UPDATE threads_thread SET claim = %s WHERE id = %s", [claim, thread_id])
 
 
 def latest_and(thread_id: UUID, namespace: str, ids: Collection[UUID]) -> list[Checkpoint]:
@@ -67,17 +77,20 @@ def writes_of(thread_id: UUID, checkpoint_ids: Collection[UUID]) -> list[Write]:
     """In the order in which LangGraph applies them."""
     rows = run(
         f"""
-        SELECT {columns(Write, "w")} FROM checkpoints_write w
-        WHERE thread_id = %s AND checkpoint_id = ANY(%b::uuid[])
+        SELECT {columns(Write, "w")} FROM unnest((SELECT %b::uuid[])) wanted, LATERAL (
+            SELECT * FROM checkpoints_write WHERE thread_id = %s AND checkpoint_id = wanted OFFSET 0
+        ) w
         """,
-        [thread_id, list(checkpoint_ids)],
+        [list(checkpoint_ids), thread_id],
     )
     return sorted((instance(Write, row) for row in rows), key=lambda write: write.order)
 
 
-def store_writes(thread_id: UUID, rows: Sequence[tuple[UUID, str, int, str, str, bytes]]) -> None:
+def storing_writes(
+    thread_id: UUID, rows: Sequence[tuple[UUID, str, int, str, str, bytes]]
+) -> Change:
     """A task's first result stands. Its errors, interrupts and their answers are replaced."""
-    run(
+    return Change(
         """
         INSERT INTO checkpoints_write
             (thread_id, checkpoint_id, task_id, index, task_path, channel, packed_value)
@@ -95,27 +108,21 @@ def store_writes(thread_id: UUID, rows: Sequence[tuple[UUID, str, int, str, str,
 
 def bodies_of(thread_id: UUID, digests: Collection[bytes]) -> dict[bytes, bytes]:
     rows = run(
-        """
+        f"""
         SELECT digest, body, (SELECT text FROM threads_message WHERE id = message_id)
-        FROM checkpoints_piece WHERE thread_id = %s AND digest = ANY(%b::bytea[])
+        FROM {_PIECES}
         """,
-        [thread_id, list(digests)],
+        [list(digests), thread_id],
     )
     return {digest: pack(text) if body is None else body for digest, body, text in rows}
 
 
 def measures_of(thread_id: UUID, digests: Collection[bytes]) -> list[tuple[bytes, int, int]]:
-    return run(
-        """
-        SELECT digest, depth, size FROM checkpoints_piece
-        WHERE thread_id = %s AND digest = ANY(%b::bytea[])
-        """,
-        [thread_id, list(digests)],
-    )
+    return run(f"SELECT digest, depth, size FROM {_PIECES}", [list(digests), thread_id])
 
 
-def store_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> None:
-    run(
+def storing_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> Change:
+    return Change(
         """
         INSERT INTO checkpoints_piece (thread_id, digest, body, message_id, depth, size)
         SELECT %s, * FROM unnest(%b::bytea[], %b::bytea[], %b::uuid[], %b::int[], %b::int[])
@@ -129,9 +136,11 @@ def store_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> None:
 def messages_named(thread_id: UUID, names: Collection[str]) -> dict[str, Said]:
     rows = run(
         """
-        SELECT name, fingerprint, created_at FROM threads_message
-        WHERE thread_id = %s AND name = ANY(%b::text[]) AND erasure_id IS NULL
+        SELECT name, fingerprint, created_at FROM unnest((SELECT %b::text[])) wanted, LATERAL (
+            SELECT name, fingerprint, created_at FROM threads_message
+            WHERE thread_id = %s AND name = wanted AND erasure_id IS NULL OFFSET 0
+        ) m
         """,
-        [thread_id, list(names)],
+        [list(names), thread_id],
     )
     return {name: Said(*said) for name, *said in rows}

@@ -7,13 +7,18 @@ has it planned anew each time. These run on Django's connection, in its transact
 import json
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, JSONField, Model
 
 M = TypeVar("M", bound=Model)
+
+
+class Change(NamedTuple):
+    statement: str
+    values: Sequence[Any]
 
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -42,16 +47,22 @@ def instance(model: type[M], row: Sequence[Any]) -> M:
     return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)
 
 
-def insert(row: Model) -> None:
+def insertion(row: Model) -> Change:
     database = connections[DEFAULT_DB_ALIAS]
     values = []
     for field in _fields(type(row)):
         value = getattr(row, field.attname)
-        values.append(
-            field.get_db_prep_save(value, database) if isinstance(field, JSONField) else value
-        )
-    run(_insert_statement(type(row)), values)
+        is_json = isinstance(field, JSONField)
+        values.append(field.get_db_prep_save(value, database) if is_json else value)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return Change(_insert_statement(type(row)), values)
+
+
+def apply(*changes: Change) -> None:
+    """As one statement. So none sees what another writes, and no two may write the same row."""
+    if changes:
+        parts = ", ".join(f"_{n} AS ({change.statement})" for n, change in enumerate(changes))
+        run(f"WITH {parts} SELECT", [value for change in changes for value in change.values])
 
 
 @cache

@@ -36,7 +36,7 @@ def enqueue(workspace_id: UUID, kind: str, target_id: UUID, *, delay: float = 0)
         job = Job(
             workspace_id=workspace_id, kind=kind, target_id=target_id, announced_at=timezone.now()
         )
-        prepared.insert(job)
+        prepared.apply(prepared.insertion(job))
         broker.announce_on_commit(job.id, delay)
 
 

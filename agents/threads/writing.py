@@ -23,7 +23,6 @@ from agents.erasure.tombstones import buried_among
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import get_thread
 
-_FEW = 5
 _SPOKEN_PARTS = (None, "text", "input_text", "output_text")
 
 # Later apps add functions here, which run in the same transaction.
@@ -202,18 +201,18 @@ def next_row(thread: Thread, message: NewMessage, now: datetime) -> Message:
 
 def append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
     """Store rows from `next_row` in a thread from `lock_thread`."""
-    if len(fresh) <= _FEW:
-        for message in fresh:
-            prepared.insert(message)
-    else:
-        Message.objects.bulk_create(fresh)
     times = [message.created_at for message in fresh]
     if thread.last_position > len(fresh):
         times.append(thread.last_message_at)
     thread.last_message_at = max(times)
-    prepared.run(
+    progress = prepared.Change(
         "UPDATE threads_thread SET last_position = %s, last_message_at = %s WHERE id = %s",
         [thread.last_position, thread.last_message_at, thread.id],
     )
+    if len(fresh) == 1:
+        prepared.apply(prepared.insertion(fresh[0]), progress)
+    else:
+        Message.objects.bulk_create(fresh)
+        prepared.apply(progress)
     for react in on_stored:
         react(actor, thread, fresh)
