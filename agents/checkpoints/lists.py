@@ -26,7 +26,7 @@ def entries_of(shelf: Shelf, node: Node) -> list[Node] | None:
 
 def changes(shelf: Shelf, before: list[Node], after: list[Node]) -> Changes:
     """The items that only one of the lists has. Runs that they share are never opened."""
-    old, new = _placed(before), _placed(after)
+    old, new = _past_common_start(shelf, _placed(before), _placed(after))
     while True:
         old, new = _without(old, new), _without(new, old)
         splices = [entry for _, entry in old + new if isinstance(entry, Splice)]
@@ -47,6 +47,25 @@ def stretch(shelf: Shelf, entries: list[Node], start: int, stop: int) -> list[No
         if not splices:
             return [entry for _, entry in placed]
         placed = _opened(shelf, placed, splices)
+
+
+def _past_common_start(
+    shelf: Shelf, old: list[Placed], new: list[Placed]
+) -> tuple[list[Placed], list[Placed]]:
+    """Matched by place, so that an appended item is not taken for an equal earlier one."""
+    old, new = old[::-1], new[::-1]
+    while old and new:
+        first, second = old[-1][1], new[-1][1]
+        if _identity(first) == _identity(second):
+            del old[-1], new[-1]
+        elif splices := [entry for entry in (first, second) if isinstance(entry, Splice)]:
+            longest = max(splices, key=lambda splice: splice.count)
+            side = old if longest is first else new
+            at, _ = side.pop()
+            side += reversed(_placed(shelf.run(longest), at))
+        else:
+            break
+    return old[::-1], new[::-1]
 
 
 def _placed(entries: list[Node], start: int = 0) -> list[Placed]:

@@ -1,6 +1,7 @@
 """Recognises chat messages in a state: LangChain's objects, dictionaries and (role, text) pairs."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from agents.checkpoints.packing import Node, Tagged, object_parts
@@ -75,6 +76,25 @@ def call_id(node: Node) -> str | None:
     return None
 
 
+def answered_id(part: Node) -> str | None:
+    """The id of the call that a part of a message answers, in Anthropic's form."""
+    match part:
+        case {"type": "tool_result", "tool_use_id": str(id)}:
+            return id
+    return None
+
+
+def arguments_of(call: dict[str, Node]) -> Node:
+    """Those of an expanded tool call, as values even if it has them as JSON text."""
+    if isinstance(call.get("function"), dict):
+        return arguments_of(call["function"])
+    arguments = call.get("args", call.get("input", call.get("arguments")))
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(arguments)
+    return arguments
+
+
 def with_arguments(call: dict[str, Node], arguments: Node, name: str = "") -> dict[str, Node]:
     """An expanded tool call in the same form, with other arguments and perhaps another name."""
     if isinstance(call.get("function"), dict):
@@ -103,8 +123,13 @@ def _content(content: Node) -> str | list[Any] | None:
     if all(isinstance(text, str) for text in texts):
         return _name("\n".join(map(str, texts)), limits.MESSAGE_BYTES)
     return [
-        _name(text, limits.MESSAGE_BYTES)
-        if isinstance(text, str)
-        else {"type": _name(part.get("type") if isinstance(part, dict) else None) or "other"}
+        _name(text, limits.MESSAGE_BYTES) if isinstance(text, str) else _outline(part)
         for part, text in zip(content, texts, strict=True)
     ]
+
+
+def _outline(part: Node) -> dict[str, str]:
+    """The call's id is all that tells two messages of tool traffic apart, if they have no ids."""
+    outline = {"type": _name(part.get("type") if isinstance(part, dict) else None) or "other"}
+    id = call_id(part) or answered_id(part)
+    return outline | {"id": _name(id)} if id else outline

@@ -1,6 +1,7 @@
 """Takes erased messages out of states. Each leaves a placeholder, so the thread still resumes."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator
 from uuid import UUID
 
 from agents.checkpoints import messages
@@ -15,6 +16,7 @@ from agents.checkpoints.packing import (
     object_parts,
     pack,
 )
+from agents.checkpoints.plain import as_json, as_storable
 from agents.checkpoints.shelf import Shelf
 from agents.core.ids import keyed_hash
 from agents.threads.models import Message
@@ -27,6 +29,8 @@ DISTINCTIVE_CHARS = 12
 
 _WORDING_KEYS = ("content", "text", "messages")
 _KEPT_FIELDS = ("id", "role", "type", "tool_call_id", "status")
+# What a part of a message has in common with others, or is linked to them by.
+_FORMAL_KEYS = ("type", "mime_type", "media_type", "tool_use_id")
 
 
 def message_stone(thread_id: UUID, name: str, fingerprint: UUID) -> UUID:
@@ -53,22 +57,34 @@ class Redaction:
         self.shelf = shelf
         self._erased: set[tuple[str, UUID]] = set()
         self._texts: set[str] = set()
+        self._quotes: list[str] = []  # longest first
         self._call_ids: set[str] = set()
         self._arguments: list[Node] = []
         self._cleaned: dict[tuple[bytes, bool], bytes] = {}
         # What the transcript still shows is not erased, even if it quotes what was.
         standing = Message.objects.filter(thread_id=shelf.thread_id)
-        self._standing = set(standing.values_list("name", flat=True))
+        self._standing: set[str | UUID] = set()
+        self._standing_calls: dict[str | None, list[Node]] = {}
+        for name, fingerprint, calls in standing.values_list("name", "fingerprint", "tool_calls"):
+            self._standing |= {name, fingerprint}
+            for call in calls or []:
+                self._standing_calls.setdefault(messages.call_id(call), []).append(call)
 
     def add(self, message: NewMessage, node: Node = None) -> None:
         self._erased.add((message.id, message.fingerprint))
         content = (messages.fields_of(node) or {}).get("content")
-        self._texts.update(_texts_in([message.text, content]))
-        for call in message.tool_calls or []:
+        parts = content if isinstance(content, list) else [content]
+        said = [part for part in parts if not messages.call_id(part)]
+        self._texts.update(_texts_in([message.text, said], _FORMAL_KEYS))
+        for call in [*(message.tool_calls or []), *filter(messages.call_id, parts)]:
             self._call_ids.update(filter(None, [messages.call_id(call)]))
-            if arguments := call.get("args"):
+            if arguments := messages.arguments_of(call):
                 self._arguments.append(arguments)
-                self._texts.update(t for t in _texts_in(arguments) if len(t) >= DISTINCTIVE_CHARS)
+                texts = _texts_in(arguments, ("type",))
+                self._texts.update(text for text in texts if len(text) >= DISTINCTIVE_CHARS)
+        distinctive = (text for text in self._texts if len(text) >= DISTINCTIVE_CHARS)
+        quotes = {form for text in distinctive for form in _quoted_forms(text)}
+        self._quotes = sorted(quotes, key=lambda quote: (-len(quote), quote))
 
     def clean_state(self, state: State, messages_key: str) -> State:
         """Its keys are the names of channels, and stay."""
@@ -89,7 +105,7 @@ class Redaction:
             if message := messages.read(whole):
                 if (message.id, message.fingerprint) in self._erased:
                     return _placeholder(whole)
-                if message.id in self._standing:
+                if (message.id or message.fingerprint) in self._standing:
                     return node
         if isinstance(node, dict):
             return self._clean_dict(node)
@@ -114,17 +130,20 @@ class Redaction:
     def _clean_text(self, text: str, is_wording: bool) -> str:
         if is_wording and text in self._texts:
             return ERASED
-        for erased in sorted(self._texts, key=len, reverse=True):
-            if len(erased) >= DISTINCTIVE_CHARS and erased in text:
-                text = text.replace(erased, ERASED)
+        for quote in self._quotes:
+            if quote in text:
+                text = text.replace(quote, ERASED)
         return text
 
     def _clean_dict(self, node: dict[Node, Node]) -> Node:
-        if self._call_ids and node.keys() & {"args", "function", "input", "arguments"}:
+        if node.keys() & {"args", "function", "input", "arguments"}:
             whole = self.shelf.expand(node)
-            if messages.call_id(whole) in self._call_ids:
-                return messages.with_arguments(whole, {}, ERASED_TOOL)
-            if whole.get("args") in self._arguments:  # a request for approval, which describes them
+            if id := messages.call_id(whole):
+                if as_storable(as_json(whole)) in self._standing_calls.get(id, ()):
+                    return node  # A queued call must do what its message says.
+                if id in self._call_ids:
+                    return messages.with_arguments(whole, {}, ERASED_TOOL)
+            elif whole.get("args") in self._arguments:  # a request for approval describes them
                 return {key: ERASED for key in whole if key != "args"} | {"args": {}}
         items = [
             item
@@ -171,18 +190,40 @@ def _placeholder(node: Node) -> Node:
             for call in calls
             if messages.call_id(call)
         ]
-    return messages.with_fields(node, {"content": ERASED, **kept})
+    content = fields.get("content")
+    parts = _tool_parts(content) if isinstance(content, list) and not calls else []
+    return messages.with_fields(node, {"content": parts or ERASED, **kept})
 
 
-def _texts_in(node: Node) -> Iterator[str]:
+def _tool_parts(content: list[Node]) -> list[Node]:
+    """In Anthropic's form, calls and results are parts of the content."""
+    results = [
+        {"type": "tool_result", "tool_use_id": id, "content": ERASED}
+        for id in filter(None, map(messages.answered_id, content))
+    ]
+    calls = [
+        {"type": "tool_use", "id": id, "name": ERASED_TOOL, "input": {}}
+        for part in content
+        if (id := messages.call_id(part)) and part.get("type") == "tool_use"
+    ]
+    return [{"type": "text", "text": ERASED}, *calls] if calls else list(results)
+
+
+def _quoted_forms(text: str) -> set[str]:
+    """A prompt or a log often has it inside of JSON or of a `repr`."""
+    escaped = (json.dumps(text), json.dumps(text, ensure_ascii=False), repr(text))
+    return {text, *(form[1:-1] for form in escaped)}
+
+
+def _texts_in(node: Node, skipped: Collection[str]) -> Iterator[str]:
     if isinstance(node, str) and node.strip():
         yield node
     for child in (
-        [item for key, item in node.items() if key != "type"]
+        [item for key, item in node.items() if key not in skipped]
         if isinstance(node, dict)
         else children(node)
     ):
-        yield from _texts_in(child)
+        yield from _texts_in(child, skipped)
 
 
 def _same_or(old: list[Node], new: list[Node]) -> list[Node]:

@@ -47,9 +47,10 @@ class StrictSerializer(jsonplus.JsonPlusSerializer):
             _blocked.reset(token)
         if blocked:
             names = ", ".join(sorted({f"{event['module']}.{event['name']}" for event in blocked}))
+            classes = ", ".join(sorted({event["name"] for event in blocked}))
             raise UnlistedClassError(
                 f"The checkpoint holds {names}, which was not loaded. If you trust it, list it: "
-                f"MemoryAdminSaver(allowed_classes=[{blocked[0]['name']}])."
+                f"MemoryAdminSaver(allowed_classes=[{classes}])."
             )
         return value
 
