@@ -3,9 +3,11 @@
 from collections.abc import Callable
 
 from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware as HumanInTheLoop
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langgraph.types import Command
 
 
 class Scripted(BaseChatModel):
@@ -48,3 +50,48 @@ def say(graph, text, config=None, **options):
 
 def texts(state):
     return [message.text for message in state["messages"]]
+
+
+def held(graph, config=None):
+    """The texts of the conversation as it is stored."""
+    return texts({"messages": [], **graph.get_state(config or on()).values})
+
+
+def histories(graph):
+    """The same for each of the thread's checkpoints, newest first."""
+    return [texts({"messages": [], **state.values}) for state in graph.get_state_history(on())]
+
+
+def transcript(api, thread="t1"):
+    return [message["content"] for message in api.get("messages/", thread_id=thread)["results"]]
+
+
+class Bank:
+    """An agent that asks to pay, and pays once a person approves. `paid` has what its tool did."""
+
+    def __init__(self, *payments, approval=True):
+        self.payments, self.approval, self.paid = payments, approval, []
+        self.model = Scripted(reply=self._reply)
+
+    def on(self, saver):
+        def pay(to: str, amount: int) -> str:
+            """Pay somebody."""
+            self.paid.append((to, amount))
+            return f"Paid {amount}"
+
+        if self.approval:
+            return chat(saver, self.model, [pay], middleware=[HumanInTheLoop({"pay": True})])
+        return chat(saver, self.model, [pay], interrupt_before=["tools"])
+
+    def go_on(self, saver, config=None):
+        approved = Command(resume={"decisions": [{"type": "approve"}] * len(self.payments)})
+        return self.on(saver).invoke(approved if self.approval else None, config or on())
+
+    def _reply(self, messages):
+        if messages[-1].type != "human":
+            return "Done"
+        calls = [
+            {"id": f"call-{len(messages)}-{n}", "name": "pay", "args": {"to": to, "amount": amount}}
+            for n, (to, amount) in enumerate(self.payments)
+        ]
+        return AIMessage("Paying", id=f"asks-{len(messages)}", tool_calls=calls)

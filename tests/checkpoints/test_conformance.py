@@ -1,4 +1,4 @@
-"""LangGraph's own suite for checkpointers, against a live server."""
+"""LangGraph's own suite for checkpointers, through the real client."""
 
 import asyncio
 

@@ -1,0 +1,69 @@
+"""A thread shows as waiting for exactly as long as its agent waits for a person."""
+
+from langgraph.graph import START, StateGraph
+from langgraph.types import Command, interrupt
+
+from tests.checkpoints.graphs import line, schema
+from tests.checkpoints.scripted import Bank, on, say
+
+
+def waiting(api):
+    return sorted(thread["thread_id"] for thread in api.get("threads/", waiting=True)["results"])
+
+
+def asking(*questions):
+    def ask(state):
+        for question in questions:
+            interrupt(question)
+
+    return ask
+
+
+def test_a_thread_waits_until_its_last_question_is_answered(saver, agent, checkpoints, durability):
+    graph = line(saver, line(None, asking("Who?", {"when": 1})))
+    say(line(saver), "Hello", on("idle"))
+
+    say(graph, "Book it", durability=durability)
+    for question in ("Who?", {"when": 1}):
+        assert (waiting(agent), checkpoints.latest("t1").waiting_for) == (["t1"], [question])
+        graph.invoke(Command(resume="So"), on(), durability=durability)
+
+    assert (waiting(agent), checkpoints.latest("t1").waiting_for) == ([], [])
+
+
+def test_an_answered_question_is_not_shown_beside_an_open_one(saver, agent, checkpoints):
+    builder = StateGraph(schema())
+    for name in ("a", "b"):
+        builder.add_node(name, asking(name)).add_edge(START, name)
+    graph = builder.compile(saver)
+    asked = {each.value: each.id for each in graph.invoke({"messages": []}, on())["__interrupt__"]}
+
+    graph.invoke(Command(resume={asked["a"]: "So"}), on())
+
+    assert (waiting(agent), checkpoints.latest("t1").waiting_for) == (["t1"], ["b"])
+
+
+def test_a_new_turn_that_passes_over_the_question_ends_the_wait(saver, agent):
+    say(line(saver, asking("Who?")), "Book it")
+    assert waiting(agent) == ["t1"]
+
+    say(line(saver), "Never mind")
+
+    assert waiting(agent) == []
+
+
+def test_an_edit_a_prune_and_a_copy_keep_the_wait(saver, agent, checkpoints):
+    bank = Bank(("Bob", 500))
+    say(bank.on(saver), "Pay Bob")
+    (before,) = agent.get("threads/")["results"]
+
+    checkpoints.fork(checkpoints.latest("t1").id, messages=[{"index": 0, "content": "Pay"}])
+    saver.prune(["t1"])
+    assert agent.get(f"threads/{before['id']}/")["waiting_since"] == before["waiting_since"]
+    saver.copy_thread("t1", "t2")
+    assert waiting(agent) == ["t1", "t2"]
+
+    bank.go_on(saver)
+    assert waiting(agent) == ["t2"]
+    saver.prune(["t2"], strategy="delete")
+    assert waiting(agent) == []
