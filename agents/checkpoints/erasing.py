@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from django.db.models import F
 from django.utils.translation import gettext_lazy as _
 
 from agents.checkpoints.models import Checkpoint, Piece, Write, checkpoint_stone
@@ -66,7 +67,7 @@ def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
     for piece in Piece.objects.filter(thread=thread, message_id__in=[m.id for m in erased]):
         piece.body, piece.message_id = shelf.bodies[bytes(piece.digest)], None
         piece.save(update_fields=["body", "message_id"])
-    Thread.objects.filter(id=thread.id).update(was_redacted=True)
+    Thread.objects.filter(id=thread.id).update(redactions=F("redactions") + 1)
     plan.touched.update(checkpoint.id for checkpoint in changed)
     plan.counts["checkpoints"] += len(changed)
 

@@ -13,9 +13,10 @@ from agents.access import audit, locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import deltas, order, reading, sql, waiting
+from agents.checkpoints.drafts import NewCheckpoint
 from agents.checkpoints.edits import Edits, MessageEdit
 from agents.checkpoints.models import Checkpoint
-from agents.checkpoints.saving import NewCheckpoint, save
+from agents.checkpoints.saving import save
 from agents.checkpoints.shelf import Shelf
 from agents.core.errors import Invalid
 

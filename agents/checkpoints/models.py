@@ -49,6 +49,11 @@ class Checkpoint(InThread, Authored):
     class Meta:
         indexes = [
             models.Index(fields=["thread", "namespace", "position"], name="checkpoint_order"),
+            models.Index(
+                fields=["thread", "position"],
+                condition=Q(namespace__gt=ROOT),
+                name="checkpoint_of_subgraph",
+            ),
             models.Index(fields=["run_id"], condition=~Q(run_id=""), name="checkpoint_by_run"),
         ]
 
@@ -97,6 +102,7 @@ class Piece(InThread):
     # Of the whole value, with the pieces that it names, so that limits hold without reading them.
     depth = models.PositiveSmallIntegerField()
     size = models.PositiveIntegerField()
+    items = models.PositiveIntegerField(null=True)  # if it is a list
 
     class Meta:
         constraints = [
@@ -109,6 +115,11 @@ class Piece(InThread):
 def checkpoint_id(thread_id: UUID, namespace: str, name: str) -> UUID:
     """Derived, so that writes and children can name a checkpoint that is not stored yet."""
     return fingerprint(thread_id, namespace, name)
+
+
+def generation(thread: Thread) -> UUID:
+    """Changes when the thread or one of its messages is erased, and so tells a run from before."""
+    return fingerprint(thread.id, thread.redactions) if thread.redactions else thread.id
 
 
 def checkpoint_stone(workspace_id: UUID, thread: str, namespace: str, name: str) -> UUID:

@@ -9,8 +9,8 @@ from msgspec import Meta
 from agents.access.actor import Actor
 from agents.access.fast import Body, Fast, FastWrite
 from agents.access.rest import route
-from agents.checkpoints import deltas, reading, saving, sql
-from agents.checkpoints.models import Checkpoint, Write
+from agents.checkpoints import deltas, drafts, reading, saving, sql
+from agents.checkpoints.models import Checkpoint, Write, generation
 from agents.checkpoints.packing import Malformed, Node, Ref, pack, unpack
 from agents.checkpoints.shelf import Shelf
 from agents.core import limits
@@ -54,7 +54,7 @@ class Save(Body, kw_only=True):
     thread_id: Name
     namespace: Path = ""
     subject_id: Name | None = None
-    known_as: UUID | None = None
+    generation: UUID | None = None
     claim: Claim | None = None
     consolidate: bool = True
     checkpoint: NewCheckpoint | None = None
@@ -63,7 +63,7 @@ class Save(Body, kw_only=True):
 
 
 class Saved(Body):
-    thread: UUID
+    generation: UUID
 
 
 class StoredWrite(Body):
@@ -92,7 +92,7 @@ class Read(Body, kw_only=True):
 
 
 class Found(Body):
-    thread: UUID | None = None
+    generation: UUID | None = None
     claim: UUID | None = None
     latest: str = ""
     checkpoint: Stored | None = None
@@ -140,7 +140,9 @@ class Histories(Body):
 def save_packed(actor: Actor, body: Save) -> Saved:
     """Store a checkpoint, writes or both, with the pieces that the thread does not have yet.
 
-    A 409 `missing_pieces` lists the digests to send as well.
+    A 409 `missing_pieces` lists the digests to send as well. `generation` is from the last
+    read, and gives a 410 if anything of the thread has been erased since. `claim.seen` is from that
+    read too, and `claim.mine` is the run's own: it gives a 409 if another run has written since.
     """
     if not body.checkpoint and not body.writes:
         raise Invalid("Send a checkpoint, writes or both.", field="checkpoint")
@@ -149,14 +151,14 @@ def save_packed(actor: Actor, body: Save) -> Saved:
         thread=body.thread_id,
         namespace=body.namespace,
         subject=body.subject_id,
-        known_as=body.known_as,
+        seen_generation=body.generation,
         claim=saving.Claim(body.claim.mine, body.claim.seen) if body.claim else None,
         consolidate=body.consolidate,
         checkpoint=_new_checkpoint(body.checkpoint) if body.checkpoint else None,
         writes=[_new_write(write) for write in body.writes],
         pieces=body.pieces,
     )
-    return Saved(saved.thread.id)
+    return Saved(generation(saved.thread))
 
 
 @Fast
@@ -166,7 +168,7 @@ def read_packed(actor: Actor, body: Read) -> Found:
     if thread is None:
         return Found()
     checkpoint, latest = reading.find_checkpoint(thread, body.namespace, body.checkpoint_id)
-    found = Found(thread.id, thread.claim, latest.name if latest else "")
+    found = Found(generation(thread), thread.claim, latest.name if latest else "")
     if checkpoint:
         writes = sql.writes_of(thread.id, [checkpoint.id])
         found.checkpoint = _stored(checkpoint, writes)
@@ -222,13 +224,15 @@ def read_histories(actor: Actor, body: Channels) -> Histories:
     return Histories({name: pack([h.seed, h.updates]) for name, h in found.items()})
 
 
-def _new_checkpoint(sent: NewCheckpoint) -> saving.NewCheckpoint:
+def _new_checkpoint(sent: NewCheckpoint) -> drafts.NewCheckpoint:
     state = _unpacked(sent.state, "checkpoint.state")
     if not isinstance(state, dict) or not all(isinstance(key, str) for key in state):
         raise Invalid("Expected a map from names to values.", field="checkpoint.state")
     check_storable(sent.frame, "checkpoint.frame")
+    if not isinstance(sent.frame.get("channel_versions", {}), dict):
+        raise Invalid("Expected an object.", field="checkpoint.frame.channel_versions")
     run_id = sent.metadata.get("run_id")
-    return saving.NewCheckpoint(
+    return drafts.NewCheckpoint(
         name=sent.checkpoint_id,
         parent=sent.parent_checkpoint_id,
         expected_latest=sent.expected_latest,
@@ -240,8 +244,8 @@ def _new_checkpoint(sent: NewCheckpoint) -> saving.NewCheckpoint:
     )
 
 
-def _new_write(sent: NewWrite) -> saving.NewWrite:
-    return saving.NewWrite(
+def _new_write(sent: NewWrite) -> drafts.NewWrite:
+    return drafts.NewWrite(
         checkpoint=sent.checkpoint_id,
         task_id=sent.task_id,
         task_path=sent.task_path,

@@ -1,8 +1,7 @@
 """Storing a checkpoint and writes. Every way in ends here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
@@ -13,15 +12,17 @@ from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import order, sql, waiting
+from agents.checkpoints.drafts import NewCheckpoint, NewWrite
 from agents.checkpoints.models import (
     INTERRUPT_INDEX,
     Checkpoint,
     checkpoint_id,
     checkpoint_stone,
+    generation,
     pack_frame,
 )
-from agents.checkpoints.packing import Malformed, Node, State, pack
-from agents.checkpoints.redaction import Redaction, message_stone, messages_in
+from agents.checkpoints.packing import Malformed, pack
+from agents.checkpoints.resent import drop_erased_messages
 from agents.checkpoints.shelf import Shelf
 from agents.checkpoints.transcript import transcribe
 from agents.core import limits, prepared
@@ -31,37 +32,13 @@ from agents.threads.models import Thread
 from agents.threads.writing import lock_thread
 
 
-@dataclass(kw_only=True)
-class NewCheckpoint:
-    name: str
-    state: State
-    parent: str = ""
-    # The namespace's latest as the caller saw it, "" being none. None: whichever it is.
-    expected_latest: str | None = None
-    frame: dict[str, Any] | None = None
-    metadata: dict[str, Any] = field(default_factory=dict)
-    run_id: str = ""
-    schema_version: int = 1
-    messages_key: str = "messages"
-    inherits_wait: bool = False
-
-
-@dataclass(kw_only=True)
-class NewWrite:
-    checkpoint: str
-    task_id: str
-    index: int
-    channel: str
-    value: Node
-    task_path: str = ""
-
-
 @dataclass(frozen=True)
 class Claim:
     """Of the runs that read a thread under one claim, the first to write gets it.
 
-    A check of the latest checkpoint would come too late for a DeltaChannel, whose value is the
-    writes that precede one.
+    Each of a run's saves carries it, so one that is overtaken adds nothing more. A check of the
+    latest checkpoint would come too late for a DeltaChannel, whose value is the writes
+    that precede one.
     """
 
     mine: UUID
@@ -96,22 +73,23 @@ def save(
     writes: Sequence[NewWrite] = (),
     pieces: Sequence[bytes] = (),
     subject: str | None = None,
-    known_as: UUID | None = None,
+    seen_generation: UUID | None = None,
     claim: Claim | None = None,
     consolidate: bool = True,
 ) -> Saved:
     """Values are folded, and `pieces` are the bodies that the thread may not have yet.
 
-    `known_as` is the thread's id when the caller last saw it. Sending the same again is harmless.
+    Sending the same again is harmless.
     """
     actor.require(Right.CONVERSE)
     if len(namespace.encode()) > limits.NAMESPACE_BYTES:
         raise Invalid(f"May be {limits.NAMESPACE_BYTES:,} bytes at most.", field="namespace")
     locks.join_writers(actor.workspace_id)
     target = _lock(actor, thread, subject)
-    if known_as not in (None, target.id):
+    if seen_generation not in (None, generation(target)):
         raise _erased()
     known = _anchors(target, namespace, checkpoint, writes)
+    parent = next((row for row in known if checkpoint and row.name == checkpoint.parent), None)
     changes = []
     if claim and target.claim != claim.mine:
         if target.claim != claim.seen:
@@ -122,8 +100,9 @@ def save(
     for body in pieces:
         shelf.keep(body)
     try:
-        if target.was_redacted:
-            _drop_erased_messages(shelf, checkpoint, writes)
+        if target.redactions:
+            has_read_since = seen_generation is not None
+            drop_erased_messages(shelf, checkpoint, writes, parent, has_read_since=has_read_since)
         roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
         new_pieces = shelf.check(roots)
     except Malformed:
@@ -141,7 +120,6 @@ def save(
         if row.messages_key not in row.state:  # Its messages may be among the writes.
             prepared.apply(*changes)
             changes = []
-        parent = next((other for other in known if other.name == row.parent_name), None)
         transcribe(actor, target, shelf, row, parent, consolidate=consolidate)
     prepared.apply(*changes, *shelf.storing(new_pieces))
     if target.was_interrupted or any(write.index == INTERRUPT_INDEX for write in writes):
@@ -243,28 +221,8 @@ def _storing_writes(thread: Thread, namespace: str, writes: Sequence[NewWrite]) 
     return sql.storing_writes(thread.id, [(*key, *rest) for key, rest in rows.items()])
 
 
-def _drop_erased_messages(
-    shelf: Shelf, checkpoint: NewCheckpoint | None, writes: Sequence[NewWrite]
-) -> None:
-    """A run that read the thread before an erasure still holds the message, and sends it again."""
-    roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
-    arriving = roots + [shelf.node(digest) for digest in shelf.check(roots)]
-    by_stone = {
-        message_stone(shelf.thread_id, message.id, message.fingerprint): (message, node)
-        for message, node in messages_in(shelf, arriving)
-    }
-    if not (erased := buried_among(by_stone) if by_stone else None):
-        return
-    redaction = Redaction(shelf)
-    for stone in erased:
-        redaction.add(*by_stone[stone])
-    shelf.load_all(roots)
-    for write in writes:
-        write.value = redaction.clean(write.value, is_wording=write.channel == "messages")
-    if checkpoint:
-        checkpoint.state = redaction.clean_state(checkpoint.state, checkpoint.messages_key)
-        checkpoint.metadata = redaction.clean(checkpoint.metadata)
-
-
 def _erased() -> Erased:
-    return Erased("This thread was erased while the run went on. A new run starts it empty.")
+    return Erased(
+        "This thread or one of its messages was erased while the run went on. "
+        "A new run starts from what is left."
+    )

@@ -29,6 +29,7 @@ _MISSING_NAMED = 10_000
 class Measure(NamedTuple):
     depth: int
     size: int
+    items: int | None = None  # if it is a list
 
 
 class MissingPieces(Conflict):
@@ -84,9 +85,7 @@ class Shelf:
         return node
 
     def run(self, splice: Splice) -> list[Node]:
-        entries = self.node(splice.digest)
-        if not isinstance(entries, list) or folding.length(entries) != splice.count:
-            raise Invalid("A splice names a piece that is not a list of that length.")
+        entries: list[Node] = self.node(splice.digest)
         return entries
 
     def expand(self, node: Node) -> Node:
@@ -135,8 +134,8 @@ class Shelf:
             new += fresh
             level = digests_in([self.node(digest) for digest in fresh]) - seen
         if stored := seen - self._new - self._measures.keys():
-            for digest, depth, size in sql.measures_of(self.thread_id, stored):
-                self._measures[digest] = Measure(depth, size)
+            for digest, *measure in sql.measures_of(self.thread_id, stored):
+                self._measures[digest] = Measure(*measure)
             if missing := stored - self._measures.keys():
                 raise MissingPieces(missing)
         for root in roots:
@@ -169,16 +168,21 @@ class Shelf:
         unneeded = [d for d in pieces.values_list("digest", flat=True) if d not in needed]
         pieces.filter(digest__in=unneeded).delete()
 
+    def _measure_piece(self, digest: bytes, room: int) -> Measure:
+        node = self.node(digest)
+        depth, size, _ = self._measure(node, room)
+        items = folding.length(node) if isinstance(node, list) else None
+        return Measure(depth, size + len(self.bodies[digest]), items)
+
     def _measure(self, node: Node, room: int, *, in_list: bool = False) -> Measure:
         if room < 1:
             raise _too_deep()
         if isinstance(node, Ref | Splice):
-            if isinstance(node, Splice) and not in_list:
-                raise Malformed
             if node.digest not in self._measures:
-                depth, size = self._measure(self.node(node.digest), room - 1)
-                self._measures[node.digest] = Measure(depth, size + len(self.bodies[node.digest]))
-            depth, size = self._measures[node.digest]
+                self._measures[node.digest] = self._measure_piece(node.digest, room - 1)
+            depth, size, items = self._measures[node.digest]
+            if isinstance(node, Splice) and not (in_list and node.count == items):
+                raise Malformed
         else:
             depth, size = 0, _NODE_BYTES
             for child in children(node):

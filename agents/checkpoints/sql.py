@@ -6,7 +6,7 @@ for any list, and PostgreSQL keeps it.
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from agents.access.actor import Actor
@@ -38,6 +38,7 @@ class PieceRow(NamedTuple):
     message_id: UUID | None
     depth: int
     size: int
+    items: int | None
 
 
 def find_thread(actor: Actor, name: str, *, lock: bool = False) -> Found | None:
@@ -117,15 +118,17 @@ def bodies_of(thread_id: UUID, digests: Collection[bytes]) -> dict[bytes, bytes]
     return {digest: pack(text) if body is None else body for digest, body, text in rows}
 
 
-def measures_of(thread_id: UUID, digests: Collection[bytes]) -> list[tuple[bytes, int, int]]:
-    return run(f"SELECT digest, depth, size FROM {_PIECES}", [list(digests), thread_id])
+def measures_of(thread_id: UUID, digests: Collection[bytes]) -> list[Any]:
+    return run(f"SELECT digest, depth, size, items FROM {_PIECES}", [list(digests), thread_id])
 
 
 def storing_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> Change:
     return Change(
         """
-        INSERT INTO checkpoints_piece (thread_id, digest, body, message_id, depth, size)
-        SELECT %s, * FROM unnest(%b::bytea[], %b::bytea[], %b::uuid[], %b::int[], %b::int[])
+        INSERT INTO checkpoints_piece (thread_id, digest, body, message_id, depth, size, items)
+        SELECT %s, * FROM unnest(
+            %b::bytea[], %b::bytea[], %b::uuid[], %b::int[], %b::int[], %b::int[]
+        )
         ON CONFLICT (thread_id, digest) DO UPDATE SET body = NULL, message_id = excluded.message_id
         WHERE excluded.body IS NULL AND checkpoints_piece.body IS NOT NULL
         """,

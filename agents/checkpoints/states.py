@@ -6,10 +6,11 @@ from typing import Any
 
 from agents.access.actor import Actor
 from agents.checkpoints import deltas, folding, order, sql, waiting
+from agents.checkpoints.drafts import NewCheckpoint, NewWrite
 from agents.checkpoints.models import INTERRUPT, INTERRUPT_INDEX, Checkpoint
 from agents.checkpoints.packing import Node, digest_of
 from agents.checkpoints.plain import as_json
-from agents.checkpoints.saving import NewCheckpoint, NewWrite, Saved, save
+from agents.checkpoints.saving import Saved, save
 from agents.checkpoints.shelf import Shelf
 
 _WAITING_TASK = "waiting"

@@ -7,10 +7,11 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.checkpoints import conversation, lists, messages, sql
 from agents.checkpoints.models import ROOT, Checkpoint
+from agents.checkpoints.packing import Node
 from agents.checkpoints.redaction import ERASED
 from agents.checkpoints.shelf import Shelf
 from agents.threads import writing
-from agents.threads.models import Speaker, Thread
+from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import NewMessage
 
 
@@ -60,23 +61,36 @@ def _brought_by(
     if key in checkpoint.state:
         before = conversation.list_in(shelf, parent.state.get(key)) if parent else None
         after = conversation.list_in(shelf, checkpoint.state[key])
-        added = lists.changes(shelf, before or [], after or []).added
-        places = [str(index) for index, _ in added]
-        items = shelf.expand([item for _, item in added])
+        changes = lists.changes(shelf, before or [], after or [])
     elif parent and key in (checkpoint.frame or {}).get("channel_versions", ()):
         # A DeltaChannel keeps no value, only the writes that led here.
         writes = sql.writes_of(parent.thread_id, [parent.id])
         updates = shelf.expand([write.value for write in writes if write.channel == key])
         items = [item for update in updates for item in messages.items_of(update)]
-        places = [f"{parent.name[:64]}.{index}" for index in range(len(items))]
+        changes = lists.Changes(removed=[], added=list(enumerate(items)))
     else:
         return []
+    # An index tells messages with no id apart only while the list does nothing but grow.
+    only_grows = key in checkpoint.state and not changes.removed
+    prefix = "" if only_grows else f"{checkpoint.id.hex[:8]}."
+    replaced = dict(changes.removed)
+    is_edit = checkpoint.metadata.get("source") == "update"
     said = []
-    for place, item in zip(places, items, strict=True):
+    for index, item in shelf.expand([list(placed) for placed in changes.added]):
         if (message := messages.read(item)) and message.content != ERASED:
-            name = f"{place}-{message.fingerprint.hex[:8]}"
-            said.append(message if message.id else replace(message, id=name))
+            id = message.id or (is_edit and _reworded(shelf, replaced.get(index), message))
+            said.append(replace(message, id=id or f"{prefix}{index}-{message.fingerprint.hex[:8]}"))
     return said
+
+
+def _reworded(shelf: Shelf, item: Node, message: NewMessage) -> str | None:
+    """The name of the message with no id whose place this one takes."""
+    old = messages.read(shelf.expand(item))
+    if old is None or old.id or old.role != message.role:
+        return None
+    rows = Message.objects.filter(thread_id=shelf.thread_id, fingerprint=old.fingerprint)
+    row = rows.only("name", "revises").order_by("position").last()
+    return (row.revises or row.name) if row else None
 
 
 def _revision_name(message: NewMessage) -> str:

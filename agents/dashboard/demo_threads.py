@@ -10,10 +10,11 @@ from uuid import UUID, uuid4
 
 from agents.access.actor import Actor
 from agents.checkpoints import forking, order
+from agents.checkpoints.drafts import NewCheckpoint, NewWrite
 from agents.checkpoints.edits import MessageEdit
 from agents.checkpoints.models import INTERRUPT, INTERRUPT_INDEX, ROOT, Checkpoint
 from agents.checkpoints.packing import Node, Tag, Tagged
-from agents.checkpoints.saving import NewCheckpoint, NewWrite, save
+from agents.checkpoints.saving import save
 from agents.checkpoints.shelf import Shelf
 from agents.checkpoints.states import put_state
 

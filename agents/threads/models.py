@@ -26,7 +26,7 @@ class Thread(InWorkspace, Erasable):
     claim = models.UUIDField(null=True)  # the run that last began to write
     waiting_since = models.DateTimeField(null=True)  # its agent waits for a person
     was_interrupted = models.BooleanField(default=False)  # so it may start or stop waiting
-    was_redacted = models.BooleanField(default=False)  # so a run may hold an erased message
+    redactions = models.PositiveIntegerField(default=0)  # how often a message was erased
 
     class Meta:
         constraints = [

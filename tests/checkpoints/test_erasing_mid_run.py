@@ -57,7 +57,9 @@ def test_an_old_run_adds_nothing_to_a_new_thread_of_the_same_name(
 
 
 @pytest.mark.parametrize("text", [SECRET, SHORT], ids=["long", "short"])
-def test_a_run_finishes_without_the_erased_message(saver, client, agent, channel, durability, text):
+def test_erasing_a_message_ends_a_run_that_holds_it(
+    saver, client, agent, channel, durability, text
+):
     say(line(saver, channel=channel), text)
     gate = Gate()
     graph = line(saver, gate, line(None, reply, channel=channel), reply, channel=channel)
@@ -65,10 +67,11 @@ def test_a_run_finishes_without_the_erased_message(saver, client, agent, channel
     with held_at(gate, lambda: say(graph, "More", durability=durability)) as run:
         erase_message(client)
 
-    rest = ["Reply 1", "More", "Reply 3", "Reply 4"]
-    assert run.result()[1:] == transcript(agent) == rest
-    assert held(graph) == [ERASED, *rest]
+    assert isinstance(run.exception(), ErasedError)
     assert traces(text) == set()
+    resumed = say(line(saver, channel=channel), "Again")
+    assert resumed[:2] == [ERASED, "Reply 1"]
+    assert resumed[1:] == transcript(agent)
 
 
 def test_a_run_does_not_store_its_own_copy_of_an_erased_text(saver, client):
@@ -83,5 +86,5 @@ def test_a_run_does_not_store_its_own_copy_of_an_erased_text(saver, client):
     with held_at(gate, lambda: say(graph, "More", durability="sync")) as run:
         erase_message(client)
 
-    assert run.result()[2] == "More"
+    assert isinstance(run.exception(), ErasedError)
     assert traces() == set()

@@ -18,6 +18,18 @@ _SECRET_NAME = re.compile(
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
+@dataclass(eq=False)
+class View:
+    """A thread as one run found it. The server refuses saves from a view that is out of date."""
+
+    generation: str | None
+    claim: dict[str, str | None] | None = None
+
+    @classmethod
+    def of(cls, generation: str | None, claim: str | None) -> "View":
+        return cls(generation, {"mine": str(uuid4()), "seen": claim})
+
+
 class Seen(str):
     """A checkpoint's id, with what its thread was like when it was read.
 
@@ -26,12 +38,12 @@ class Seen(str):
     """
 
     latest: str
-    claim: dict[str, str | None]
+    view: View
 
     @classmethod
-    def of(cls, id: str, latest: str, claim: str | None) -> "Seen":
+    def of(cls, id: str, latest: str, view: View) -> "Seen":
         seen = cls(id)
-        seen.latest, seen.claim = latest, {"mine": str(uuid4()), "seen": claim}
+        seen.latest, seen.view = latest, view
         return seen
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
@@ -44,7 +56,7 @@ class Place:
     namespace: str
     checkpoint: str | None
     subject: str | None
-    in_run: bool  # as against a call from `update_state` or from the user's own code
+    run: int | None  # None for a call from `update_state` or from the user's own code
 
     @classmethod
     def of(cls, config: RunnableConfig, subject_key: str) -> "Place":
@@ -54,13 +66,13 @@ class Place:
                 "MemoryAdminSaver needs to know which thread this is. Pass "
                 '{"configurable": {"thread_id": "…"}} as the config.'
             )
-        id, subject = configurable.get("checkpoint_id"), configurable.get(subject_key)
+        name, subject = configurable.get("checkpoint_id"), configurable.get(subject_key)
         return cls(
             thread=str(configurable["thread_id"]),
             namespace=configurable.get("checkpoint_ns") or "",
-            checkpoint=(id if isinstance(id, str) else str(id)) if id else None,
+            checkpoint=(name if isinstance(name, str) else str(name)) if name else None,
             subject=None if subject in (None, "") else str(subject),
-            in_run="__pregel_runtime" in configurable,
+            run=id(runtime) if (runtime := configurable.get("__pregel_runtime")) else None,
         )
 
     @property
@@ -69,13 +81,8 @@ class Place:
         if self.namespace:
             return None
         if isinstance(seen := self.checkpoint, Seen):
-            return seen.latest if self.in_run or seen == seen.latest else None
-        return (self.checkpoint or "") if self.in_run else None
-
-    @property
-    def claim(self) -> dict[str, str | None] | None:
-        is_claiming = self.in_run and not self.namespace
-        return self.checkpoint.claim if is_claiming and isinstance(self.checkpoint, Seen) else None
+            return seen.latest if self.run or seen == seen.latest else None
+        return (self.checkpoint or "") if self.run else None
 
 
 def config_for(thread_id: object, namespace: str, checkpoint_id: str) -> RunnableConfig:

@@ -13,7 +13,7 @@ Bytes = Annotated[bytes, BeforeValidator(base64.b64decode)]
 
 
 class Saved(Model):
-    thread: str
+    generation: str
 
 
 class StoredWrite(Model):
@@ -38,7 +38,7 @@ class Stored(Model):
 
 
 class Found(Model):
-    thread: str | None
+    generation: str | None
     claim: str | None
     latest: str
     checkpoint: Stored | None

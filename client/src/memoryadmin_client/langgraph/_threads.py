@@ -9,18 +9,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from threading import Event, Lock, RLock
 from typing import Any, NamedTuple
-from uuid import UUID
 
 from langgraph.checkpoint.base import WRITES_IDX_MAP
 
 from memoryadmin_client._transport import Sync
-from memoryadmin_client.errors import ConflictError, ErasedError
+from memoryadmin_client.errors import ConflictError
 from memoryadmin_client.langgraph import _packed, _values
-from memoryadmin_client.langgraph._config import Place
+from memoryadmin_client.langgraph._config import Place, Seen, View
 from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, pack, split
 
-_GONE = str(UUID(int=0))
 _LINGER_SECONDS = 0.01
 _RECENT = 16
 _THREADS = 10_000
@@ -54,15 +52,14 @@ class Parcel:
     @property
     def may_wait(self) -> bool:
         """No checkpoint follows an error or an interrupt."""
-        return self.place.in_run and self.writes[-1][0] not in WRITES_IDX_MAP
+        return bool(self.place.run) and self.writes[-1][0] not in WRITES_IDX_MAP
 
     def goes_with(self, place: Place, checkpoint_id: str) -> bool:
         own = self.place
         return (
             not self.delivered.is_set()
-            and (own.namespace, own.subject) == (place.namespace, place.subject)
+            and (own.namespace, own.subject, own.run) == (place.namespace, place.subject, place.run)
             and own.checkpoint in (place.checkpoint, checkpoint_id)
-            and own.claim in (None, place.claim)
         )
 
     def as_sent(self, index: int, channel: str, value: bytes) -> dict[str, object]:
@@ -82,7 +79,7 @@ class Thread:
     def __init__(self, transport: Sync | Direct, name: str) -> None:
         self.transport, self.name = transport, name
         self.lock = RLock()
-        self.id: str | None = None  # the server's, which changes if the thread is erased
+        self._views: OrderedDict[int, View] = OrderedDict()  # by run, the newest last
         self._parcels: list[Parcel] = []
         self._has_deltas = False
         self.forget()
@@ -106,14 +103,32 @@ class Thread:
             )
         )
         self._stored.update(map(self.pieces.add, found.pieces))
-        if stored := found.checkpoint:
-            self.fetch(stored.values)
-            values = self.values_of(stored)
-            versions = (stored.frame or {}).get("channel_versions", {})
-            self.note(stored.namespace, stored.checkpoint_id, Version(versions, values))
+        if found.checkpoint:
+            self.take_in(found.checkpoint)
         if not self.is_warm:
             self.is_warm, self.needed_size = True, self.pieces.size
         return found
+
+    def take_in(self, stored: _packed.Stored) -> None:
+        self.fetch(stored.values)
+        versions = (stored.frame or {}).get("channel_versions", {})
+        self.note(stored.namespace, stored.checkpoint_id, Version(versions, self.values_of(stored)))
+
+    def begin(self, run: int, view: View) -> None:
+        self._views.pop(run, None)
+        self._views[run] = view
+        if len(self._views) > _RECENT:
+            self._views.popitem(last=False)
+
+    def _view_for(self, place: Place) -> View:
+        if place.namespace:  # A subgraph does not say whose it is, so it makes no claim.
+            newest = next(reversed(self._views.values()), None) if place.run else None
+            return View(newest.generation if newest else None)
+        if place.run and place.run in self._views:
+            return self._views[place.run]
+        if isinstance(seen := place.checkpoint, Seen) and place.expected_latest is not None:
+            return seen.view
+        return View(None)
 
     def values_of(self, stored: _packed.Stored) -> dict[str, bytes]:
         """Without a DeltaChannel's history, which a forked or pruned checkpoint holds."""
@@ -175,23 +190,21 @@ class Thread:
             for index, (channel, typed) in enumerate(parcel.writes):
                 values.append(pack(_values.fold(self.pieces, typed)))
                 writes.append(parcel.as_sent(index, channel, values[-1]))
+        view = self._view_for(place)
         body = {
             "writes": writes,
             "thread_id": self.name,
             "namespace": place.namespace,
             "subject_id": place.subject,
-            "known_as": self.id if place.in_run else None,
-            "claim": place.claim,
+            "generation": view.generation,
+            "claim": view.claim,
             **parts,
         }
         for attempt in range(_PATIENT_TRIES + 2):
             new = self._unstored(values)
             body["pieces"] = [_packed.text(self.pieces.bodies[digest]) for digest in new]
             try:
-                self.id = self.transport.run(_packed.save(body)).thread
-            except ErasedError:
-                self.id = _GONE  # The rest of this run must not start the thread anew.
-                raise
+                view.generation = self.transport.run(_packed.save(body)).generation
             except ConflictError as error:
                 if not lacks_pieces(error) or attempt > _PATIENT_TRIES:
                     raise

@@ -21,7 +21,7 @@ from typing_extensions import Self
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
 from memoryadmin_client.errors import ConflictError, NotFoundError
 from memoryadmin_client.langgraph import _config, _packed, _values
-from memoryadmin_client.langgraph._config import Place, Seen, config_for
+from memoryadmin_client.langgraph._config import Place, Seen, View, config_for
 from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import Wrapped, join, pack
 from memoryadmin_client.langgraph._saver_async import ThreadedSaver
@@ -104,15 +104,16 @@ class MemoryAdminSaver(ThreadedSaver):
         place, thread = self._open(config)
         with thread.lock:
             found = _again_if_changed(lambda: thread.read(place))
-            if not place.namespace:
-                thread.id = found.thread
+            view = View.of(found.generation, found.claim)
+            if place.run and not place.namespace:
+                thread.begin(place.run, view)
             if (stored := found.checkpoint) is None:
                 return None
             return self._tuple(
                 thread,
                 stored,
                 config["configurable"]["thread_id"],
-                lambda id: Seen.of(id, found.latest, found.claim),
+                lambda id: Seen.of(id, found.latest, view),
             )
 
     def list(
@@ -134,7 +135,7 @@ class MemoryAdminSaver(ThreadedSaver):
         for stored in self._listed(query, limit):
             thread = self._threads.get(stored.thread_id)
             with thread.lock:
-                thread.fetch(stored.values)
+                thread.take_in(stored)
                 found = self._tuple(thread, stored, given.get("thread_id", stored.thread_id), str)
             yield found
 

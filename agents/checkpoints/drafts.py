@@ -1,0 +1,31 @@
+"""A checkpoint and writes on their way to being stored. Their values are folded."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.checkpoints.packing import Node, State
+
+
+@dataclass(kw_only=True)
+class NewCheckpoint:
+    name: str
+    state: State
+    parent: str = ""
+    # The namespace's latest as the caller saw it, "" being none. None: whichever it is.
+    expected_latest: str | None = None
+    frame: dict[str, Any] | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    run_id: str = ""
+    schema_version: int = 1
+    messages_key: str = "messages"
+    inherits_wait: bool = False
+
+
+@dataclass(kw_only=True)
+class NewWrite:
+    checkpoint: str
+    task_id: str
+    index: int
+    channel: str
+    value: Node
+    task_path: str = ""

@@ -1,0 +1,56 @@
+"""An agent that keeps its own copy of a conversation sends an erased message again."""
+
+from collections.abc import Sequence
+
+from agents.checkpoints import lists, messages
+from agents.checkpoints.drafts import NewCheckpoint, NewWrite
+from agents.checkpoints.models import Checkpoint
+from agents.checkpoints.redaction import ERASED, Redaction, message_stone, messages_in
+from agents.checkpoints.shelf import Shelf
+from agents.erasure.tombstones import buried_among
+
+
+def drop_erased_messages(
+    shelf: Shelf,
+    checkpoint: NewCheckpoint | None,
+    writes: Sequence[NewWrite],
+    parent: Checkpoint | None,
+    *,
+    has_read_since: bool,
+) -> None:
+    """A message with no id is known by its words alone, which may also be said anew."""
+    roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
+    arriving = roots + [shelf.node(digest) for digest in shelf.check(roots)]
+    is_anew = has_read_since or _keeps_placeholders(shelf, checkpoint, parent)
+    by_stone = {
+        message_stone(shelf.thread_id, message.id, message.fingerprint): (message, node)
+        for message, node in messages_in(shelf, arriving)
+        if message.id or not is_anew
+    }
+    if not (erased := buried_among(by_stone) if by_stone else None):
+        return
+    redaction = Redaction(shelf)
+    for stone in erased:
+        redaction.add(*by_stone[stone])
+    shelf.load_all(roots)
+    for write in writes:
+        write.value = redaction.clean(write.value, is_wording=write.channel == "messages")
+    if checkpoint:
+        checkpoint.state = redaction.clean_state(checkpoint.state, checkpoint.messages_key)
+        checkpoint.metadata = redaction.clean(checkpoint.metadata)
+
+
+def _keeps_placeholders(
+    shelf: Shelf, checkpoint: NewCheckpoint | None, parent: Checkpoint | None
+) -> bool:
+    """Whoever has not read the thread since the erasure writes the old words over them."""
+    if checkpoint is None or parent is None:
+        return False
+    before, after = (
+        lists.entries_of(shelf, row.state.get(checkpoint.messages_key))
+        for row in (parent, checkpoint)
+    )
+    if before is None or after is None:
+        return False
+    gone = shelf.expand([item for _, item in lists.changes(shelf, before, after).removed])
+    return not any(ERASED in repr(messages.fields_of(item)) for item in gone)
