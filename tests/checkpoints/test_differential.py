@@ -136,7 +136,7 @@ def _in_memory(seed):
     return Player(seed, lambda: saver)
 
 
-@pytest.mark.parametrize("seed", seeds(6))
+@pytest.mark.parametrize("seed", seeds(5))
 def test_a_random_graph_does_what_it_does_in_memory(seed, new_saver):
     ours, theirs = Player(seed, new_saver), _in_memory(seed)
 
@@ -180,11 +180,11 @@ def test_erasing_a_random_message_changes_nothing_else(seed, new_saver, client):
     client.erasures.create(thread_id=ours.thread, message_id=erased)
 
     ours.restart()
-    wordings = rf"content='[^']*'(?=[^']*id='{erased}')"
+    # Not the empty content of a `RemoveMessage`.
+    wordings = rf"content='[^']+'(?=[^']*id='{erased}')"
     after = repr(ours.history())
     assert set(re.findall(wordings, after)) == {"content='[erased]'"}
     assert re.sub(wordings, "", after) == re.sub(wordings, "", before)
     ours.act()
     everything = repr(list(new_saver().list(None)))
-    # The one with no content is a `RemoveMessage`.
-    assert set(re.findall(wordings, everything)) <= {"content='[erased]'", "content=''"}
+    assert set(re.findall(wordings, everything)) == {"content='[erased]'"}

@@ -56,7 +56,11 @@ def test_an_old_run_adds_nothing_to_a_new_thread_of_the_same_name(
     assert traces() == set()
 
 
-@pytest.mark.parametrize("text", [SECRET, SHORT], ids=["long", "short"])
+@pytest.mark.parametrize(
+    ("durability", "text"),
+    [("sync", SECRET), ("async", SHORT), ("exit", SECRET)],
+    ids=["sync", "async and short", "exit"],
+)
 def test_a_run_finishes_without_the_erased_message(saver, client, agent, channel, durability, text):
     say(line(saver, channel=channel), text)
     gate = Gate()

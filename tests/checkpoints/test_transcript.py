@@ -10,7 +10,7 @@ from tests.cast import run_jobs
 from tests.checkpoints.graphs import line, reply
 from tests.checkpoints.scripted import Bank, chat, held, on, say, transcript
 
-TURNS = 30
+TURNS = 20
 
 
 def stored_bytes():

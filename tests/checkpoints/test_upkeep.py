@@ -12,9 +12,10 @@ from tests.checkpoints.scripted import held, histories, on, say, texts, transcri
 DRAFT = f"{CANARY} " * 20
 
 
-def test_a_pruned_thread_keeps_its_conversation_and_goes_on(new_saver, agent, channel, durability):
+def test_a_pruned_thread_keeps_its_conversation_and_goes_on(new_saver, agent, channel):
     graph, expected = line(new_saver(), channel=channel), []
-    for turn in range(4):  # before and after the delta channel's snapshot
+    # The turns fall before and after the delta channel's snapshot.
+    for turn, durability in enumerate(["exit", "sync", "async", "exit"]):
         expected += [f"Turn {turn}", f"Reply {2 * turn + 1}"]
         assert say(graph, f"Turn {turn}", durability=durability) == expected
         new_saver().prune(["t1"])

@@ -17,6 +17,7 @@ class Wire(httpx.BaseTransport):
 
     def __init__(self):
         self.exchanges = []
+        self._django = Client()
         self._database = connections[DEFAULT_DB_ALIAS]
         self._server = ThreadPoolExecutor(
             1, initializer=connections.__setitem__, initargs=(DEFAULT_DB_ALIAS, self._database)
@@ -42,7 +43,7 @@ class Wire(httpx.BaseTransport):
         return [response.content for _, response in self.exchanges]
 
     def _serve(self, request):
-        answer = Client().generic(
+        answer = self._django.generic(
             request.method,
             request.url.raw_path.decode(),
             request.read(),
