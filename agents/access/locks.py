@@ -1,5 +1,6 @@
 """Transaction-long advisory locks. Take them in the order in which they stand here."""
 
+from functools import lru_cache
 from uuid import UUID
 
 from django.db import connection
@@ -7,7 +8,7 @@ from django.db import connection
 from agents.core import prepared
 from agents.core.ids import fingerprint
 
-_SHARED, _EXCLUSIVE = "pg_advisory_xact_lock_shared", "pg_advisory_xact_lock"
+SHARED, _EXCLUSIVE = "pg_advisory_xact_lock_shared", "pg_advisory_xact_lock"
 
 
 def lock_replay(replay_id: UUID) -> None:
@@ -16,7 +17,12 @@ def lock_replay(replay_id: UUID) -> None:
 
 def join_writers(workspace_id: UUID) -> None:
     """Held by whatever stores users' content. Writers don't wait for each other."""
-    _take((_SHARED, "content", workspace_id))
+    _take((SHARED, "content", workspace_id))
+
+
+def content_lock(workspace_id: UUID) -> int:
+    """For a statement that joins the writers by itself."""
+    return _number("content", workspace_id)
 
 
 def exclude_writers(workspace_id: UUID) -> None:
@@ -30,7 +36,7 @@ def lock_memory(workspace_id: UUID, subject_id: UUID | None) -> None:
     A change to shared records waits for every subject, whose records may derive from them.
     """
     if subject_id:
-        _take((_SHARED, "shared records", workspace_id), (_EXCLUSIVE, "records", subject_id))
+        _take((SHARED, "shared records", workspace_id), (_EXCLUSIVE, "records", subject_id))
     else:
         _take((_EXCLUSIVE, "shared records", workspace_id))
 
@@ -40,5 +46,9 @@ def _take(*locks: tuple[str, str, UUID]) -> None:
     if not connection.in_atomic_block:
         raise RuntimeError("A lock outside a transaction would be released at once.")
     calls = ", ".join(f"{function}(%s)" for function, _, _ in locks)
-    numbers = [int.from_bytes(fingerprint(*lock[1:]).bytes[:8], signed=True) for lock in locks]
-    prepared.run(f"SELECT {calls}", numbers)
+    prepared.run(f"SELECT {calls}", [_number(*lock[1:]) for lock in locks])
+
+
+@lru_cache(maxsize=1_000)
+def _number(kind: str, owner: UUID) -> int:
+    return int.from_bytes(fingerprint(kind, owner).bytes[:8], signed=True)

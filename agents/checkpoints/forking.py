@@ -39,7 +39,7 @@ def fork(
     actor.require(Right.OPERATE if is_edit else Right.CONVERSE)
     locks.join_writers(actor.workspace_id)
     thread = reading.get_checkpoint(actor, id).thread
-    sql.find_thread(actor, thread.name, lock=True)
+    sql.join_writers_and_lock(actor, thread.name)
     parent = reading.get_checkpoint(actor, id)  # It may have been pruned until now.
     latest = reading.find_checkpoint(thread, parent.namespace)[1] or parent
 

@@ -9,7 +9,7 @@ from msgspec import Meta
 from agents.access.actor import Actor
 from agents.access.fast import Body, Fast, FastWrite
 from agents.access.rest import route
-from agents.checkpoints import deltas, drafts, reading, saving, sql
+from agents.checkpoints import deltas, drafts, reading, saving
 from agents.checkpoints.models import Checkpoint, Write, generation
 from agents.checkpoints.packing import Malformed, Node, Ref, pack, unpack
 from agents.checkpoints.shelf import Shelf
@@ -164,13 +164,18 @@ def save_packed(actor: Actor, body: Save) -> Saved:
 @Fast
 def read_packed(actor: Actor, body: Read) -> Found:
     """Read the latest checkpoint or a named one, with its writes."""
-    thread = reading.find_thread(actor, body.thread_id, body.subject_id)
-    if thread is None:
+    read = reading.find_with_writes(
+        actor,
+        thread=body.thread_id,
+        namespace=body.namespace,
+        name=body.checkpoint_id,
+        subject=body.subject_id,
+    )
+    if read is None:
         return Found()
-    checkpoint, latest = reading.find_checkpoint(thread, body.namespace, body.checkpoint_id)
-    found = Found(generation(thread), thread.claim, latest.name if latest else "")
+    thread, latest, checkpoint, writes = read
+    found = Found(generation(thread), thread.claim, latest)
     if checkpoint:
-        writes = sql.writes_of(thread.id, [checkpoint.id])
         found.checkpoint = _stored(checkpoint, writes)
         if body.with_pieces:
             found.pieces = _under(thread.id, [checkpoint.state, *(w.value for w in writes)])

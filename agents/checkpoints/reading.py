@@ -1,7 +1,7 @@
 """The checkpoints that an actor may see. A member sees none."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import JSONField, QuerySet, Value
@@ -12,13 +12,20 @@ from django.db.models.lookups import Exact
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import order, sql
-from agents.checkpoints.models import Checkpoint, checkpoint_id
+from agents.checkpoints.models import Checkpoint, Write, checkpoint_id
 from agents.core.errors import NotFound
 from agents.threads.models import Thread
 from agents.threads.reading import list_threads
 from agents.threads.writing import subject_differs
 
 PAYLOAD = ("packed_state", "packed_frame")
+
+
+class Reading(NamedTuple):
+    thread: Thread
+    latest: str
+    checkpoint: Checkpoint | None
+    writes: list[Write]
 
 
 def list_checkpoints(
@@ -56,9 +63,28 @@ def get_checkpoint(actor: Actor, id: UUID) -> Checkpoint:
 
 
 def find_thread(actor: Actor, name: str, subject: str | None = None) -> Thread | None:
+    return _permitted(actor, sql.find_thread(actor, name), subject)
+
+
+def find_with_writes(
+    actor: Actor, *, thread: str, namespace: str, name: str | None, subject: str | None
+) -> Reading | None:
+    """The checkpoint named, or else the latest. A turn begins here, mostly with one statement."""
+    found, latest, has_writes = sql.find_with_latest(actor, thread, namespace)
+    if (owner := _permitted(actor, found, subject)) is None:
+        return None
+    checkpoint = latest
+    if latest and name not in (None, latest.name):
+        checkpoint, has_writes = find_checkpoint(owner, namespace, name)[0], True
+    if checkpoint:
+        checkpoint.thread = owner
+    writes = sql.writes_of(owner.id, [checkpoint.id]) if checkpoint and has_writes else []
+    return Reading(owner, latest.name if latest else "", checkpoint, writes)
+
+
+def _permitted(actor: Actor, found: sql.Found | None, subject: str | None) -> Thread | None:
     """A run for another subject is stopped here, before its model reads the conversation."""
     actor.require(Right.INSPECT)
-    found = sql.find_thread(actor, name)
     if found is None or actor.subject_id not in (None, found.thread.subject_id):
         return None
     if subject not in (None, found.subject_name):

@@ -24,12 +24,12 @@ from agents.checkpoints.models import (
 from agents.checkpoints.packing import Malformed, pack
 from agents.checkpoints.resent import drop_erased_messages
 from agents.checkpoints.shelf import Shelf
-from agents.checkpoints.transcript import transcribe
+from agents.checkpoints.transcript import new_messages
 from agents.core import limits, prepared
 from agents.core.errors import Conflict, Erased, Invalid
 from agents.erasure.tombstones import buried_among
+from agents.threads import writing
 from agents.threads.models import Thread
-from agents.threads.writing import lock_thread
 
 
 @dataclass(frozen=True)
@@ -84,17 +84,13 @@ def save(
     actor.require(Right.CONVERSE)
     if len(namespace.encode()) > limits.NAMESPACE_BYTES:
         raise Invalid(f"May be {limits.NAMESPACE_BYTES:,} bytes at most.", field="namespace")
-    locks.join_writers(actor.workspace_id)
     target = _lock(actor, thread, subject)
     if seen_generation not in (None, generation(target)):
         raise _erased()
     known = _anchors(target, namespace, checkpoint, writes)
     parent = next((row for row in known if checkpoint and row.name == checkpoint.parent), None)
-    changes = []
-    if claim and target.claim != claim.mine:
-        if target.claim != claim.seen:
-            raise MovedOn
-        changes.append(sql.claiming(target.id, claim.mine))
+    if claim and target.claim not in (claim.mine, claim.seen):
+        raise MovedOn
 
     shelf = Shelf(target.id)
     for body in pieces:
@@ -113,15 +109,21 @@ def save(
     saved = (
         _place(actor, target, namespace, checkpoint, known) if checkpoint else Saved(target, None)
     )
-    if writes:
-        changes.append(_storing_writes(target, namespace, writes))
+    changes = [_storing_writes(target, namespace, writes)] if writes else []
+    said = []
     if (row := saved.checkpoint) and not saved.is_repeat:
         changes.append(prepared.insertion(row))
         if row.messages_key not in row.state:  # Its messages may be among the writes.
             prepared.apply(*changes)
             changes = []
-        transcribe(actor, target, shelf, row, parent, consolidate=consolidate)
-    prepared.apply(*changes, *shelf.storing(new_pieces))
+        said = new_messages(target, shelf, row, parent, consolidate=consolidate)
+    changes += shelf.storing(new_pieces)
+    claiming = [sql.claiming(target.id, claim.mine)] if claim and claim.mine != target.claim else []
+    if said:
+        writing.append(actor, target, said, along=changes)
+        prepared.apply(*claiming)  # Apart, since appending changes the same row.
+    else:
+        prepared.apply(*changes, *claiming)
     if target.was_interrupted or any(write.index == INTERRUPT_INDEX for write in writes):
         waiting.refresh(target)
     return saved
@@ -129,11 +131,12 @@ def save(
 
 def _lock(actor: Actor, name: str, subject: str | None) -> Thread:
     """Nearly always the thread exists and its subject fits, which one statement shows."""
-    if found := sql.find_thread(actor, name, lock=True):
+    if found := sql.join_writers_and_lock(actor, name):
         is_own = actor.subject_id in (None, found.thread.subject_id)
         if is_own and subject in (None, found.subject_name):
             return found.thread
-    return lock_thread(actor, name, subject, None)
+    locks.join_writers(actor.workspace_id)
+    return writing.lock_thread(actor, name, subject, None)
 
 
 def _anchors(

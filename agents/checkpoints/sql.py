@@ -9,15 +9,22 @@ from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from agents.access import locks
 from agents.access.actor import Actor
 from agents.checkpoints.models import Checkpoint, Write
 from agents.checkpoints.packing import pack
-from agents.core.prepared import Change, columns, instance, run
+from agents.core.prepared import Change, array, columns, instance, run
 from agents.threads.models import Thread
 
+_FIND_THREAD = f"""
+    SELECT (SELECT name FROM access_subject WHERE id = t.subject_id) AS subject_name,
+        {columns(Thread, "t")}
+    FROM threads_thread t WHERE workspace_id = %s AND name = %s AND erasure_id IS NULL
+"""
+_THREAD_COLUMNS = 1 + len(Thread._meta.concrete_fields)
 _PIECES = """
-    unnest((SELECT %b::bytea[])) wanted, LATERAL (
-        SELECT * FROM checkpoints_piece WHERE thread_id = %s AND digest = wanted OFFSET 0
+    unnest((SELECT %s::bytea[])) wanted, LATERAL (
+        SELECT * FROM checkpoints_piece WHERE thread_id = (SELECT %s) AND digest = wanted OFFSET 0
     ) p
 """
 
@@ -41,17 +48,50 @@ class PieceRow(NamedTuple):
     items: int | None
 
 
-def find_thread(actor: Actor, name: str, *, lock: bool = False) -> Found | None:
+def find_thread(actor: Actor, name: str) -> Found | None:
     """Whoever's it is: the caller checks the subject."""
+    rows = run(_FIND_THREAD, [actor.workspace_id, name])
+    return _found(rows[0]) if rows else None
+
+
+def join_writers_and_lock(actor: Actor, name: str) -> Found | None:
+    """`locks.join_writers`, and then the thread's own lock.
+
+    The statement's snapshot is older than both. But whatever excludes writers also changes the
+    thread's row, and a locking read waits for that and gives the new one.
+    """
+    rows = run(
+        f"{_FIND_THREAD} AND (SELECT {locks.SHARED}(%s)) IS NOT NULL FOR NO KEY UPDATE",
+        [actor.workspace_id, name, locks.content_lock(actor.workspace_id)],
+    )
+    return _found(rows[0]) if rows else None
+
+
+def find_with_latest(
+    actor: Actor, name: str, namespace: str
+) -> tuple[Found | None, Checkpoint | None, bool]:
+    """The thread, a namespace's latest checkpoint, and whether that has writes."""
     rows = run(
         f"""
-        SELECT (SELECT name FROM access_subject WHERE id = t.subject_id), {columns(Thread, "t")}
-        FROM threads_thread t WHERE workspace_id = %s AND name = %s AND erasure_id IS NULL
-        {"FOR NO KEY UPDATE" if lock else ""}
+        SELECT thread.*, {columns(Checkpoint, "c")}, EXISTS (
+            SELECT FROM checkpoints_write WHERE thread_id = thread.id AND checkpoint_id = c.id
+        )
+        FROM ({_FIND_THREAD}) thread LEFT JOIN LATERAL (
+            SELECT * FROM checkpoints_checkpoint WHERE thread_id = thread.id AND namespace = %s
+            ORDER BY position DESC, name DESC LIMIT 1
+        ) c ON true
         """,
-        [actor.workspace_id, name],
+        [actor.workspace_id, name, namespace],
     )
-    return Found(instance(Thread, rows[0][1:]), rows[0][0]) if rows else None
+    if not rows:
+        return None, None, False
+    *checkpoint, has_writes = rows[0][_THREAD_COLUMNS:]
+    latest = instance(Checkpoint, checkpoint) if any(checkpoint) else None
+    return _found(rows[0][:_THREAD_COLUMNS]), latest, has_writes
+
+
+def _found(row: Sequence[Any]) -> Found:
+    return Found(instance(Thread, row[1:]), row[0])
 
 
 def claiming(thread_id: UUID, claim: UUID) -> Change:
@@ -63,12 +103,12 @@ def latest_and(thread_id: UUID, namespace: str, ids: Collection[UUID]) -> list[C
     rows = run(
         f"""
         SELECT {columns(Checkpoint, "c")} FROM checkpoints_checkpoint c
-        WHERE id = ANY(%b::uuid[] || (
+        WHERE id = ANY(%s::uuid[] || (
             SELECT id FROM checkpoints_checkpoint WHERE thread_id = %s AND namespace = %s
             ORDER BY position DESC, name DESC LIMIT 1
         ))
         """,
-        [list(ids), thread_id, namespace],
+        [array(ids), thread_id, namespace],
     )
     found = [instance(Checkpoint, row) for row in rows]
     return sorted(found, key=lambda c: (c.position, c.name), reverse=True)
@@ -78,11 +118,12 @@ def writes_of(thread_id: UUID, checkpoint_ids: Collection[UUID]) -> list[Write]:
     """In the order in which LangGraph applies them."""
     rows = run(
         f"""
-        SELECT {columns(Write, "w")} FROM unnest((SELECT %b::uuid[])) wanted, LATERAL (
-            SELECT * FROM checkpoints_write WHERE thread_id = %s AND checkpoint_id = wanted OFFSET 0
+        SELECT {columns(Write, "w")} FROM unnest((SELECT %s::uuid[])) wanted, LATERAL (
+            SELECT * FROM checkpoints_write
+            WHERE thread_id = (SELECT %s) AND checkpoint_id = wanted OFFSET 0
         ) w
         """,
-        [list(checkpoint_ids), thread_id],
+        [array(checkpoint_ids), thread_id],
     )
     return sorted((instance(Write, row) for row in rows), key=lambda write: write.order)
 
@@ -96,14 +137,14 @@ def storing_writes(
         INSERT INTO checkpoints_write
             (thread_id, checkpoint_id, task_id, index, task_path, channel, packed_value)
         SELECT %s, * FROM unnest(
-            %b::uuid[], %b::text[], %b::int[], %b::text[], %b::text[], %b::bytea[]
+            %s::uuid[], %s::text[], %s::int[], %s::text[], %s::text[], %s::bytea[]
         )
         ON CONFLICT (thread_id, checkpoint_id, task_id, index) DO UPDATE
         SET channel = excluded.channel, task_path = excluded.task_path,
             packed_value = excluded.packed_value
         WHERE excluded.index < 0
         """,
-        [thread_id, *map(list, zip(*rows, strict=True))],
+        [thread_id, *map(array, zip(*rows, strict=True))],
     )
 
 
@@ -113,13 +154,13 @@ def bodies_of(thread_id: UUID, digests: Collection[bytes]) -> dict[bytes, bytes]
         SELECT digest, body, (SELECT text FROM threads_message WHERE id = message_id)
         FROM {_PIECES}
         """,
-        [list(digests), thread_id],
+        [array(digests), thread_id],
     )
     return {digest: pack(text) if body is None else body for digest, body, text in rows}
 
 
 def measures_of(thread_id: UUID, digests: Collection[bytes]) -> list[Any]:
-    return run(f"SELECT digest, depth, size, items FROM {_PIECES}", [list(digests), thread_id])
+    return run(f"SELECT digest, depth, size, items FROM {_PIECES}", [array(digests), thread_id])
 
 
 def storing_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> Change:
@@ -127,23 +168,23 @@ def storing_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> Change:
         """
         INSERT INTO checkpoints_piece (thread_id, digest, body, message_id, depth, size, items)
         SELECT %s, * FROM unnest(
-            %b::bytea[], %b::bytea[], %b::uuid[], %b::int[], %b::int[], %b::int[]
+            %s::bytea[], %s::bytea[], %s::uuid[], %s::int[], %s::int[], %s::int[]
         )
         ON CONFLICT (thread_id, digest) DO UPDATE SET body = NULL, message_id = excluded.message_id
         WHERE excluded.body IS NULL AND checkpoints_piece.body IS NOT NULL
         """,
-        [thread_id, *map(list, zip(*rows, strict=True))],
+        [thread_id, *map(array, zip(*rows, strict=True))],
     )
 
 
 def messages_named(thread_id: UUID, names: Collection[str]) -> dict[str, Said]:
     rows = run(
         """
-        SELECT name, fingerprint, created_at FROM unnest((SELECT %b::text[])) wanted, LATERAL (
+        SELECT name, fingerprint, created_at FROM unnest((SELECT %s::text[])) wanted, LATERAL (
             SELECT name, fingerprint, created_at FROM threads_message
-            WHERE thread_id = %s AND name = wanted AND erasure_id IS NULL OFFSET 0
+            WHERE thread_id = (SELECT %s) AND name = wanted AND erasure_id IS NULL OFFSET 0
         ) m
         """,
-        [list(names), thread_id],
+        [array(names), thread_id],
     )
     return {name: Said(*said) for name, *said in rows}

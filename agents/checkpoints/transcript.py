@@ -1,10 +1,9 @@
-"""Adds the messages that a checkpoint brings to its thread's transcript."""
+"""Finds the messages that a checkpoint brings to its thread's transcript."""
 
 from dataclasses import replace
 
 from django.utils import timezone
 
-from agents.access.actor import Actor
 from agents.checkpoints import conversation, lists, messages, sql
 from agents.checkpoints.models import ROOT, Checkpoint
 from agents.checkpoints.packing import Node
@@ -15,21 +14,20 @@ from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import NewMessage
 
 
-def transcribe(
-    actor: Actor,
+def new_messages(
     thread: Thread,
     shelf: Shelf,
     checkpoint: Checkpoint,
     parent: Checkpoint | None,
     *,
     consolidate: bool,
-) -> None:
-    """A subgraph's own messages stay out: its "user" is often another model."""
+) -> list[Message]:
+    """The rows to append. A subgraph's own messages stay out: its "user" is often another model."""
     if checkpoint.namespace != ROOT or not checkpoint.messages_key:
-        return
+        return []
     said = _brought_by(shelf, checkpoint, parent)
     if not said:
-        return
+        return []
     now = timezone.now()
     names = [name for message in said for name in (message.id, _revision_name(message))]
     known = sql.messages_named(thread.id, names)
@@ -50,8 +48,7 @@ def transcribe(
         known[row.name] = sql.Said(row.fingerprint, row.created_at)
         fresh.append(row)
         shelf.lend(row)
-    if fresh:
-        writing.append(actor, thread, fresh)
+    return fresh
 
 
 def _brought_by(

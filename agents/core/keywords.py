@@ -12,8 +12,10 @@ _WORD = re.compile(r"[^ .@-]+(?:[.@-][^ .@-]+)*")
 
 
 class KeywordVector(models.Func):
+    # `translate` would do this in one call, and take as long as the stemming.
     template = (
-        "to_tsvector('russian'::regconfig, translate(normalize(%(expressions)s), 'ёЁ/<>', 'еЕ   '))"
+        "to_tsvector('russian'::regconfig, replace(replace(replace(replace(replace("
+        "normalize(%(expressions)s), 'ё', 'е'), 'Ё', 'Е'), '/', ' '), '<', ' '), '>', ' '))"
     )
     output_field = SearchVectorField()
 

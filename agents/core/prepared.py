@@ -5,9 +5,10 @@ has it planned anew each time. These run on Django's connection, in its transact
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -24,12 +25,26 @@ class Change(NamedTuple):
 def run(statement: str, values: Sequence[Any] = ()) -> list[Any]:
     """`statement` is a constant, or one of a few."""
     database = connections[DEFAULT_DB_ALIAS]
-    database.close_if_health_check_failed()
-    database.ensure_connection()
+    if database.connection is None or not database.health_check_done:
+        database.close_if_health_check_failed()
+        database.ensure_connection()
     database.validate_no_broken_transaction()
     with database.wrap_database_errors:
         cursor = psycopg.Cursor(database.connection).execute(statement, values, prepare=True)
         return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def array(items: Iterable[bytes | str | int | UUID | None]) -> str:
+    """A value for `%s::bytea[]` and the like. psycopg takes ten times as long over a list."""
+    return "{" + ",".join(map(_element, items)) + "}"
+
+
+def _element(item: bytes | str | int | UUID | None) -> str:
+    if isinstance(item, bytes):
+        return rf'"\\x{item.hex()}"'
+    if isinstance(item, str):
+        return '"' + item.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return "NULL" if item is None else str(item)
 
 
 @cache

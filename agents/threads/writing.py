@@ -199,8 +199,10 @@ def next_row(thread: Thread, message: NewMessage, now: datetime) -> Message:
     )
 
 
-def append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
-    """Store rows from `next_row` in a thread from `lock_thread`."""
+def append(
+    actor: Actor, thread: Thread, fresh: list[Message], along: Sequence[prepared.Change] = ()
+) -> None:
+    """Store rows from `next_row` in a thread from `lock_thread`, in one statement with `along`."""
     times = [message.created_at for message in fresh]
     if thread.last_position > len(fresh):
         times.append(thread.last_message_at)
@@ -210,9 +212,9 @@ def append(actor: Actor, thread: Thread, fresh: list[Message]) -> None:
         [thread.last_position, thread.last_message_at, thread.id],
     )
     if len(fresh) == 1:
-        prepared.apply(prepared.insertion(fresh[0]), progress)
+        prepared.apply(prepared.insertion(fresh[0]), progress, *along)
     else:
         Message.objects.bulk_create(fresh)
-        prepared.apply(progress)
+        prepared.apply(progress, *along)
     for react in on_stored:
         react(actor, thread, fresh)

@@ -4,7 +4,7 @@ It makes one try, and leaves every failure to the client's own transport, which 
 """
 
 import os
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import TypeVar
 from urllib.request import getproxies, proxy_bypass
 
@@ -30,21 +30,27 @@ class Direct:
         self._prefix = f"{url.raw_path.decode().rstrip('/')}{PREFIX}/"
         self._tls = httpx.create_ssl_context() if url.scheme == "https" else None
         self._is_proxied = bool(getproxies().keys() - {"no"}) and not proxy_bypass(url.host)
-        self._headers = {
-            "Authorization": f"Bearer {transport.server.api_key}",
-            "Content-Type": "application/json",
-        }
+        self._headers = (
+            f"Host: {url.netloc.decode()}\r\n"
+            f"Authorization: Bearer {transport.server.api_key}\r\n"
+            "Content-Type: application/json\r\n"
+        )
         self._process = os.getpid()
 
     def run(self, call: Call[R]) -> R:
         if self._is_proxied:
             return self._transport.run(call)
+        head = f"POST {self._prefix}{call.path} HTTP/1.1\r\n{self._headers}"
+        body = encode(call.body or {})
         connection = self._connection()
         try:
-            body = encode(call.body or {})
-            connection.request("POST", self._prefix + call.path, body, self._headers)
-            response = connection.getresponse()
-            content = response.read()
+            # In one write: `request` sends the body apart, which wakes the server twice.
+            connection.send(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+            with HTTPResponse(connection.sock, method="POST") as response:
+                response.begin()
+                content = response.read()
+            if response.will_close:
+                connection.close()
         except BaseException as error:
             connection.close()
             if not isinstance(error, OSError | HTTPException):
