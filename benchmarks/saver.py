@@ -35,7 +35,7 @@ from psycopg.conninfo import make_conninfo
 
 MESSAGE_BYTES = 1_024
 MARKS = (10, 200, 500)
-WINDOW = 10  # A mark's time is the median of this many turns up to it, over all rounds.
+WINDOW = 10  # A mark's time is the median over all rounds of this many turns up to it, or half.
 PAUSE_SECONDS = 0.05  # so that what one saver leaves running is not charged to the next
 PEER_SCHEMA = "postgres_saver_benchmark"
 OURS, PEER, FLOOR = "MemoryAdminSaver", "PostgresSaver", "InMemorySaver"
@@ -177,7 +177,7 @@ def report_storage(grown: dict[tuple[str, bool], int], indexed: int) -> None:
 def report_times(seconds: dict[str, list[list[float]]], sent: list[int], marks: list[int]) -> None:
     print(f"\nTurn  {OURS}  {PEER}  Ratio  (by round)  {FLOOR}  Bodies sent and received")
     for mark in marks:
-        window = slice(mark - WINDOW, mark)
+        window = slice(mark - min(WINDOW, mark // 2), mark)
         rounds = {name: [run[window] for run in runs] for name, runs in seconds.items()}
         ours, peer, floor = (
             1000 * statistics.median(t for run in rounds[name] for t in run)

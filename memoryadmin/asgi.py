@@ -1,5 +1,6 @@
 """The ASGI application. Django runs as WSGI in a thread pool, which is its faster path."""
 
+import gc
 import os
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
@@ -14,6 +15,9 @@ THREADS = int(os.environ.setdefault("MEMORYADMIN_DB_POOL_SIZE", "12"))
 
 _django: Any = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=max(THREADS, 1))
 _shortcut = Shortcut(_django, _django.executor)
+# What start-up made stays for good, and a request's objects are mostly freed by their counts.
+gc.freeze()
+gc.set_threshold(20_000)
 
 
 async def application(

@@ -1,5 +1,6 @@
 """A checkpoint and writes on their way to being stored. Their values are folded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,3 +30,7 @@ class NewWrite:
     channel: str
     value: Node
     task_path: str = ""
+
+
+def values_in(checkpoint: NewCheckpoint | None, writes: Sequence[NewWrite]) -> list[Node]:
+    return [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])

@@ -1,9 +1,9 @@
-import json
 import zlib
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+import msgspec
 from django.db import models
 from django.db.models import Q
 
@@ -64,7 +64,9 @@ class Checkpoint(InThread, Authored):
 
     @cached_property
     def frame(self) -> dict[str, Any] | None:
-        return json.loads(zlib.decompress(self.packed_frame)) if self.packed_frame else None
+        return (
+            msgspec.json.decode(zlib.decompress(self.packed_frame)) if self.packed_frame else None
+        )
 
     @property
     def parent_id(self) -> UUID | None:
@@ -129,4 +131,7 @@ def checkpoint_stone(workspace_id: UUID, thread: str, namespace: str, name: str)
 
 def pack_frame(frame: dict[str, Any] | None) -> bytes | None:
     """Its version numbers are mostly zeros, and would be the larger part of a checkpoint."""
-    return None if frame is None else zlib.compress(json.dumps(frame).encode(), 1)
+    if frame is None:
+        return None
+    packer = zlib.compressobj(1, wbits=10, memLevel=1)  # The default clears 256 KB for each use.
+    return packer.compress(msgspec.json.encode(frame)) + packer.flush()

@@ -264,7 +264,7 @@ def _unpacked(data: bytes, field: str) -> Node:
     try:
         return unpack(data)
     except Malformed:
-        raise Invalid("This is not MessagePack in the documented form.", field=field) from None
+        raise Malformed(field) from None
 
 
 def _checked(metadata: dict[str, Any]) -> dict[str, Any]:

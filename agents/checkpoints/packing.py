@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 
 import ormsgpack
 
+from agents.core.errors import Invalid
+
 Node: TypeAlias = Any  # None, bool, int, float, str, bytes, list, dict, or a class below
 State: TypeAlias = dict[str, Node]
 
@@ -70,8 +72,9 @@ class Unread:
     data: bytes
 
 
-class Malformed(ValueError):
-    pass
+class Malformed(Invalid):
+    def __init__(self, field: str = "pieces") -> None:
+        super().__init__("This is not MessagePack in the documented form.", field=field)
 
 
 def digest_of(body: bytes) -> bytes:

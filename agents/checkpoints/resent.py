@@ -6,12 +6,13 @@ from agents.checkpoints import lists, messages
 from agents.checkpoints.drafts import NewCheckpoint, NewWrite
 from agents.checkpoints.models import Checkpoint
 from agents.checkpoints.redaction import ERASED, Redaction, message_stone, messages_in
-from agents.checkpoints.shelf import Shelf
+from agents.checkpoints.shelf import Reach, Shelf
 from agents.erasure.tombstones import buried_among
 
 
 def drop_erased_messages(
     shelf: Shelf,
+    reach: Reach,
     checkpoint: NewCheckpoint | None,
     writes: Sequence[NewWrite],
     parent: Checkpoint | None,
@@ -19,8 +20,7 @@ def drop_erased_messages(
     has_read_since: bool,
 ) -> None:
     """A message with no id is known by its words alone, which may also be said anew."""
-    roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
-    arriving = roots + [shelf.node(digest) for digest in shelf.check(roots)]
+    arriving = reach.roots + [shelf.node(digest) for digest in reach.new]
     is_anew = has_read_since or _keeps_placeholders(shelf, checkpoint, parent)
     by_stone = {
         message_stone(shelf.thread_id, message.id, message.fingerprint): (message, node)
@@ -32,7 +32,7 @@ def drop_erased_messages(
     redaction = Redaction(shelf)
     for stone in erased:
         redaction.add(*by_stone[stone])
-    shelf.load_all(roots)
+    shelf.load_all(reach.roots)
     for write in writes:
         write.value = redaction.clean(write.value, is_wording=write.channel == "messages")
     if checkpoint:

@@ -12,7 +12,7 @@ from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import order, sql, waiting
-from agents.checkpoints.drafts import NewCheckpoint, NewWrite
+from agents.checkpoints.drafts import NewCheckpoint, NewWrite, values_in
 from agents.checkpoints.models import (
     INTERRUPT_INDEX,
     Checkpoint,
@@ -21,9 +21,9 @@ from agents.checkpoints.models import (
     generation,
     pack_frame,
 )
-from agents.checkpoints.packing import Malformed, pack
+from agents.checkpoints.packing import pack
 from agents.checkpoints.resent import drop_erased_messages
-from agents.checkpoints.shelf import Shelf
+from agents.checkpoints.shelf import Reach, Shelf
 from agents.checkpoints.transcript import new_messages
 from agents.core import limits, prepared
 from agents.core.errors import Conflict, Erased, Invalid
@@ -87,24 +87,21 @@ def save(
     target = _lock(actor, thread, subject)
     if seen_generation not in (None, generation(target)):
         raise _erased()
-    known = _anchors(target, namespace, checkpoint, writes)
-    parent = next((row for row in known if checkpoint and row.name == checkpoint.parent), None)
-    if claim and target.claim not in (claim.mine, claim.seen):
-        raise MovedOn
-
     shelf = Shelf(target.id)
     for body in pieces:
         shelf.keep(body)
-    try:
-        if target.redactions:
-            has_read_since = seen_generation is not None
-            drop_erased_messages(shelf, checkpoint, writes, parent, has_read_since=has_read_since)
-        roots = [write.value for write in writes] + ([checkpoint.state] if checkpoint else [])
-        new_pieces = shelf.check(roots)
-    except Malformed:
-        raise Invalid(
-            "A piece is not MessagePack in the documented form.", field="pieces"
-        ) from None
+    reach = shelf.reach(values_in(checkpoint, writes))
+    known = _anchors(target, namespace, checkpoint, writes, shelf, reach)
+    parent = next((row for row in known if checkpoint and row.name == checkpoint.parent), None)
+    if claim and target.claim not in (claim.mine, claim.seen):
+        raise MovedOn
+    shelf.check(reach)
+    if target.redactions:
+        has_read_since = seen_generation is not None
+        drop_erased_messages(
+            shelf, reach, checkpoint, writes, parent, has_read_since=has_read_since
+        )
+        shelf.check(reach := shelf.reach(values_in(checkpoint, writes)))
 
     saved = (
         _place(actor, target, namespace, checkpoint, known) if checkpoint else Saved(target, None)
@@ -117,7 +114,7 @@ def save(
             prepared.apply(*changes)
             changes = []
         said = new_messages(target, shelf, row, parent, consolidate=consolidate)
-    changes += shelf.storing(new_pieces)
+    changes += shelf.storing(reach)
     claiming = [sql.claiming(target.id, claim.mine)] if claim and claim.mine != target.claim else []
     if said:
         writing.append(actor, target, said, along=changes)
@@ -140,7 +137,12 @@ def _lock(actor: Actor, name: str, subject: str | None) -> Thread:
 
 
 def _anchors(
-    thread: Thread, namespace: str, checkpoint: NewCheckpoint | None, writes: Sequence[NewWrite]
+    thread: Thread,
+    namespace: str,
+    checkpoint: NewCheckpoint | None,
+    writes: Sequence[NewWrite],
+    shelf: Shelf,
+    reach: Reach,
 ) -> list[Checkpoint]:
     """The stored checkpoints that a request names, latest first, with the namespace's latest."""
     before = {write.checkpoint for write in writes}
@@ -149,7 +151,8 @@ def _anchors(
         before |= {checkpoint.parent} - {""}
         own = {checkpoint.name}
     ids = [checkpoint_id(thread.id, namespace, name) for name in before | own]
-    known = sql.latest_and(thread.id, namespace, ids)
+    known, measures = sql.latest_with_measures(thread.id, namespace, ids, reach.stored)
+    shelf.note_measures(measures)
     absent = [(namespace, name) for name in before - own - {row.name for row in known}]
     if checkpoint and not checkpoint.parent:
         # A subgraph begins with no parent, and names the checkpoints of the graphs around it.

@@ -1,7 +1,7 @@
 """One thread's pieces, for the length of one use case."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from agents.checkpoints import folding, sql
@@ -30,6 +30,12 @@ class Measure(NamedTuple):
     depth: int
     size: int
     items: int | None = None  # if it is a list
+
+
+class Reach(NamedTuple):
+    roots: list[Node]
+    new: list[bytes]
+    stored: set[bytes]  # or meant to be
 
 
 class MissingPieces(Conflict):
@@ -123,8 +129,8 @@ class Shelf:
     def unstored(self) -> list[bytes]:
         return [self.bodies[digest] for digest in self._new]
 
-    def check(self, roots: list[Node]) -> list[bytes]:
-        """Refuse values that are incomplete or past a limit. Gives the new pieces under them."""
+    def reach(self, roots: list[Node]) -> Reach:
+        """Follows the values through the new pieces, as far as the stored ones."""
         new: list[bytes] = []
         seen: set[bytes] = set()
         level = digests_in(roots)
@@ -133,24 +139,28 @@ class Shelf:
             fresh = level & self._new
             new += fresh
             level = digests_in([self.node(digest) for digest in fresh]) - seen
-        if stored := seen - self._new - self._measures.keys():
-            for digest, *measure in sql.measures_of(self.thread_id, stored):
-                self._measures[digest] = Measure(*measure)
-            if missing := stored - self._measures.keys():
+        return Reach(roots, new, seen - self._new)
+
+    def note_measures(self, rows: list[Any]) -> None:
+        self._measures |= {digest: Measure(*measure) for digest, *measure in rows}
+
+    def check(self, reach: Reach) -> None:
+        """Refuse values that are incomplete or past a limit."""
+        if unmeasured := reach.stored - self._measures.keys():
+            self.note_measures(sql.measures_of(self.thread_id, unmeasured))
+            if missing := unmeasured - self._measures.keys():
                 raise MissingPieces(missing)
-        for root in roots:
+        for root in reach.roots:
             self._measure(root, limits.STATE_DEPTH)
-        return new
 
     def lend(self, message: Message) -> None:
         """Let the transcript's copy of a text be the only one."""
         if message.text and (digest := digest_of(pack(message.text))) in self.bodies:
             self._lenders[digest] = message.id
 
-    def storing(self, new: list[bytes]) -> list[prepared.Change]:
-        """Takes what `check` gave."""
+    def storing(self, checked: Reach) -> list[prepared.Change]:
         rows = []
-        for digest in {*new, *self._lenders}:
+        for digest in {*checked.new, *self._lenders}:
             lender = self._lenders.get(digest)
             body = self.bodies[digest]
             measure = self._measures.get(digest) or Measure(1, len(body) + _NODE_BYTES)
@@ -159,7 +169,8 @@ class Shelf:
 
     def store(self, roots: list[Node]) -> None:
         """Write the new pieces that these values need, and no others."""
-        prepared.apply(*self.storing(self.check(roots)))
+        self.check(reach := self.reach(roots))
+        prepared.apply(*self.storing(reach))
 
     def drop_all_but(self, roots: list[Node]) -> None:
         """Delete the pieces that no value needs any more."""

@@ -4,6 +4,7 @@ A list of keys is unnested from a subquery and looked up one by one. That way th
 for any list, and PostgreSQL keeps it.
 """
 
+import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -22,6 +23,13 @@ _FIND_THREAD = f"""
     FROM threads_thread t WHERE workspace_id = %s AND name = %s AND erasure_id IS NULL
 """
 _THREAD_COLUMNS = 1 + len(Thread._meta.concrete_fields)
+_LATEST_AND = f"""
+    SELECT {columns(Checkpoint, "c")} FROM checkpoints_checkpoint c
+    WHERE id = ANY(%s::uuid[] || (
+        SELECT id FROM checkpoints_checkpoint WHERE thread_id = %s AND namespace = %s
+        ORDER BY position DESC, name DESC LIMIT 1
+    ))
+"""
 _PIECES = """
     unnest((SELECT %s::bytea[])) wanted, LATERAL (
         SELECT * FROM checkpoints_piece WHERE thread_id = (SELECT %s) AND digest = wanted OFFSET 0
@@ -100,16 +108,28 @@ def claiming(thread_id: UUID, claim: UUID) -> Change:
 
 def latest_and(thread_id: UUID, namespace: str, ids: Collection[UUID]) -> list[Checkpoint]:
     """Those of the checkpoints that are stored, and before them the namespace's latest."""
+    return _latest_first(run(_LATEST_AND, [array(ids), thread_id, namespace]))
+
+
+def latest_with_measures(
+    thread_id: UUID, namespace: str, ids: Collection[UUID], digests: Collection[bytes]
+) -> tuple[list[Checkpoint], list[Any]]:
+    """`latest_and`, and if that finds any, `measures_of`."""
     rows = run(
         f"""
-        SELECT {columns(Checkpoint, "c")} FROM checkpoints_checkpoint c
-        WHERE id = ANY(%s::uuid[] || (
-            SELECT id FROM checkpoints_checkpoint WHERE thread_id = %s AND namespace = %s
-            ORDER BY position DESC, name DESC LIMIT 1
-        ))
+        SELECT (
+            SELECT json_agg(json_build_array(encode(digest, 'hex'), depth, size, items))::text
+            FROM {_PIECES}
+        ), * FROM ({_LATEST_AND}) c
         """,
-        [array(ids), thread_id, namespace],
+        [array(digests), thread_id, array(ids), thread_id, namespace],
     )
+    measures = json.loads(rows[0][0] or "[]") if rows else []
+    checkpoints = _latest_first([row[1:] for row in rows])
+    return checkpoints, [(bytes.fromhex(digest), *measure) for digest, *measure in measures]
+
+
+def _latest_first(rows: list[Any]) -> list[Checkpoint]:
     found = [instance(Checkpoint, row) for row in rows]
     return sorted(found, key=lambda c: (c.position, c.name), reverse=True)
 

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from threading import Timer
 from typing import Any
 from uuid import UUID
 
@@ -21,25 +21,26 @@ RUN_TASK = "memoryadmin.run_job"
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
 _paused_until: dict[str, float] = {}
-_announcer = ThreadPoolExecutor(1, thread_name_prefix="announcer")
 
 
 def announce_on_commit(job_id: UUID, delay: float = 0) -> None:
     """From a thread of its own, so that no answer waits for Redis."""
 
     def announce_job() -> None:
-        _announcer.submit(announce, job_id, delay)
+        timer = Timer(delay, announce, [job_id])
+        timer.daemon = bool(delay)  # An exit does not wait for it. The sweep finds the job.
+        timer.start()
 
     transaction.on_commit(announce_job, robust=True)
 
 
-def announce(job_id: UUID, delay: float = 0) -> None:
+def announce(job_id: UUID) -> None:
     """Never raises. After a failure it rests, so that jobs don't each wait for a timeout."""
     url = settings.REDIS_URL
     if time.monotonic() < _paused_until.get(url, 0):
         return
     try:
-        _sender(url).send_task(RUN_TASK, [str(job_id)], countdown=delay or None, retry=False)
+        _sender(url).send_task(RUN_TASK, [str(job_id)], retry=False)
     except (KombuError, RedisError, OSError):
         _paused_until[url] = time.monotonic() + _PAUSE_SECONDS
         logger.warning("Redis can't be reached. Jobs are safe, and will run when it is back.")

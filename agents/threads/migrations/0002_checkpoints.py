@@ -72,4 +72,9 @@ class Migration(migrations.Migration):
                 name="thread_waiting",
             ),
         ),
+        # A message of a kilobyte and its keywords then stay in one row, and are not compressed.
+        migrations.RunSQL(
+            "ALTER TABLE threads_message SET (toast_tuple_target = 4080)",
+            "ALTER TABLE threads_message RESET (toast_tuple_target)",
+        ),
     ]
