@@ -11,6 +11,7 @@ from django.conf import settings
 from redis import Redis
 
 from agents.access.workspaces import ensure_workspace
+from agents.jobs import broker
 from tests.cast import Api, Clock
 
 # These start first, so that no worker is left alone with one of them at the end. Files that mostly
@@ -22,6 +23,9 @@ SLOW = (
     "tests/launcher/test_running_instance.py",
     "tests/memory/test_invariants.py",
     "tests/erasure/test_canary.py",
+    "tests/checkpoints/test_restart.py",
+    "tests/checkpoints/test_erasing.py",
+    "tests/checkpoints/test_differential.py",
     "tests/access/test_every_route.py",
     "tests/launcher/test_external_services.py",
     "tests/core/test_bad_requests.py",
@@ -55,6 +59,7 @@ def pytest_collection_finish():
 @pytest.fixture
 def redis_url():
     """An empty Redis database, which no test that is running in parallel uses."""
+    broker.finish_announcing()  # for earlier tests
     with Redis.from_url(settings.REDIS_URL) as redis:
         redis.flushdb()
     return settings.REDIS_URL

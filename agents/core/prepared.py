@@ -25,8 +25,8 @@ class Change(NamedTuple):
 def run(statement: str, values: Sequence[Any] = ()) -> list[Any]:
     """`statement` is a constant, or one of a few."""
     database = connections[DEFAULT_DB_ALIAS]
-    if database.connection is None or not database.health_check_done:
-        database.close_if_health_check_failed()
+    database.close_if_health_check_failed()
+    if database.connection is None:
         database.ensure_connection()
     database.validate_no_broken_transaction()
     with database.wrap_database_errors:

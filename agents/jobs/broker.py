@@ -1,9 +1,10 @@
 """Tells workers, through Redis, that a job is due. A message that is lost costs only time."""
 
+import atexit
 import logging
+import threading
 import time
 from functools import cache
-from threading import Timer
 from typing import Any
 from uuid import UUID
 
@@ -21,17 +22,32 @@ RUN_TASK = "memoryadmin.run_job"
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
 _paused_until: dict[str, float] = {}
+_ANNOUNCER = "announcer"
+_hurry = threading.Event()
+_in_turn = threading.Lock()  # Only the first then waits for a silent Redis.
 
 
 def announce_on_commit(job_id: UUID, delay: float = 0) -> None:
     """From a thread of its own, so that no answer waits for Redis."""
 
-    def announce_job() -> None:
-        timer = Timer(delay, announce, [job_id])
-        timer.daemon = bool(delay)  # An exit does not wait for it. The sweep finds the job.
-        timer.start()
+    def announce_later() -> None:
+        _hurry.wait(delay)
+        with _in_turn:
+            announce(job_id)
 
-    transaction.on_commit(announce_job, robust=True)
+    def start() -> None:
+        threading.Thread(target=announce_later, name=_ANNOUNCER, daemon=True).start()
+
+    transaction.on_commit(start, robust=True)
+
+
+@atexit.register
+def finish_announcing() -> None:
+    _hurry.set()
+    for thread in threading.enumerate():
+        if thread.name == _ANNOUNCER:
+            thread.join()
+    _hurry.clear()
 
 
 def announce(job_id: UUID) -> None:

@@ -1,11 +1,15 @@
 """Erasing from plain JSON states, whose messages are in a provider's form and have no ids."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection, transaction
 
 from tests.canary import CANARY
+from tests.cast import at_once
 from tests.checkpoints.erased import ERASED, SECRET, SHORT, erase_message, traces
+from tests.running import eventually
 
 
 def user(content):
@@ -119,3 +123,30 @@ def test_an_anthropic_call_and_its_result_are_erased_and_stay_a_pair(checkpoints
     }
     assert result["content"][0]["tool_use_id"] == "toolu_0000000001"
     assert rest == other + later
+
+
+@pytest.mark.parametrize("target", [{}, {"message_id": "m"}], ids=["thread", "message"])
+def test_a_save_that_waited_for_an_erasure_sees_it(transactional_db, agent, target):
+    def save_waits():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+            )
+            return cursor.fetchone()
+
+    sent = {
+        "thread_id": "t1",
+        "state": {"messages": [{"id": "m", "role": "user", "content": SECRET}]},
+    }
+    agent.post("checkpoints/", **sent, checkpoint_id="a")
+
+    def save():
+        return agent.send("POST", "checkpoints/", sent | {"parent_checkpoint_id": "a"}).status_code
+
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        agent.post("erasures/", thread_id="t1", **target)
+        saving = pool.submit(at_once, save)
+        eventually(save_waits)
+
+    assert saving.result() == [201 if target else 410]
+    assert traces() == set()

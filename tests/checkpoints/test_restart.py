@@ -6,8 +6,10 @@ import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
+from memoryadmin_client import Client
 
 from tests.launcher import probes
 from tests.running import Instance, eventually
@@ -91,3 +93,32 @@ def test_threads_outlive_the_server_and_the_agent(instance, new_agent):
     assert survivor.say("t1", "I am Vera") == "You are Vera"
     assert second.finish_thinking() == "thread_moved_on"
     assert second.state("t1")[-4::2] == ["Who am I?", "I am Vera"]
+
+
+def test_the_shortcut_refuses_what_django_would(instance):
+    admin = instance.command("createkey", "--workspace", "guarded", "--role", "admin")
+    client = Client(instance.url, admin)
+    ann = client.keys.create(role="agent", subject_id="ann")
+    bob = client.keys.create(role="agent", subject_id="bob").secret
+    reader = client.keys.create(role="reader").secret
+    saved = {"thread_id": "t", "checkpoint": {"checkpoint_id": "a", "frame": {}, "state": "gA=="}}
+
+    def post(route, key, body, **headers):
+        url = f"{instance.url}/api/v1/checkpoints/packed/{route}"
+        return httpx.post(url, json=body, headers={"Authorization": f"Bearer {key}", **headers})
+
+    with client:
+        served = post("save/", ann.secret, saved)
+        assert served.status_code == 200
+        assert "Content-Language" not in served.headers  # which Django's middleware adds
+        assert post("read/", bob, {"thread_id": "t"}).json()["checkpoint"] is None
+        assert post("save/", bob, saved).status_code == 404
+        assert post("save/", reader, saved).status_code == 403
+        assert post("save/", "ma_unknown", saved).status_code == 401
+        assert post("save/?x=1", ann.secret, saved).json()["errors"][0]["field"] == "x"
+        assert post("save/", ann.secret, saved | {"thread_id": ""}).status_code == 400
+        assert post("save/", ann.secret, saved, Host="other.test").json()["code"] == "unknown_host"
+        repeats = [post("save/", ann.secret, saved, **{"Idempotency-Key": "k"}) for _ in range(2)]
+        assert ["Idempotent-Replayed" in answer.headers for answer in repeats] == [False, True]
+        client.keys.revoke(ann.key.id)
+        assert post("read/", ann.secret, {"thread_id": "t"}).status_code == 401

@@ -36,6 +36,7 @@ def announced(redis_url):
     with Redis.from_url(redis_url) as redis:
 
         def take():
+            broker.finish_announcing()
             bodies = [json.loads(message)["body"] for message in redis.rpop("celery", 999) or []]
             return [json.loads(base64.b64decode(body))[0][0] for body in bodies]
 
@@ -216,8 +217,9 @@ def test_writes_succeed_while_redis_is_down_and_their_jobs_run_later(
         settings.REDIS_URL = f"redis://127.0.0.1:{server.getsockname()[1]}/0"
         for n in range(3):
             agent.say("I live in Kazan", thread=f"t{n}", consolidate=True)
+        broker.finish_announcing()
         assert not broker.is_reachable()
-    # Only the first write waited to find out.
+    # Only the first announcement waited to find out.
     assert caplog.text.count("Redis can't be reached") == 1
 
     settings.REDIS_URL = working
