@@ -21,7 +21,7 @@ M = TypeVar("M", bound=Model)
 _BATCH = 500
 _INHERITED = (
     *("subject", "scope", "last_position", "last_message_at"),
-    *("waiting_since", "was_interrupted"),
+    *("waiting_since", "was_interrupted", "redactions"),
 )
 
 
@@ -37,7 +37,8 @@ def copy_thread(actor: Actor, *, thread: str, to: str) -> Thread:
     target, is_new = Thread.objects.get_or_create(
         workspace_id=actor.workspace_id,
         name=to,
-        defaults={name: getattr(source, name) for name in _INHERITED},
+        defaults={name: getattr(source, name) for name in _INHERITED}
+        | {"copy_of": source.copy_of or source.id},
     )
     if not is_new:
         detail = _("A thread with this name exists. A copy needs a new name.")

@@ -12,6 +12,7 @@ from agents.checkpoints.packing import Node, State, Tagged, pack
 from agents.checkpoints.plain import is_plain
 from agents.checkpoints.shelf import Shelf
 from agents.core.errors import Invalid
+from agents.core.text import storable
 from agents.threads.writing import spoken_text
 
 
@@ -60,7 +61,9 @@ class Edits:
             raise Invalid(_("This checkpoint has no such tool call."), field="tool_calls")
         for key, value in values.items():
             if not self._may_set(key):
-                detail = _("“%(key)s” is not a plain JSON value of this state.") % {"key": key}
+                detail = _("“%(key)s” is not a plain JSON value of this state.") % {
+                    "key": storable(key)
+                }
                 raise Invalid(detail, field="values")
             state[key] = self.shelf.fold(value)
         return state

@@ -50,7 +50,7 @@ def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
     redaction = Redaction(shelf)
     for message, node in found:
         redaction.add(message, node)
-    stones = {message_stone(thread.id, message.id, message.fingerprint) for message, _ in found}
+    stones = {message_stone(thread, message.id, message.fingerprint) for message, _ in found}
     bury(plan, ((stone, thread.subject_id) for stone in stones))
 
     changed = [checkpoint for checkpoint in checkpoints if _clean(redaction, checkpoint)]

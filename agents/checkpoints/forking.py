@@ -15,10 +15,10 @@ from agents.access.roles import Right
 from agents.checkpoints import deltas, order, reading, sql, waiting
 from agents.checkpoints.drafts import NewCheckpoint
 from agents.checkpoints.edits import Edits, MessageEdit
-from agents.checkpoints.models import Checkpoint
+from agents.checkpoints.models import ROOT, Checkpoint
 from agents.checkpoints.saving import save
 from agents.checkpoints.shelf import Shelf
-from agents.core.errors import Invalid
+from agents.core.errors import Conflict, Invalid
 
 
 @transaction.atomic
@@ -42,6 +42,9 @@ def fork(
     sql.join_writers_and_lock(actor, thread.name)
     parent = reading.get_checkpoint(actor, id)  # It may have been pruned until now.
     latest = reading.find_checkpoint(thread, parent.namespace)[1] or parent
+
+    if is_edit and parent.namespace == ROOT:
+        _check_no_subgraph_waits(parent)
 
     shelf = Shelf(thread.id)
     before = deltas.self_contained(shelf, parent)
@@ -71,6 +74,21 @@ def fork(
     assert saved.checkpoint is not None
     audit.log(actor, f"thread.{'edit' if is_edit else 'fork'}", thread.id, thread.subject_id)
     return saved.checkpoint
+
+
+def _check_no_subgraph_waits(parent: Checkpoint) -> None:
+    """One with a memory of its own has no task id in its namespace, and does not start again."""
+    if not waiting.waits_at(parent):
+        return
+    subgraphs = Checkpoint.objects.filter(thread_id=parent.thread_id, namespace__gt=ROOT)
+    lasting = subgraphs.exclude(namespace__contains=":").order_by("namespace", "-position")
+    for latest in lasting.distinct("namespace"):
+        if waiting.waits_at(latest):
+            detail = _(
+                "The subgraph “%(name)s” is waiting with a state of its own, which would undo this "
+                "edit. Edit its latest checkpoint instead."
+            )
+            raise Conflict(detail % {"name": latest.namespace})
 
 
 def _next_metadata(parent: Checkpoint, source: str) -> dict[str, Any]:

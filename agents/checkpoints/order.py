@@ -6,6 +6,7 @@ from uuid import UUID
 from django.utils import timezone
 
 _UNIX_EPOCH = 0x01B21DD213814000  # in a UUID's ticks of 100 ns since 1582
+_FAR_FUTURE = 2**59  # leaves a checkpoint room for children
 
 
 def now() -> int:
@@ -17,7 +18,8 @@ def position_in(name: str) -> int | None:
         id = UUID(name)
     except ValueError:
         return None
-    return (id.int >> 80) << 12 | (id.int >> 64) & 0xFFF if id.version == 6 else None
+    position = (id.int >> 80) << 12 | (id.int >> 64) & 0xFFF
+    return position if id.version == 6 and position < _FAR_FUTURE else None
 
 
 def name_for(position: int) -> str:

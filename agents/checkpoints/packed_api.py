@@ -105,7 +105,7 @@ class Filter(Body, kw_only=True):
     subject_id: Name | None = None
     checkpoint_id: Text | None = None
     before: Text | None = None
-    metadata: dict[str, Any] = {}
+    metadata: Annotated[dict[str, Any], Meta(max_length=limits.LIST_ITEMS)] = {}
     limit: Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE_MAX)] = limits.PAGE_SIZE
     cursor: Path = ""
 

@@ -10,6 +10,7 @@ from agents.core.text import storable
 
 TYPE = "$type"
 OPAQUE = "opaque"
+_LONGEST_INT_BITS = 14_284  # Python writes and reads 4,300 digits at most.
 
 
 def as_json(node: Node) -> Any:
@@ -22,6 +23,8 @@ def as_json(node: Node) -> Any:
         fields = as_json(parts[1])
         return {TYPE: parts[0], **(fields if isinstance(fields, dict) else {"value": fields})}
     match node:
+        case int() if node.bit_length() > _LONGEST_INT_BITS:
+            return {TYPE: "int", "hex": f"{node:x}"}
         case bytes():
             return {TYPE: "bytes", "base64": base64.b64encode(node).decode()}
         case Tagged(Tag.SNAPSHOT, inner) | Tagged(Tag.TRANSCRIPT, [_, _, inner]):

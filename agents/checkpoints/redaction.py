@@ -19,7 +19,7 @@ from agents.checkpoints.packing import (
 from agents.checkpoints.plain import as_json, as_storable
 from agents.checkpoints.shelf import Shelf
 from agents.core.ids import keyed_hash
-from agents.threads.models import Message
+from agents.threads.models import Message, Thread
 from agents.threads.writing import NewMessage
 
 ERASED = "[erased]"
@@ -33,9 +33,9 @@ _KEPT_FIELDS = ("id", "role", "type", "tool_call_id", "status")
 _FORMAL_KEYS = ("type", "mime_type", "media_type", "tool_use_id")
 
 
-def message_stone(thread_id: UUID, name: str, fingerprint: UUID) -> UUID:
-    """Recognises an erased message that a run still holds. `name` is "" if it has no id."""
-    return keyed_hash("checkpointed message", thread_id, name, fingerprint)
+def message_stone(thread: Thread, name: str, fingerprint: UUID) -> UUID:
+    """Recognises an erased message in a thread or its copies. `name` is "" if it has no id."""
+    return keyed_hash("checkpointed message", thread.copy_of or thread.id, name, fingerprint)
 
 
 def messages_in(shelf: Shelf, nodes: list[Node]) -> Iterator[tuple[NewMessage, Node]]:
@@ -81,7 +81,7 @@ class Redaction:
             if arguments := messages.arguments_of(call):
                 self._arguments.append(arguments)
                 texts = _texts_in(arguments, ("type",))
-                self._texts.update(text for text in texts if len(text) >= DISTINCTIVE_CHARS)
+                self._texts.update(filter(_is_telling, texts))
         distinctive = (text for text in self._texts if len(text) >= DISTINCTIVE_CHARS)
         quotes = {form for text in distinctive for form in _quoted_forms(text)}
         self._quotes = sorted(quotes, key=lambda quote: (-len(quote), quote))
@@ -162,6 +162,8 @@ class Redaction:
         match object_parts(node):
             case None:
                 return self.clean(content, is_wording=is_wording)
+            case (name, str()) if "Secret" not in name:  # a date, a UUID or an enum's value
+                return content
             case ("langgraph.types.Send", [target, *rest]):
                 cleaned = _same_or(content[2], [target, *map(self.clean, rest)])
             case _:
@@ -207,6 +209,11 @@ def _tool_parts(content: list[Node]) -> list[Node]:
         if (id := messages.call_id(part)) and part.get("type") == "tool_use"
     ]
     return [{"type": "text", "text": ERASED}, *calls] if calls else list(results)
+
+
+def _is_telling(argument: str) -> bool:
+    """One like `billing_agent` names a node or a mode, which the graph needs in order to go on."""
+    return len(argument) >= DISTINCTIVE_CHARS and not (argument.isidentifier() and "_" in argument)
 
 
 def _quoted_forms(text: str) -> set[str]:

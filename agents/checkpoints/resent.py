@@ -8,9 +8,11 @@ from agents.checkpoints.models import Checkpoint
 from agents.checkpoints.redaction import ERASED, Redaction, message_stone, messages_in
 from agents.checkpoints.shelf import Reach, Shelf
 from agents.erasure.tombstones import buried_among
+from agents.threads.models import Thread
 
 
 def drop_erased_messages(
+    thread: Thread,
     shelf: Shelf,
     reach: Reach,
     checkpoint: NewCheckpoint | None,
@@ -23,7 +25,7 @@ def drop_erased_messages(
     arriving = reach.roots + [shelf.node(digest) for digest in reach.new]
     is_anew = has_read_since or _keeps_placeholders(shelf, checkpoint, parent)
     by_stone = {
-        message_stone(shelf.thread_id, message.id, message.fingerprint): (message, node)
+        message_stone(thread, message.id, message.fingerprint): (message, node)
         for message, node in messages_in(shelf, arriving)
         if message.id or not is_anew
     }

@@ -99,7 +99,7 @@ def save(
     if target.redactions:
         has_read_since = seen_generation is not None
         drop_erased_messages(
-            shelf, reach, checkpoint, writes, parent, has_read_since=has_read_since
+            target, shelf, reach, checkpoint, writes, parent, has_read_since=has_read_since
         )
         shelf.check(reach := shelf.reach(values_in(checkpoint, writes)))
 
@@ -184,6 +184,14 @@ def _place(
                 code="checkpoint_differs",
             )
         return Saved(thread, stored, is_repeat=True)
+    if known and new.frame is None and known[0].packed_frame is not None:
+        raise Conflict("This thread is LangGraph's. Use another thread, or another namespace.")
+    if known and new.frame is None and new.expected_latest == "":
+        raise Conflict(
+            "The thread has checkpoints. Name the latest as the parent.",
+            field="parent_checkpoint_id",
+            code=MovedOn.code,
+        )
     if new.expected_latest not in (None, known[0].name if known else ""):
         raise MovedOn
     if new.parent and new.parent not in by_name and new.frame is None:

@@ -40,6 +40,7 @@ _PIECES = """
 class Said(NamedTuple):
     fingerprint: UUID
     created_at: datetime
+    withheld: bool
 
 
 class Found(NamedTuple):
@@ -197,14 +198,23 @@ def storing_pieces(thread_id: UUID, rows: Sequence[PieceRow]) -> Change:
     )
 
 
-def messages_named(thread_id: UUID, names: Collection[str]) -> dict[str, Said]:
+def messages_named(
+    thread_id: UUID, names: Collection[str], stones: Collection[UUID]
+) -> tuple[dict[str, Said], set[UUID]]:
+    """The stored messages of these names, and those of the tombstones that exist."""
     rows = run(
         """
-        SELECT name, fingerprint, created_at FROM unnest((SELECT %s::text[])) wanted, LATERAL (
-            SELECT name, fingerprint, created_at FROM threads_message
+        SELECT name, fingerprint, created_at, withheld
+        FROM unnest((SELECT %s::text[])) wanted, LATERAL (
+            SELECT name, fingerprint, created_at, withheld FROM threads_message
             WHERE thread_id = (SELECT %s) AND name = wanted AND erasure_id IS NULL OFFSET 0
         ) m
+        UNION ALL
+        SELECT NULL, id, NULL, NULL FROM unnest((SELECT %s::uuid[])) wanted, LATERAL (
+            SELECT id FROM erasure_tombstone WHERE id = wanted OFFSET 0
+        ) t
         """,
-        [array(names), thread_id],
+        [array(names), thread_id, array(stones)],
     )
-    return {name: Said(*said) for name, *said in rows}
+    stored = {name: Said(*said) for name, *said in rows if name is not None}
+    return stored, {row[1] for row in rows if row[0] is None}

@@ -5,10 +5,13 @@ from dataclasses import replace
 from django.utils import timezone
 
 from agents.checkpoints import conversation, lists, messages, sql
+from agents.checkpoints.folding import length
 from agents.checkpoints.models import ROOT, Checkpoint
 from agents.checkpoints.packing import Node
 from agents.checkpoints.redaction import ERASED
 from agents.checkpoints.shelf import Shelf
+from agents.core import limits
+from agents.core.errors import Invalid
 from agents.threads import writing
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import NewMessage
@@ -25,27 +28,35 @@ def new_messages(
     """The rows to append. A subgraph's own messages stay out: its "user" is often another model."""
     if checkpoint.namespace != ROOT or not checkpoint.messages_key:
         return []
-    said = _brought_by(shelf, checkpoint, parent)
+    said, own_ids = _brought_by(shelf, checkpoint, parent)
     if not said:
         return []
     now = timezone.now()
     names = [name for message in said for name in (message.id, _revision_name(message))]
-    known = sql.messages_named(thread.id, names)
+    # What an earlier thread of this name lost stays out, though the agent's state may have it.
+    stones = {
+        writing.tombstone_id(thread.workspace_id, thread.name, m.id, m.fingerprint): m
+        for m in said
+        if m.id in own_ids
+    }
+    known, buried = sql.messages_named(thread.id, names, stones)
+    erased = {(stones[stone].id, stones[stone].fingerprint) for stone in buried}
     fresh = []
     for message in said:
         first = known.get(message.id)
-        if first and first.fingerprint == message.fingerprint:
+        is_repeat = first and first.fingerprint == message.fingerprint
+        if is_repeat or (message.id, message.fingerprint) in erased:
             continue
         if first:  # It takes the first one's place in the order.
             revision = replace(message, id=_revision_name(message), created_at=first.created_at)
             if revision.id in known:
                 continue
             row = writing.next_row(thread, revision, now)
-            row.revises = message.id
+            row.revises, row.withheld = message.id, first.withheld
         else:
             row = writing.next_row(thread, message, now)
         row.awaits_consolidation = consolidate and message.role == Speaker.USER
-        known[row.name] = sql.Said(row.fingerprint, row.created_at)
+        known[row.name] = sql.Said(row.fingerprint, row.created_at, row.withheld)
         fresh.append(row)
         shelf.lend(row)
     return fresh
@@ -53,11 +64,13 @@ def new_messages(
 
 def _brought_by(
     shelf: Shelf, checkpoint: Checkpoint, parent: Checkpoint | None
-) -> list[NewMessage]:
+) -> tuple[list[NewMessage], set[str]]:
+    """The messages, each with an id, and those of the ids that are their own."""
     key = checkpoint.messages_key
     if key in checkpoint.state:
         before = conversation.list_in(shelf, parent.state.get(key)) if parent else None
         after = conversation.list_in(shelf, checkpoint.state[key])
+        _check_count(length(after or []) - length(before or []))
         changes = lists.changes(shelf, before or [], after or [])
     elif parent and key in (checkpoint.frame or {}).get("channel_versions", ()):
         # A DeltaChannel keeps no value, only the writes that led here.
@@ -66,18 +79,26 @@ def _brought_by(
         items = [item for update in updates for item in messages.items_of(update)]
         changes = lists.Changes(removed=[], added=list(enumerate(items)))
     else:
-        return []
+        return [], set()
+    _check_count(len(changes.added))
     # An index tells messages with no id apart only while the list does nothing but grow.
     only_grows = key in checkpoint.state and not changes.removed
     prefix = "" if only_grows else f"{checkpoint.id.hex[:8]}."
     replaced = dict(changes.removed)
     is_edit = checkpoint.metadata.get("source") == "update"
-    said = []
+    said, own_ids = [], set()
     for index, item in shelf.expand([list(placed) for placed in changes.added]):
         if (message := messages.read(item)) and message.content != ERASED:
+            own_ids.add(message.id)
             id = message.id or (is_edit and _reworded(shelf, replaced.get(index), message))
             said.append(replace(message, id=id or f"{prefix}{index}-{message.fingerprint.hex[:8]}"))
-    return said
+    return said, own_ids
+
+
+def _check_count(added: int) -> None:
+    if added > limits.MESSAGES_PER_CHECKPOINT:
+        most = f"{limits.MESSAGES_PER_CHECKPOINT:,}"
+        raise Invalid(f"A checkpoint may add {most} messages at most.", field="state")
 
 
 def _reworded(shelf: Shelf, item: Node, message: NewMessage) -> str | None:

@@ -27,7 +27,7 @@ class Outdated:
 
 
 def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """Leaves out messages behind a record that was retracted or erased."""
+    """Leaves out messages behind a record that was retracted or erased, and replaced wordings."""
     # A turned-down change of dates is retracted too, while its claim stands in the held record.
     stands = Evidence.objects.filter(
         message=OuterRef("message"),
@@ -37,8 +37,25 @@ def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
     retracted = Evidence.objects.filter(
         ~Exists(stands), message=OuterRef("id"), record__standing=Standing.RETRACTED
     )
-    # A copy is left out too: only its original is known as evidence.
-    return messages.filter(~Exists(retracted), withheld=False, copy_of=None)
+    # Only an original is known as evidence, so a copy or a rewording could bring its fact back.
+    wordings = Message.objects.filter(thread=OuterRef("thread"))
+    revisions = wordings.exclude(revises="")
+    newer = revisions.filter(
+        Q(revises=OuterRef("name")) | Q(revises=OuterRef("revises")),
+        position__gt=OuterRef("position"),
+    )
+    sources = wordings.filter(
+        Q(name=OuterRef("revises")) | Q(revises=OuterRef("revises")) & ~Q(revises=""),
+        Q(withheld=True) | Q(evidence__isnull=False),
+        position__lt=OuterRef("position"),
+    )
+    return messages.filter(
+        ~Exists(retracted),
+        ~Exists(newer),
+        Q(revises="") | ~Exists(sources),
+        withheld=False,
+        copy_of=None,
+    )
 
 
 def outdated_parts(actor: Actor, messages: Sequence[Message]) -> dict[UUID | None, list[Outdated]]:

@@ -44,7 +44,10 @@ def anns(acme, agent):
     ]
     stored = agent.post("messages/", thread_id="t<i-marked>", subject_id=ANN, messages=said)
     framed = {"checkpoint_id": "c0", "frame": {}, "metadata": {MARKED: MARKED}, "state": "gA=="}
-    agent.post("checkpoints/packed/save/", thread_id="t<i-marked>", checkpoint=framed)
+    agent.post(
+        "checkpoints/packed/save/", thread_id="t<i-marked>", namespace="g", checkpoint=framed
+    )
+    agent.post("checkpoints/", thread_id="t<i-marked>", checkpoint_id="c0", state={})
     checkpoint = agent.post(
         "checkpoints/",
         thread_id="t<i-marked>",

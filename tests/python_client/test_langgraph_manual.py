@@ -1,5 +1,6 @@
 """The examples for checkpoints and LangGraph run as they stand, given a model."""
 
+import asyncio
 import re
 from contextlib import ExitStack
 
@@ -26,6 +27,7 @@ def test_the_examples_run(page, printed, live_server, agent, pytestconfig, monke
     names["pydantic_ai_model"] = CallsEveryTool()
 
     with ExitStack() as opened:
+        opened.enter_context(asyncio.Runner())  # Pydantic AI would leave a loop of its own open.
         for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
             exec(compile(example, page, "exec"), names)
             for value in names.values():

@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from agents.access import locks
 from agents.access.actor import Actor
-from agents.access.models import Subject
 from agents.access.roles import Right, Role
 from agents.access.subjects import get_subject, subject_to_write
 from agents.core.errors import Forbidden, Unavailable
@@ -164,12 +163,10 @@ def _is_private(actor: Actor, put: Put) -> bool:
     if actor.subject_id is None:
         return False
     name = get_subject(actor, actor.subject_id).name
-    if name not in put.namespace:
+    if Rule().subject_of(put.namespace) != name:  # The key's own rule could say anything.
         return True
-    above = put.namespace[: put.namespace.index(name)]
-    others = Subject.objects.filter(workspace_id=actor.workspace_id, name__in=above)
     taken = Item.objects.filter(workspace_id=actor.workspace_id, address=put.address, private=False)
-    return others.exists() or taken.exists()
+    return taken.exists()
 
 
 def _adopt(edit: Edit, item: Item, subject_id: UUID) -> None:

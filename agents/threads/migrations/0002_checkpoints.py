@@ -22,6 +22,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="thread",
+            name="copy_of",
+            field=models.UUIDField(null=True),
+        ),
+        migrations.AddField(
+            model_name="thread",
             name="claim",
             field=models.UUIDField(null=True),
         ),

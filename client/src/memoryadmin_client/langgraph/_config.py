@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
@@ -24,6 +24,8 @@ class View:
 
     generation: str | None
     claim: dict[str, str | None] | None = None
+    saved: set[str] = field(default_factory=set)
+    has_failed: bool = False
 
     @classmethod
     def of(cls, generation: str | None, claim: str | None) -> "View":
@@ -57,6 +59,7 @@ class Place:
     checkpoint: str | None
     subject: str | None
     run: int | None  # None for a call from `update_state` or from the user's own code
+    family: object  # what a run has in common with its subgraphs
 
     @classmethod
     def of(cls, config: RunnableConfig, subject_key: str) -> "Place":
@@ -67,12 +70,20 @@ class Place:
                 '{"configurable": {"thread_id": "…"}} as the config.'
             )
         name, subject = configurable.get("checkpoint_id"), configurable.get(subject_key)
+        runtime = configurable.get("__pregel_runtime")
+        if subject is None:
+            context: Any = getattr(runtime, "context", None)
+            is_mapping = isinstance(context, Mapping)
+            subject = (
+                context.get(subject_key) if is_mapping else getattr(context, subject_key, None)
+            )
         return cls(
             thread=str(configurable["thread_id"]),
             namespace=configurable.get("checkpoint_ns") or "",
             checkpoint=(name if isinstance(name, str) else str(name)) if name else None,
             subject=None if subject in (None, "") else str(subject),
-            run=id(runtime) if (runtime := configurable.get("__pregel_runtime")) else None,
+            run=id(runtime) if runtime else None,
+            family=getattr(runtime, "control", None),
         )
 
     @property

@@ -23,6 +23,9 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef
 
+from memoryadmin_client.langgraph._config import Place
+from memoryadmin_client.langgraph._runs import Runs
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -30,8 +33,9 @@ CALLS_AT_ONCE = 32
 
 
 class ThreadedSaver(BaseCheckpointSaver[str]):
-    def __init__(self, serde: SerializerProtocol) -> None:
+    def __init__(self, serde: SerializerProtocol, subject_key: str) -> None:
         super().__init__(serde=serde)
+        self._subject_key, self._runs = subject_key, Runs()
         # Not the loop's own pool, which slow tools can fill.
         self._pool = ThreadPoolExecutor(CALLS_AT_ONCE, thread_name_prefix="memoryadmin")
 
@@ -41,6 +45,7 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
         return await loop.run_in_executor(self._pool, copy_context().run, bound)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        await asyncio.sleep(0)  # Saves that LangGraph has scheduled start first, to be waited for.
         return await self._run(self.get_tuple, config)
 
     async def alist(
@@ -62,7 +67,9 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        return await self._run(self.put, config, checkpoint, metadata, new_versions)
+        # Known from now, and not only once a thread has taken it up.
+        with self._runs.saving(Place.of(config, self._subject_key), checkpoint["id"]):
+            return await self._run(self.put, config, checkpoint, metadata, new_versions)
 
     async def aput_writes(
         self,
@@ -71,7 +78,8 @@ class ThreadedSaver(BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        await self._run(self.put_writes, config, writes, task_id, task_path)
+        with self._runs.saving(Place.of(config, self._subject_key), None):
+            await self._run(self.put_writes, config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:
         await self._run(self.delete_thread, thread_id)

@@ -15,7 +15,7 @@ from langgraph.checkpoint.base import WRITES_IDX_MAP
 from memoryadmin_client._transport import Sync
 from memoryadmin_client.errors import ConflictError
 from memoryadmin_client.langgraph import _packed, _values
-from memoryadmin_client.langgraph._config import Place, Seen, View
+from memoryadmin_client.langgraph._config import Place, View
 from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, pack, split
 
@@ -34,6 +34,7 @@ class Version(NamedTuple):
 
     versions: Mapping[str, object]
     values: dict[str, bytes]
+    histories: dict[str, bytes]  # of delta channels, after a fork or a prune
 
     def has(self, channel: str, version: object) -> bool:
         return version is not None and self.versions.get(channel) == version
@@ -44,6 +45,7 @@ class Parcel:
     """One task's writes, serialised and waiting to be sent."""
 
     place: Place
+    view: View
     task_id: str
     task_path: str
     writes: list[tuple[str, _values.Typed]]
@@ -79,7 +81,6 @@ class Thread:
     def __init__(self, transport: Sync | Direct, name: str) -> None:
         self.transport, self.name = transport, name
         self.lock = RLock()
-        self._views: OrderedDict[int, View] = OrderedDict()  # by run, the newest last
         self._parcels: list[Parcel] = []
         self._has_deltas = False
         self.forget()
@@ -112,23 +113,17 @@ class Thread:
     def take_in(self, stored: _packed.Stored) -> None:
         self.fetch(stored.values)
         versions = (stored.frame or {}).get("channel_versions", {})
-        self.note(stored.namespace, stored.checkpoint_id, Version(versions, self.values_of(stored)))
+        values = self.values_of(stored)
+        histories = {k: v for k, v in split(stored.state).items() if k not in values}
+        self.note(stored.namespace, stored.checkpoint_id, Version(versions, values, histories))
 
-    def begin(self, run: int, view: View) -> None:
-        self._views.pop(run, None)
-        self._views[run] = view
-        if len(self._views) > _RECENT:
-            self._views.popitem(last=False)
-
-    def _view_for(self, place: Place) -> View:
-        if place.namespace:  # A subgraph does not say whose it is, so it makes no claim.
-            newest = next(reversed(self._views.values()), None) if place.run else None
-            return View(newest.generation if newest else None)
-        if place.run and place.run in self._views:
-            return self._views[place.run]
-        if isinstance(seen := place.checkpoint, Seen) and place.expected_latest is not None:
-            return seen.view
-        return View(None)
+    def history_of(self, place: Place, channel: str, version: object) -> bytes | None:
+        """For a copy of a checkpoint, which hangs from the original's parent and not from it."""
+        for (namespace, id), known in self._recent.items():
+            is_beside = namespace == place.namespace and id != place.checkpoint
+            if is_beside and channel in known.histories and known.has(channel, version):
+                return known.histories[channel]
+        return None
 
     def values_of(self, stored: _packed.Stored) -> dict[str, bytes]:
         """Without a DeltaChannel's history, which a forked or pruned checkpoint holds."""
@@ -172,25 +167,37 @@ class Thread:
         with self.lock:
             self._parcels.remove(parcel)
             if not parcel.delivered.is_set():
-                self._save(parcel.place, {}, [], [parcel])
+                self._save(parcel.place, parcel.view, {}, [], [parcel])
 
     def save_checkpoint(
-        self, place: Place, checkpoint: Mapping[str, Any], state: bytes, *, consolidate: bool
+        self,
+        place: Place,
+        view: View,
+        checkpoint: Mapping[str, Any],
+        state: bytes,
+        *,
+        consolidate: bool,
     ) -> None:
         # LangGraph holds a checkpoint back until a DeltaChannel's writes are saved.
         self._has_deltas |= "counters_since_delta_snapshot" in checkpoint["metadata"]
         along = [p for p in self._parcels if p.goes_with(place, checkpoint["checkpoint_id"])]
-        self._save(place, {"checkpoint": checkpoint, "consolidate": consolidate}, [state], along)
+        self._save(
+            place, view, {"checkpoint": checkpoint, "consolidate": consolidate}, [state], along
+        )
 
     def _save(
-        self, place: Place, parts: Mapping[str, object], values: list[bytes], parcels: list[Parcel]
+        self,
+        place: Place,
+        view: View,
+        parts: Mapping[str, object],
+        values: list[bytes],
+        parcels: list[Parcel],
     ) -> None:
         writes = []
         for parcel in parcels:
             for index, (channel, typed) in enumerate(parcel.writes):
                 values.append(pack(_values.fold(self.pieces, typed)))
                 writes.append(parcel.as_sent(index, channel, values[-1]))
-        view = self._view_for(place)
         body = {
             "writes": writes,
             "thread_id": self.name,

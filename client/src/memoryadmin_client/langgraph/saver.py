@@ -70,11 +70,11 @@ class MemoryAdminSaver(ThreadedSaver):
     ) -> None:
         if serde and allowed_classes:
             raise ValueError("With your own `serde`, give the classes to its `StrictSerializer`.")
-        super().__init__(serde or StrictSerializer(allowed_classes))
+        super().__init__(serde or StrictSerializer(allowed_classes), subject_key)
         self.client = Client(
             url, api_key, timeout=timeout, max_retries=max_retries, http_client=http_client
         )
-        self._subject_key, self._messages_key = subject_key, messages_key
+        self._messages_key = messages_key
         self._consolidate = consolidate
         self._kept = {*_config.KEPT_CONFIGURABLE, subject_key, *keep_configurable}
         self._direct = None if http_client else Direct(self.client._transport, timeout)
@@ -102,11 +102,13 @@ class MemoryAdminSaver(ThreadedSaver):
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         place, thread = self._open(config)
+        if not place.namespace:
+            self._runs.catch_up(place.thread)
         with thread.lock:
             found = _again_if_changed(lambda: thread.read(place))
             view = View.of(found.generation, found.claim)
             if place.run and not place.namespace:
-                thread.begin(place.run, view)
+                self._runs.begin(place, view)
             if (stored := found.checkpoint) is None:
                 return None
             return self._tuple(
@@ -181,7 +183,7 @@ class MemoryAdminSaver(ThreadedSaver):
     ) -> RunnableConfig:
         place, thread = self._open(config)
         values, versions = checkpoint["channel_values"], checkpoint["channel_versions"]
-        with thread.lock:
+        with self._runs.saving(place, checkpoint["id"]), thread.lock:
             parent = thread.version_at(place) if place.checkpoint else None
             packed = {}
             for name in {**values, **versions}:
@@ -190,7 +192,12 @@ class MemoryAdminSaver(ThreadedSaver):
                         packed[name] = parent.values[name]
                 elif name in values:
                     packed[name] = self._pack(thread, place, values[name])
-            state = join(packed)
+            histories = {
+                name: history
+                for name, version in versions.items()
+                if name not in packed and (history := thread.history_of(place, name, version))
+            }
+            state = join(packed | histories)
             sent = {
                 "checkpoint_id": checkpoint["id"],
                 "parent_checkpoint_id": place.checkpoint or "",
@@ -200,8 +207,9 @@ class MemoryAdminSaver(ThreadedSaver):
                 "state": _packed.text(state),
                 "messages_key": self._messages_key,
             }
-            thread.save_checkpoint(place, sent, state, consolidate=self._consolidate)
-            thread.note(place.namespace, checkpoint["id"], Version(versions, packed))
+            view = self._runs.view_for(place)
+            thread.save_checkpoint(place, view, sent, state, consolidate=self._consolidate)
+            thread.note(place.namespace, checkpoint["id"], Version(versions, packed, histories))
         return config_for(config["configurable"]["thread_id"], place.namespace, checkpoint["id"])
 
     def put_writes(
@@ -214,8 +222,10 @@ class MemoryAdminSaver(ThreadedSaver):
         place, thread = self._open(config)
         if not writes:
             return
-        typed = [(channel, self.serde.dumps_typed(value)) for channel, value in writes]
-        thread.save_writes(Parcel(place, task_id, task_path, typed))
+        with self._runs.saving(place, None):
+            typed = [(channel, self.serde.dumps_typed(value)) for channel, value in writes]
+            view = self._runs.view_for(place)
+            thread.save_writes(Parcel(place, view, task_id, task_path, typed))
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         """The random part keeps the versions of two forks apart."""
@@ -283,7 +293,7 @@ class MemoryAdminSaver(ThreadedSaver):
 
     def _history(self, channel: str, seed: Any, updates: Any) -> DeltaChannelHistory:
         writes = [(task, channel, _values.load(self.serde, value)) for task, value in updates]
-        history: DeltaChannelHistory = {"writes": writes}
+        history = cast(DeltaChannelHistory, {"writes": writes})
         if seed and _values.is_transcript(seed[0]):
             history["seed"] = [entry.value for entry in _values.entries(self.serde, seed[0])]
         elif seed:

@@ -49,8 +49,8 @@ class StrictSerializer(jsonplus.JsonPlusSerializer):
             names = ", ".join(sorted({f"{event['module']}.{event['name']}" for event in blocked}))
             classes = ", ".join(sorted({event["name"] for event in blocked}))
             raise UnlistedClassError(
-                f"The checkpoint holds {names}, which was not loaded. If you trust it, list it: "
-                f"MemoryAdminSaver(allowed_classes=[{classes}])."
+                f"The checkpoint holds {names}, which was not loaded. If you trust it, add it to "
+                f"the list: MemoryAdminSaver(allowed_classes=[{classes}])."
             )
         return value
 
