@@ -19,6 +19,13 @@ def day_and_time(moment: datetime) -> str:
     return f"{day(moment)}, {timezone.localtime(moment):%H:%M}"
 
 
+def time_or_day(moment: datetime) -> str:
+    local = timezone.localtime(moment)
+    if local.date() != timezone.localdate():
+        return day(moment)
+    return _("Today, %(time)s") % {"time": f"{local:%H:%M}"}
+
+
 def age(moment: datetime) -> str:
     """“3 months ago”, or “in 2 days”."""
     delta = moment - timezone.now()

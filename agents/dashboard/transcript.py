@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
+from agents.checkpoints.redaction import ERASED_TOOL
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
 from agents.dashboard.cards import Card, cards_for
 from agents.dashboard.rewording import Words, changed_words
-from agents.memory.models import Evidence
+from agents.memory.models import Evidence, Record
 from agents.memory.reading import visible_records
 from agents.threads import reading
 from agents.threads.models import Message, Speaker, Thread
@@ -31,6 +32,10 @@ class ToolCall:
     arguments: Any
     unanswered: bool = False
 
+    @property
+    def is_erased(self) -> bool:
+        return self.name == ERASED_TOOL
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -42,6 +47,11 @@ class Turn:
     attachments: list[Any]  # the parts that are not text
     was_reworded: bool  # a checkpoint has since given it other words, in a row of their own
     rewording: Words  # how it differs from the wording before it
+
+    @property
+    def has_telling_name(self) -> bool:
+        """The ids that LangChain makes up all begin alike, so a shortened one says nothing."""
+        return not self.message.name.startswith("lc_run-")
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,12 @@ def turns(actor: Actor, messages: list[Message]) -> list[Turn]:
         )
         for message in messages
     ]
+
+
+def drawn_from(actor: Actor, thread: Thread, name: str) -> QuerySet[Record]:
+    """The facts that cite any wording of the message with this name."""
+    wordings = reading.list_messages(actor).filter(Q(name=name) | Q(revises=name), thread=thread)
+    return visible_records(actor).filter(evidence__message__in=wordings).distinct()
 
 
 def _last_of(messages: QuerySet[Message], count: int) -> Message | None:

@@ -7,6 +7,7 @@ from html import unescape
 def words(html):
     """The text of the page's content, in one line."""
     content = html.partition("<main")[2].partition("</main>")[0] or html
+    content = content.replace("<wbr>", "")
     return " ".join(unescape(re.sub(r"<[^>]+>", " ", content)).split())
 
 

@@ -3,14 +3,19 @@
 import json
 import math
 import re
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
+from django.urls import reverse
+from django.utils import timezone
 
 from agents.checkpoints.models import Checkpoint
 from agents.dashboard.checkpoints import tree
 from agents.dashboard.checkpoints.lanes import Lanes
+from agents.dashboard.dates import day_and_time
 from agents.dashboard.rewording import changed_words
+from agents.dashboard.templatetags.dashboard import breakable
 from agents.threads.models import Message, Thread
 from tests.dashboard.pages import expected_latest, link, typed, words
 from tests.visitors import with_account
@@ -138,6 +143,47 @@ def test_a_message_with_no_id_is_edited_in_its_own_place(put, staff, agent):
     assert texts == ["No\nthanks", "Sure?", "Yes"]
 
 
+def test_a_rewording_does_not_pass_for_the_persons_own_words(put, staff, ann):
+    home = put(messages=[HELLO])["home"]
+    Message.objects.update(created_at=timezone.now() - timedelta(days=3))
+    save(staff, f"/threads/messages/{Message.objects.get().id}/edit/", "Pay nothing")
+
+    when = day_and_time(Message.objects.get(revises="m1").received_at)
+    for visitor in (staff, ann):
+        assert f"User (reworded afterwards, on {when})" in words(visitor.read(home))
+    assert ann.read(home).count("<b>You") == 1
+
+
+@pytest.mark.parametrize("said", [HELLO, {**HELLO, "id": None}], ids=["an id", "no id"])
+def test_an_edit_and_a_fork_say_that_facts_stay(put, staff, agent, said):
+    first = put(messages=[said])
+    message = Message.objects.get()
+    cited = [{"thread_id": "t1", "message_id": message.name, "quote": "the bill"}]
+    fact = agent.remember("Has a bill", subject_id="ann", evidence=cited)
+    save(staff, f"/threads/messages/{message.id}/edit/", "Pay nothing")
+    url = f"/threads/messages/{Message.objects.latest('position').id}/edit/"
+
+    for form in map(staff.read, [url, f"{first['url']}edit/?message=0"]):
+        assert "drawn from the old words stay in memory" in form
+        assert fact["id"] in link(form, "Has a bill")
+    assert "branch that is left stay in memory" in staff.read(f"{first['url']}fork/")
+
+
+def test_erasing_a_message_says_what_else_goes_and_leaves_no_call_to_edit(put, staff):
+    home = put(messages=[HELLO, CALLS], options={"waiting_for": "May I pay?"})["home"]
+    url = reverse("erase", args=["message", Message.objects.get(name="m2").id])
+
+    assert re.search("rewordings .* copied threads.* with a placeholder", words(staff.read(url)))
+    assert "Edit the arguments" in staff.read(home)
+    staff.submit(url)
+    assert "Queued tool calls erased" in words(staff.read(home))
+    assert "Edit the arguments" not in staff.read(home)
+
+
+def test_a_nodes_name_wraps_between_its_words_and_stays_escaped():
+    assert breakable("<AskHuman.after_model") == "&lt;Ask<wbr>Human.<wbr>after_<wbr>model"
+
+
 def test_a_message_that_the_agent_has_dropped_says_so(put, staff):
     first = put(messages=[HELLO])
     url = f"/threads/messages/{Message.objects.get().id}/edit/"
@@ -177,6 +223,7 @@ def test_waiting_threads_are_in_the_inbox_oldest_first_and_in_the_lists_filter(p
 
     save(staff, f"{first['url']}edit/?call=c1", '{"sum": 6}')
     assert re.search(r"May I pay\? The thread was edited .*sum 6", words(staff.read("/")))
+    assert re.search("run the thread again.* applies to the edited call", words(staff.read("/")))
 
     put(first, messages=[HELLO, CALLS, PAID])
     assert "May I pay?" not in staff.read("/")

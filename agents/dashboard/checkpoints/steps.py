@@ -107,7 +107,9 @@ def _who(viewer: Actor, row: Checkpoint, names: dict[UUID, str]) -> str:
     name = names.get(row.actor_id) if row.actor_id else None
     if name and row.actor_type == ActorType.KEY:
         text = (
-            _("Edited with the key “%(name)s”") if is_edit else _("Forked with the key “%(name)s”")
+            _("Edited with the API key “%(name)s”")
+            if is_edit
+            else _("Forked with the API key “%(name)s”")
         )
     else:
         text = _("Edited by %(name)s") if is_edit else _("Forked by %(name)s")

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -35,6 +36,7 @@ class Target:
     text: str  # what the form begins with
     key: str = ""  # the message's id, the call's id, or the key of the state
     index: int | None = None
+    fingerprint: UUID | None = None  # of a message
 
     def changes(self, new: Any) -> dict[str, Any]:
         """As `forking.fork` takes them."""
@@ -84,6 +86,16 @@ def as_transcribed(row: Message) -> Target:
     return _message(NewMessage(id=name, role=row.role, name=row.author, content=row.text), None)
 
 
+def transcribed_name(checkpoint: Checkpoint, target: Target) -> str:
+    """What the transcript calls a message. One with no id is known by its words and its place."""
+    if target.key or target.fingerprint is None:
+        return target.key
+    rows = Message.objects.filter(thread_id=checkpoint.thread_id, fingerprint=target.fingerprint)
+    rows = rows.only("name", "revises").order_by("position")
+    row = rows.filter(name__startswith=f"{target.index}-").last() or rows.last()
+    return (row.revises or row.name) if row else ""
+
+
 def queued_call(checkpoint: Checkpoint, id: str) -> Target:
     shelf = Shelf(checkpoint.thread_id)
     entries = conversation.entries_at(shelf, checkpoint)
@@ -114,7 +126,7 @@ def _message(message: NewMessage, index: int | None) -> Target:
     said = Said(message)
     if len(said.text) >= limits.MESSAGE_BYTES:  # It was cut when it was read.
         raise _too_large()
-    return Target("message", said.speaker, said.text, message.id, index)
+    return Target("message", said.speaker, said.text, message.id, index, message.fingerprint)
 
 
 def _as_text(value: Any) -> str:

@@ -25,11 +25,13 @@ register = template.Library()
 register.filter("readable", readable)
 register.filter("day", dates.day)
 register.filter("day_and_time", dates.day_and_time)
+register.filter("time_or_day", dates.time_or_day)
 
 _TREE_ITEMS = 200
 _SURROUNDINGS = 200
 _FIELDS = 20
 _LINE = 300
+_JOINT = re.compile(r"(?<=[._])(?=[^\W_])|(?<=[a-z])(?=[A-Z])")
 
 
 @register.simple_tag
@@ -42,6 +44,12 @@ def icon(name: str) -> str:
 def ago(moment: datetime) -> SafeString:
     html = '<time datetime="{}" title="{}">{}</time>'
     return format_html(html, moment.isoformat(), dates.day_and_time(moment), dates.age(moment))
+
+
+@register.filter
+def breakable(text: str) -> SafeString:
+    """Lets a name like `ReviewMiddleware.after_model` wrap between its words."""
+    return format_html_join(mark_safe("<wbr>"), "{}", zip(_JOINT.split(text)))
 
 
 @register.filter

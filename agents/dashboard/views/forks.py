@@ -19,9 +19,13 @@ from agents.dashboard.checkpoints.steps import describe, graph_name
 from agents.dashboard.checkpoints.targets import Target
 from agents.dashboard.forms.base import Filters, NameField
 from agents.dashboard.forms.checkpoints import EditForm, ForkForm
+from agents.dashboard.transcript import drawn_from
 from agents.dashboard.visit import Visit, page
+from agents.memory.models import Record
 from agents.threads.models import Message
 from agents.threads.reading import get_message
+
+_FACTS = 20
 
 
 class Wanted(Filters):
@@ -100,4 +104,13 @@ def _fork(
         subgraph=graph_name(checkpoint.namespace),
         expected_latest=seen or latest.name,
         outlook=outlook_from(checkpoint, latest),
+        facts=_facts(visit, checkpoint, target),
     )
+
+
+def _facts(visit: Visit, checkpoint: Checkpoint, target: Target | None) -> list[Record]:
+    if target is None or target.kind != "message":
+        return []
+    name = targets.transcribed_name(checkpoint, target)
+    records = drawn_from(visit.actor, checkpoint.thread, name)
+    return list(records.order_by("id")[:_FACTS]) if name else []
