@@ -12,7 +12,8 @@ from uuid import UUID
 
 import ormsgpack
 import pytest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.documents import Document
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Command, interrupt
@@ -180,3 +181,23 @@ def test_an_encrypted_thread_resumes_and_the_server_sees_none_of_it(
     assert [question["$type"] for question in latest.waiting_for] == ["opaque"]
     assert transcript(agent) == []
     assert not any(map(canary.holds, wire.sent))
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        SystemMessage("Be brief."),
+        HumanMessage([{"type": "text", "text": "Привет"}], name="ann", id="1"),
+        HumanMessage("Hi", own_field=1),
+        AIMessage(
+            "",
+            tool_calls=[{"id": "c", "name": "pay", "args": {"sum": 1.0, "to": ("a", True)}}],
+            response_metadata={"model": "m"},
+            usage_metadata={"input_tokens": 1, "output_tokens": 2, "total_tokens": 3},
+        ),
+        AIMessage("Soon", additional_kwargs={"day": date(2026, 3, 1)}),
+        ToolMessage("Found", tool_call_id="c", artifact=[Document("A page")]),
+    ],
+)
+def test_a_message_has_the_bytes_that_langgraph_gives_it(message):
+    assert StrictSerializer().dumps_typed([message]) == JsonPlusSerializer().dumps_typed([message])

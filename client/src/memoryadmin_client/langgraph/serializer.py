@@ -6,12 +6,14 @@ from types import FunctionType
 from typing import Any
 
 import ormsgpack
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.checkpoint.serde import jsonplus
 from langgraph.checkpoint.serde.event_hooks import SerdeEvent, register_serde_event_listener
 
 from memoryadmin_client.errors import MemoryAdminError
 
 _ESCAPES = [("builtins", "str"), ("builtins", "int"), ("builtins", "dict")]
+_MESSAGES = {AIMessage, HumanMessage, SystemMessage, ToolMessage}
 _OPTIONS = jsonplus._option & ~ormsgpack.OPT_REPLACE_SURROGATES
 _blocked: ContextVar[list[SerdeEvent] | None] = ContextVar("blocked", default=None)
 
@@ -67,6 +69,17 @@ def _encode(value: Any) -> bytes:
         return ormsgpack.packb(_escaped(value), default=_as_extension, option=_OPTIONS)
 
 
+def _as_extension(value: Any) -> Any:
+    """Every step serialises all messages, and `model_dump` would only copy their plain fields."""
+    if (kind := type(value)) in _MESSAGES and not value.__pydantic_extra__:
+        try:
+            parts = (kind.__module__, kind.__name__, value.__dict__, "model_validate_json")
+            return ormsgpack.Ext(jsonplus.EXT_PYDANTIC_V2, ormsgpack.packb(parts, option=_OPTIONS))
+        except ormsgpack.MsgpackEncodeError:
+            pass
+    return _as_langgraph_would(value)
+
+
 def _escaped(value: Any) -> Any:
     """MessagePack has no huge integers and no half surrogate pairs, so they go as constructors."""
     if type(value) is str and not _is_utf8(value):
@@ -95,7 +108,7 @@ def _is_utf8(text: str) -> bool:
 
 
 # LangGraph's own encoding of objects, bound to `_encode` for what is inside of them.
-_as_extension = FunctionType(
+_as_langgraph_would = FunctionType(
     jsonplus._msgpack_default.__code__, {**vars(jsonplus), "_msgpack_enc": _encode}
 )
 register_serde_event_listener(_note)
