@@ -36,6 +36,8 @@ CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 BEHIND_PROXY: bool = env.bool("MEMORYADMIN_BEHIND_PROXY", default=False)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY else None
+# The only hosts that checks and webhooks may call.
+OUTBOUND_HOSTS: list[str] = env.list("MEMORYADMIN_OUTBOUND_HOSTS", default=[])
 ROOT_URLCONF = "memoryadmin.urls"
 
 INSTALLED_APPS = [
@@ -56,6 +58,7 @@ INSTALLED_APPS = [
     "agents.erasure",
     "agents.threads",
     "agents.checkpoints",
+    "agents.execution",
     "agents.memory",
     "agents.recall",
     "agents.consolidation",

@@ -6,6 +6,7 @@ from agents.core import views
 API_APPS = [
     "threads",
     "checkpoints",
+    "execution",
     "memory",
     "recall",
     "integrations",

@@ -30,6 +30,11 @@ def exclude_writers(workspace_id: UUID) -> None:
     _take((_EXCLUSIVE, "content", workspace_id))
 
 
+def lock_names(*names: UUID) -> None:
+    """For hashes of things that may have no row yet. Always give them in the same order."""
+    _take(*((_EXCLUSIVE, "name", name) for name in names))
+
+
 def lock_memory(workspace_id: UUID, subject_id: UUID | None) -> None:
     """One subject's records change one act at a time.
 

@@ -1,18 +1,16 @@
 """`Idempotency-Key`: a repeated request gets the first answer and does nothing again."""
 
-import base64
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from cryptography.fernet import Fernet
 from django.db import transaction
-from django.utils.crypto import salted_hmac
 
 from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.models import Replay
+from agents.access.secrets import seal
 from agents.core import limits
 from agents.core.errors import Erased, Invalid, Mismatch
 from agents.core.ids import keyed_hash
@@ -39,6 +37,7 @@ def once(actor: Actor, key: str, request: object, act: Callable[[], Answer]) -> 
         raise Invalid(detail, field=HEADER)
     replay_id = keyed_hash("replay", actor.party.id, key)
     request_hash = keyed_hash("request", request)
+    cipher = seal("replay", key)  # Answers can hold new keys and links.
     locks.lock_replay(replay_id)
     if stored := Replay.objects.filter(id=replay_id).first():
         if stored.request_hash != request_hash:
@@ -46,14 +45,14 @@ def once(actor: Actor, key: str, request: object, act: Callable[[], Answer]) -> 
             raise Mismatch(detail, field=HEADER)
         if stored.sealed_body is None:
             raise Erased("This request was carried out, and what it concerned was since erased.")
-        return Answer(stored.status, _seal(key).decrypt(bytes(stored.sealed_body)), replayed=True)
+        return Answer(stored.status, cipher.decrypt(bytes(stored.sealed_body)), replayed=True)
     answer = act()
     Replay.objects.create(
         id=replay_id,
         workspace_id=actor.workspace_id,
         request_hash=request_hash,
         status=answer.status,
-        sealed_body=_seal(key).encrypt(answer.body),
+        sealed_body=cipher.encrypt(answer.body),
         mentions=list({UUID(found.decode()) for found in _UUID.findall(answer.body)}),
     )
     return answer
@@ -63,9 +62,3 @@ def forget_answers(workspace_id: UUID, ids: Iterable[UUID]) -> int:
     """Drop the stored answers that mention these objects. Their keys still block a repeat."""
     replays = Replay.objects.filter(workspace_id=workspace_id, mentions__overlap=list(ids))
     return replays.update(sealed_body=None, mentions=[])
-
-
-def _seal(key: str) -> Fernet:
-    """Answers can hold new keys and links, which must not lie readable in the database."""
-    secret = salted_hmac("memoryadmin.replay-seal", key, algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(secret))

@@ -22,12 +22,12 @@ class Right(Enum):
     """What goes beyond reading memory and conversations, which every role may do."""
 
     OVERSEE = auto()  # the workspace as a whole: audit log, jobs, health
-    INSPECT = auto()  # read checkpoints
-    CONVERSE = auto()  # store messages and checkpoints
+    INSPECT = auto()  # read checkpoints, tasks, operations and artifacts
+    CONVERSE = auto()  # write those, and messages
     REMEMBER = auto()  # write and change records
     ERASE = auto()
     DECIDE = auto()  # confirm records and decide disputes, as a person or for one
-    OPERATE = auto()  # assign threads, edit checkpoints, merge subjects, retry jobs, issue links
+    OPERATE = auto()  # settle operations, edit checkpoints, merge subjects, issue links, and more
     ADMINISTER = auto()  # people, keys and settings
 
 

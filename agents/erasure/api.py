@@ -16,6 +16,9 @@ _TARGETS = {
     frozenset({"thread_id", "message_id"}): TargetType.MESSAGE,
     frozenset({"thread_id"}): TargetType.THREAD,
     frozenset({"subject_id"}): TargetType.SUBJECT,
+    frozenset({"task_id"}): TargetType.TASK,
+    frozenset({"operation_id"}): TargetType.OPERATION,
+    frozenset({"artifact_id"}): TargetType.ARTIFACT,
 }
 
 
@@ -26,6 +29,9 @@ class ErasureRequest(Strict):
     thread_id = Name(required=False)
     message_id = Name(required=False)
     subject_id = Name(required=False)
+    task_id = Name(required=False)
+    operation_id = Name(required=False)
+    artifact_id = serializers.UUIDField(required=False)
     dry_run = serializers.BooleanField(default=False)
 
 
@@ -43,14 +49,17 @@ class Erasure(Shape):
 
 @Endpoint(Erasure, takes=ErasureRequest, statuses=(202, 200))
 def create_erasure(call: Call) -> object:
-    """Erase a record, a message, a thread or a subject.
+    """Erase a record, a message, a thread, a subject, a task, an operation or an artifact.
 
     It is hidden at once, and gone when the status is `done`. A dry run only counts, with a 200.
     """
     names: dict[str, Any] = {k: v for k, v in call.given.items() if k != "dry_run"}
     target_type = _TARGETS.get(frozenset(names))
     if target_type is None:
-        raise Invalid("Give one of: memory_id; thread_id and message_id; thread_id; subject_id.")
+        raise Invalid(
+            "Give one of: memory_id; thread_id and message_id; thread_id; subject_id; task_id; "
+            "operation_id; artifact_id."
+        )
     call.actor.require(Right.ERASE)
     target_id = LOCATORS[target_type].resolve(call.actor, **names)
     if call.given["dry_run"]:

@@ -66,6 +66,8 @@ def delete_hidden(workspace_id: UUID, erasure_id: UUID) -> Progress:
     unfinished = Erasure.objects.filter(workspace_id=workspace_id, finished_at=None)
     ids = list(unfinished.values_list("id", flat=True))
     for holder in reversed(HOLDERS):
+        if holder.release and holder.release(ids) is Progress.MORE:
+            return Progress.MORE
         for model in holder.models:
             if _delete_batch(model.with_hidden.filter(erasure_id__in=ids), workspace_id) == BATCH:
                 return Progress.MORE

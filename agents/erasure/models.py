@@ -11,6 +11,9 @@ class TargetType(models.TextChoices):
     MESSAGE = "message"
     THREAD = "thread"
     SUBJECT = "subject"
+    TASK = "task"
+    OPERATION = "operation"
+    ARTIFACT = "artifact"
 
 
 class Erasure(InWorkspace, Authored, Row):

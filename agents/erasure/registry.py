@@ -9,6 +9,7 @@ from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
 from agents.core.models import Erasable
+from agents.jobs.kinds import Progress
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,15 @@ class Holder:
     """`hide` runs in the request, with all writers locked out, and is rolled back for a preview.
 
     It sets `erasure_id` on the rows that must go and rewrites those that only lose a part.
-    The erasure's job then deletes the marked rows of `models`, in that order.
+    The erasure's job then deletes the marked rows of `models`, in that order. Before that it calls
+    `release` with the erasures' ids, outside any transaction, to delete what lies outside the
+    database, for as long as that answers that there is more.
     """
 
     hide: Callable[[Plan], None]
     models: Sequence[type[Erasable]]
     count_labels: dict[str, StrOrPromise]
+    release: Callable[[list[UUID]], Progress] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Runs jobs, and finds those that Redis or a worker lost."""
 
 import logging
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -8,6 +9,7 @@ from uuid import UUID
 from django.db.models import F, Q
 from django.utils import timezone
 
+from agents.access.tidy import delete_expired
 from agents.core import limits
 from agents.core.ids import new_id
 from agents.core.logs import type_name
@@ -22,6 +24,10 @@ BACKOFF = [timedelta(seconds=seconds) for seconds in (5, 20, 60, 300)]
 WORKER_LOST = "The worker stopped before it finished."
 _ANNOUNCE_AGAIN_AFTER = timedelta(seconds=10)
 _SWEEP_SIZE = 200
+
+# What later apps do every few seconds, and every few minutes. Each must be safe to run twice.
+on_sweep: list[Callable[[], None]] = []
+on_tidy: list[Callable[[], None]] = []
 
 
 def run(job_id: UUID) -> None:
@@ -64,11 +70,24 @@ def sweep() -> None:
         # One row at a time: a writer may hold one of them while it waits for another.
         Job.objects.filter(id=job_id).update(announced_at=now)
         broker.announce(job_id)
+    _run_each(on_sweep)
 
 
 def delete_finished() -> None:
     long_ago = timezone.now() - limits.FINISHED_JOB_LIFETIME
     Job.objects.filter(status=Status.SUCCEEDED, finished_at__lt=long_ago).delete()
+
+
+def tidy() -> None:
+    _run_each([delete_expired, delete_finished, *on_tidy])
+
+
+def _run_each(chores: list[Callable[[], None]]) -> None:
+    for chore in chores:
+        try:
+            chore()
+        except Exception:
+            logger.exception("%s failed.", chore.__qualname__)
 
 
 def _fail(job: Job, error: str) -> None:

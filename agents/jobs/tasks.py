@@ -6,7 +6,6 @@ from uuid import UUID
 from celery import shared_task
 from celery.signals import worker_ready
 
-from agents.access.tidy import delete_expired
 from agents.jobs import broker, runner
 
 
@@ -22,8 +21,7 @@ def sweep() -> None:
 
 @shared_task(name="memoryadmin.tidy")
 def tidy() -> None:
-    delete_expired()
-    runner.delete_finished()
+    runner.tidy()
 
 
 @worker_ready.connect

@@ -1,0 +1,147 @@
+"""The only code that calls other systems over HTTP.
+
+It calls only hosts that the installation allows, follows no redirect, takes no proxy from the
+environment, and gives up after a fixed time and size. Never call it inside a transaction.
+"""
+
+import asyncio
+import ssl
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cache
+
+import httpx
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from agents.core import limits
+from agents.core.errors import Invalid
+
+_AT_ONCE = 10
+_HEADERS = {"User-Agent": "memoryadmin", "Accept-Encoding": "identity"}  # Nothing to unpack.
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Failure(models.TextChoices):
+    """Why there is no answer. Unlike an exception's message, this can be stored and logged."""
+
+    NOT_ALLOWED = "not_allowed", _("The installation does not allow this host.")
+    UNREACHABLE = "unreachable", _("The host could not be reached.")
+    BROKEN = "broken", _("The connection broke before the answer was complete.")
+    TIMEOUT = "timeout", _("No answer came in time.")
+    REDIRECT = "redirect", _("The answer was a redirect, which is never followed.")
+    TOO_LARGE = "too_large", _("The answer was too large.")
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    body: bytes | None = None
+    reads_body: bool = True  # False if the status is all that matters
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: httpx.Headers
+    body: bytes
+
+
+def require_allowed(url: str, *, field: str = "url") -> None:
+    """For the moment when an address is saved. Every request is checked again as it is sent."""
+    parsed = _parsed(url)
+    if parsed is None:
+        detail = gettext("Use an http or https address, with no user name or password in it.")
+        raise Invalid(detail, field=field)
+    if not _is_allowed(parsed):
+        detail = gettext(
+            "This installation may not call %(host)s. Whoever runs it can add that to "
+            "MEMORYADMIN_OUTBOUND_HOSTS."
+        )
+        raise Invalid(
+            detail % {"host": parsed.netloc.decode()}, field=field, code="host_not_allowed"
+        )
+
+
+def send(request: Request) -> Answer | Failure:
+    return send_all([request], within=limits.OUTBOUND_TIME)[0]
+
+
+def send_all(requests: Sequence[Request], *, within: timedelta) -> list[Answer | Failure]:
+    """A few at a time. Whatever is unanswered when the time is up is a `TIMEOUT`."""
+
+    async def one(request: Request, turn: asyncio.Semaphore) -> Answer | Failure:
+        # httpx only limits each read, so a host that trickles bytes could go on for ever.
+        try:
+            async with asyncio.timeout(within.total_seconds()), turn:
+                async with asyncio.timeout(limits.OUTBOUND_TIME.total_seconds()):
+                    return await _exchange(request)
+        except TimeoutError:
+            return Failure.TIMEOUT
+        except httpx.ConnectError:
+            return Failure.UNREACHABLE
+        except (httpx.HTTPError, ssl.SSLError):
+            return Failure.BROKEN
+
+    async def every() -> list[Answer | Failure]:
+        turn = asyncio.Semaphore(_AT_ONCE)
+        answers = await asyncio.gather(*(one(request, turn) for request in requests))
+        await asyncio.get_running_loop().shutdown_asyncgens()
+        return answers
+
+    # asyncio.run would wait for a name lookup that hangs.
+    with closing(asyncio.new_event_loop()) as loop:
+        return loop.run_until_complete(every())
+
+
+async def _exchange(request: Request) -> Answer | Failure:
+    url = _parsed(request.url)
+    if url is None or not _is_allowed(url):
+        return Failure.NOT_ALLOWED
+    async with (
+        httpx.AsyncClient(verify=_tls(), trust_env=False, timeout=None, headers=_HEADERS) as http,
+        http.stream(request.method, url, headers=request.headers, content=request.body) as response,
+    ):
+        if 300 <= response.status_code < 400:
+            return Failure.REDIRECT
+        body = bytearray()
+        if request.reads_body:
+            async for chunk in response.aiter_raw():
+                body += chunk
+                if len(body) > limits.OUTBOUND_ANSWER_BYTES:
+                    return Failure.TOO_LARGE
+        return Answer(response.status_code, response.headers, bytes(body))
+
+
+def _parsed(url: str) -> httpx.URL | None:
+    try:
+        parsed = httpx.URL(url)
+    except (httpx.InvalidURL, ValueError):
+        return None
+    is_plain = parsed.scheme in _DEFAULT_PORTS and parsed.raw_host and not parsed.userinfo
+    return parsed if is_plain and (parsed.port is None or 0 < parsed.port < 65536) else None
+
+
+def _is_allowed(url: httpx.URL) -> bool:
+    """An entry is `host`, `host:port` or `*.domain`. Without a port it allows any."""
+    host = url.raw_host.decode()
+    host = f"[{host}]" if ":" in host else host
+    names = (host, f"{host}:{url.port or _DEFAULT_PORTS[url.scheme]}")
+    entries = (entry.strip().lower() for entry in settings.OUTBOUND_HOSTS)
+    return any(
+        name.endswith(entry[1:]) if entry.startswith("*.") else name == entry
+        for entry in entries
+        for name in names
+    )
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """It honours SSL_CERT_FILE, for a receiver under a private authority."""
+    return httpx.create_ssl_context()

@@ -1,0 +1,20 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class ExecutionConfig(AppConfig):
+    name = "agents.execution"
+
+    def ready(self) -> None:
+        from agents.access import subjects
+        from agents.erasure import registry
+        from agents.execution import erasing
+        from agents.execution.checks import running
+        from agents.execution.operations import changing, leases
+        from agents.jobs import kinds, runner
+
+        kinds.register(kinds.Kind(changing.CHECK_JOB, _("Check of an operation"), running.run))
+        runner.on_sweep += [leases.end_overdue, running.queue_due]
+        registry.HOLDERS.append(erasing.HOLDER)
+        registry.LOCATORS.update(erasing.LOCATORS)
+        subjects.on_merge.append(erasing.move)

@@ -1,0 +1,97 @@
+"""The operations that an actor may see. Reading notices the leases that have ended."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.core import limits
+from agents.erasure.tombstones import why_missing
+from agents.execution.models import Attempt, Decision, Finding, Operation, Receipt
+from agents.execution.operations import leases
+from agents.execution.vocabulary import FINISHED, IN_DOUBT, UNRESOLVED
+
+
+@dataclass(frozen=True)
+class History:
+    """Each list is oldest first."""
+
+    attempts: list[Attempt]
+    receipts: list[Receipt]
+    findings: list[Finding]
+    decisions: list[Decision]
+
+
+def visible(actor: Actor) -> QuerySet[Operation]:
+    actor.require(Right.INSPECT)
+    operations = Operation.objects.select_related("subject", "task").defer("task__scratchpad")
+    return actor.narrow(operations).order_by("-id")
+
+
+def list_operations(
+    actor: Actor,
+    *,
+    operation: str | None = None,
+    outcome: str | None = None,
+    action: str | None = None,
+    task: str | None = None,
+    thread: str | None = None,
+    subject: str | None = None,
+    needs_person: bool | None = None,
+) -> QuerySet[Operation]:
+    """Newest first."""
+    operations = visible(actor)
+    leases.end_overdue(workspace_id=actor.workspace_id)
+    filters = {
+        "name": operation,
+        "outcome": outcome,
+        "action": action,
+        "task__name": task,
+        "thread_name": thread,
+        "subject__name": subject,
+    }
+    operations = operations.filter(
+        **{k: value for k, value in filters.items() if value is not None}
+    )
+    if needs_person is not None:
+        operations = operations.filter(_needs_person() if needs_person else ~_needs_person())
+    return operations
+
+
+def get_operation(actor: Actor, operation_id: UUID) -> Operation:
+    operations = visible(actor)
+    leases.end_overdue(workspace_id=actor.workspace_id, operation_id=operation_id)
+    if operation := operations.filter(id=operation_id).first():
+        return operation
+    raise why_missing(actor, operation_id)
+
+
+def history_of(operation: Operation) -> History:
+    return History(
+        attempts=list(operation.attempts.order_by("number")),
+        receipts=list(operation.receipts.order_by("at", "id")),
+        findings=list(operation.findings.order_by("at", "id")),
+        decisions=list(operation.decisions.order_by("at", "id")),
+    )
+
+
+def similar_to(actor: Actor, operation: Operation) -> list[Operation]:
+    """Other unresolved operations with its action and arguments, unless for another subject."""
+    same = Operation.objects.filter(fingerprint=operation.fingerprint, outcome__in=UNRESOLVED)
+    if operation.subject_id:
+        same = same.filter(Q(subject_id=operation.subject_id) | Q(subject=None))
+    others = actor.narrow(same).exclude(id=operation.id).only("name", "outcome")
+    return list(others.order_by("id")[: limits.SIMILAR_SHOWN])
+
+
+def _needs_person() -> Q:
+    """A permit to retry is no longer wanted once the task has ended or the agent has replanned."""
+    replanned = Operation.objects.filter(
+        fingerprint=OuterRef("fingerprint"),
+        thread_name=OuterRef("thread_name"),
+        created_at__gt=OuterRef("outcome_at"),
+    )
+    is_moot = Q(task__status__in=FINISHED) | Exists(replanned)
+    return Q(asked_at__isnull=False) & (Q(outcome__in=IN_DOUBT) | ~is_moot)
