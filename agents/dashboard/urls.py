@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from django.views.i18n import set_language
 
 from agents.dashboard.views import (
@@ -52,6 +52,10 @@ urlpatterns = [
     path("checkpoints/<uuid:id>/diff/", checkpoints.diff, name="diff"),
     path("checkpoints/<uuid:id>/edit/", forks.edit_checkpoint, name="edit-checkpoint"),
     path("checkpoints/<uuid:id>/fork/", forks.fork_checkpoint, name="fork"),
+    # Tasks and operations, and the settings of their checks and webhooks
+    path("", include("agents.dashboard.tasks.urls")),
+    path("", include("agents.dashboard.operations.urls")),
+    path("", include("agents.dashboard.outbound.urls")),
     # Erasure
     path("erase/<slug:target_type>/<uuid:id>/", erasure.erase_target, name="erase"),
     path("erasures/<uuid:id>/", erasure.receipt, name="erasure"),
