@@ -3,8 +3,6 @@
 Also how the tests are shared out among parallel workers.
 """
 
-import gc
-
 import pytest
 import time_machine
 from django.conf import settings
@@ -13,6 +11,8 @@ from redis import Redis
 from agents.access.workspaces import ensure_workspace
 from agents.jobs import broker
 from tests.cast import Api, Clock
+
+pytest_plugins = ["tests.economies"]
 
 # These start first, so that no worker is left alone with one of them at the end. Files that mostly
 # wait alternate with files that compute.
@@ -48,12 +48,6 @@ def pytest_collection_modifyitems(config, items):
 
 def _rank(item):
     return next((n for n, path in enumerate(SLOW) if item.nodeid.startswith(path)), len(SLOW))
-
-
-def pytest_collection_finish():
-    """What is imported by now lives to the end, so the garbage collector need not go through it."""
-    gc.collect()
-    gc.freeze()
 
 
 @pytest.fixture

@@ -52,6 +52,9 @@ def _isolate() -> None:
         ours = name.startswith("MEMORYADMIN_") and name not in KEPT_SETTINGS
         if ours or name in ("DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"):
             del os.environ[name]
+    # Container images often set this. The tests start hundreds of processes, and each would
+    # compile the project anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def _worker_count() -> int:

@@ -1,0 +1,44 @@
+"""Cheaper ways to do what Django and httpx do around each test. None changes what a test sees."""
+
+import gc
+from functools import cache
+
+import httpx
+import pytest
+from django.db import connection, transaction
+from django.test import TransactionTestCase
+
+# Only `migrate` writes to these. Django's flush would empty the last two and fill them again.
+_FILLED_BY_MIGRATE = {"django_migrations", "django_content_type", "auth_permission"}
+
+
+def pytest_configure():
+    # At the default of 700, the collector takes a tenth of the time.
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    """What is imported by now lives to the end, so the garbage collector need not go through it."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _economies():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", _delete_every_row)
+        # Each httpx client would read all the system's certificates anew.
+        transports = httpx._transports.default
+        patch.setattr(transports, "create_ssl_context", cache(transports.create_ssl_context))
+        yield
+
+
+def _delete_every_row(_test_case):
+    """Django's TRUNCATE makes new files for every table and index, however few the rows."""
+    names = sorted(set(connection.introspection.table_names()) - _FILLED_BY_MIGRATE)
+    tables = [connection.ops.quote_name(name) for name in names]
+    with transaction.atomic(), connection.cursor() as cursor:
+        # As TRUNCATE does, this waits for a request that the live server has yet to commit.
+        cursor.execute(f"LOCK {', '.join(tables)}")
+        cursor.execute("SET LOCAL session_replication_role = replica")  # No foreign key checks.
+        cursor.execute(";".join(f"DELETE FROM {table}" for table in tables))
