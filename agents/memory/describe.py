@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, Window
@@ -65,6 +66,8 @@ def describe(
     actor: Actor, records: Sequence[Record], *, known_at: datetime | None = None
 ) -> list[Memory]:
     """A fixed number of queries, however many records there are."""
+    if not records:
+        return []
     now = known_at or timezone.now()
     ids = [record.id for record in records]
     records = _as_known_at(records, known_at)
@@ -113,8 +116,10 @@ def visible_evidence(actor: Actor) -> QuerySet[Evidence]:
 
 def _rivalries(ids: list[UUID], known_at: datetime | None) -> dict[UUID, list[Rivalry]]:
     disputes = Dispute.objects.filter(open_at(known_at) if known_at else Q(closed_at=None))
-    disputes = disputes.filter(Q(held__in=ids) | Q(challenger__in=ids)).order_by("id")
-    rows = list(disputes.select_related("held", "challenger"))
+    disputes = disputes.filter(Q(held__in=ids) | Q(challenger__in=ids))
+    # Most records have none. The ORM is slow to write a query this wide, and slower to order it.
+    wide = disputes.select_related("held", "challenger") if disputes.exists() else ()
+    rows = sorted(wide, key=attrgetter("id"))
     sides = [side for dispute in rows for side in (dispute.held, dispute.challenger) if side]
     rivals: dict[UUID | None, Record] = {side.id: side for side in _as_known_at(sides, known_at)}
     found = defaultdict(list)
@@ -134,7 +139,9 @@ def _evidence(
         rows = rows.filter(recorded_at__lte=known_at)
     rank = Window(RowNumber(), partition_by="record_id", order_by="id")
     found: dict[UUID, list[Evidence]] = defaultdict(list)
-    for row in rows.annotate(rank=rank).filter(rank__lte=limits.EVIDENCE_SHOWN).order_by("id"):
+    # The ORM rewrites every column of a query that filters by a window, so this one has just one.
+    shown = rows.values("id").alias(rank=rank).filter(rank__lte=limits.EVIDENCE_SHOWN)
+    for row in sorted(Evidence.objects.filter(id__in=shown), key=attrgetter("id")):
         found[row.record_id].append(row)
     return found
 
@@ -148,7 +155,7 @@ def _predecessors(records: Sequence[Record], known_at: datetime | None) -> dict[
 
 
 def _as_known_at(records: Sequence[Record], known_at: datetime | None) -> Sequence[Record]:
-    if known_at is None:
+    if known_at is None or not records:
         return records
     versions = {v.record_id: v for v in versions_known_at(known_at).filter(record__in=records)}
     return [_as_of(record, versions[record.id]) for record in records if record.id in versions]
