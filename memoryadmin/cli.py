@@ -1,5 +1,7 @@
 """The `memoryadmin` command, which `./run` and `manage.py` also lead to."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -33,6 +35,10 @@ def main() -> NoReturn:
     # The launcher's modules can't even be imported elsewhere.
     if os.name != "posix":
         sys.exit("memoryadmin runs on Linux and macOS. On Windows, use WSL or Docker Compose.")
+
+    # Most objects are made by imports and stay, so looking for garbage among them is time lost.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
     from memoryadmin.launcher import commands
     from memoryadmin.launcher.errors import LaunchError, Stopped
