@@ -5,8 +5,13 @@ from functools import cache
 
 import httpx
 import pytest
+from django.core.handlers.base import BaseHandler
+from django.core.servers.basehttp import WSGIRequestHandler
+from django.core.signals import setting_changed
 from django.db import connection, transaction
+from django.dispatch import receiver
 from django.test import TransactionTestCase
+from django.test.client import ClientHandler
 
 # Only `migrate` writes to these. Django's flush would empty the last two and fill them again.
 _FILLED_BY_MIGRATE = {"django_migrations", "django_content_type", "auth_permission"}
@@ -27,6 +32,9 @@ def pytest_collection_finish():
 def _economies():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TransactionTestCase, "_fixture_teardown", _delete_every_row)
+        patch.setattr(ClientHandler, "load_middleware", _share_middleware)
+        # The live server sends headers and body apart, which would cost each answer 40 ms.
+        patch.setattr(WSGIRequestHandler, "disable_nagle_algorithm", True)
         # Each httpx client would read all the system's certificates anew.
         transports = httpx._transports.default
         patch.setattr(transports, "create_ssl_context", cache(transports.create_ssl_context))
@@ -42,3 +50,20 @@ def _delete_every_row(_test_case):
         cursor.execute(f"LOCK {', '.join(tables)}")
         cursor.execute("SET LOCAL session_replication_role = replica")  # No foreign key checks.
         cursor.execute(";".join(f"DELETE FROM {table}" for table in tables))
+
+
+def _share_middleware(handler):
+    """One chain serves all test clients, as one serves all the requests to a real server."""
+    vars(handler).update(_loaded_middleware())
+
+
+@cache
+def _loaded_middleware():
+    handler = BaseHandler()
+    handler.load_middleware()
+    return vars(handler)
+
+
+@receiver(setting_changed)
+def _reload_middleware(**_):
+    _loaded_middleware.cache_clear()

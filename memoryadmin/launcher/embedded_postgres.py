@@ -35,6 +35,8 @@ SETTINGS = {
     "log_checkpoints": "off",
 }
 THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
+# The password is long and random, so hashing it 4,096 times for each connection adds nothing.
+THROWAWAY_OPTIONS = ["--no-sync", "--set=scram_iterations=1"]
 
 
 class EmbeddedPostgres:
@@ -80,7 +82,7 @@ class EmbeddedPostgres:
             "--auth=scram-sha-256",
             "--no-instructions",
             *LOCALE_OPTIONS,
-            *([] if self._durable else ["--no-sync"]),
+            *([] if self._durable else THROWAWAY_OPTIONS),
         ]
         try:
             if account:

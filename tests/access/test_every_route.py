@@ -167,7 +167,7 @@ def test_each_page_serves_only_those_who_may_use_it_and_shows_text_as_text(anns,
 
 
 def _walk(entries, prefix, anns, callers):
-    faults = []
+    faults, audited = [], AuditEntry.objects.count()
     for name, entry in entries.items():
         method, pattern = name.split(" ")
         for target in entry.of.split() or [""]:
@@ -177,7 +177,7 @@ def _walk(entries, prefix, anns, callers):
                 values = anns | {"email": getattr(caller.client, "email", "")}
                 send = json.loads(re.sub(r"\{(\w+)\}", _filler(values), json.dumps(entry.send)))
                 with transaction.atomic():
-                    fault = _try(entry, caller, method, path, send)
+                    fault = _try(entry, caller, method, path, send, audited)
                     transaction.set_rollback(True)
                 if fault:
                     faults.append(f"{name} {target} as {who}: {fault}")
@@ -188,11 +188,10 @@ def _filler(values):
     return lambda placeholder: json.dumps(str(values[placeholder[1]]))[1:-1]
 
 
-def _try(entry, caller, method, path, send):
+def _try(entry, caller, method, path, send, audited):
     client = Visitor(headers={"Authorization": f"Bearer {caller.secret}"} if caller.secret else {})
     client.cookies = deepcopy(caller.client.cookies)
     is_api = path.startswith("/api/")
-    audited = AuditEntry.objects.count()
     if method == "GET":
         response = client.get(path, send)
     elif is_api:

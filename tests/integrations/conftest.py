@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 
 import pytest
-from django.core.servers.basehttp import WSGIRequestHandler
 from memoryadmin_client.langgraph.store import MemoryAdminStore
 
 
@@ -11,8 +10,6 @@ from memoryadmin_client.langgraph.store import MemoryAdminStore
 def store_of(live_server, monkeypatch):
     """`store_of(api, **options)` gives a store that uses this caller's key."""
     monkeypatch.setenv("no_proxy", "*")
-    # The test server sends headers and body apart, which would cost each answer 40 ms.
-    monkeypatch.setattr(WSGIRequestHandler, "disable_nagle_algorithm", True)
     with ExitStack() as stack:
         yield lambda api, **options: stack.enter_context(
             MemoryAdminStore(live_server.url, api.secret, **options)
