@@ -6,6 +6,7 @@ environment, and gives up after a fixed time and size. Never call it inside a tr
 
 import asyncio
 import ssl
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.core import limits
 from agents.core.errors import Invalid
 
-_AT_ONCE = 10
+AT_ONCE = 10
 _HEADERS = {"User-Agent": "memoryadmin", "Accept-Encoding": "identity"}  # Nothing to unpack.
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -53,6 +54,9 @@ class Answer:
     body: bytes
 
 
+Timed = tuple[Answer | Failure, timedelta]
+
+
 def require_allowed(url: str, *, field: str = "url") -> None:
     """For the moment when an address is saved. Every request is checked again as it is sent."""
     parsed = _parsed(url)
@@ -75,6 +79,11 @@ def send(request: Request) -> Answer | Failure:
 
 def send_all(requests: Sequence[Request], *, within: timedelta) -> list[Answer | Failure]:
     """A few at a time. Whatever is unanswered when the time is up is a `TIMEOUT`."""
+    return [answer for answer, _duration in send_timed(requests, within=within)]
+
+
+def send_timed(requests: Sequence[Request], *, within: timedelta) -> list[Timed]:
+    """Like `send_all`, with how long each answer was waited for."""
 
     async def one(request: Request, turn: asyncio.Semaphore) -> Answer | Failure:
         # httpx only limits each read, so a host that trickles bytes could go on for ever.
@@ -89,9 +98,13 @@ def send_all(requests: Sequence[Request], *, within: timedelta) -> list[Answer |
         except (httpx.HTTPError, ssl.SSLError):
             return Failure.BROKEN
 
-    async def every() -> list[Answer | Failure]:
-        turn = asyncio.Semaphore(_AT_ONCE)
-        answers = await asyncio.gather(*(one(request, turn) for request in requests))
+    async def timed(request: Request, turn: asyncio.Semaphore) -> Timed:
+        began = time.monotonic()
+        return await one(request, turn), timedelta(seconds=time.monotonic() - began)
+
+    async def every() -> list[Timed]:
+        turn = asyncio.Semaphore(AT_ONCE)
+        answers = await asyncio.gather(*(timed(request, turn) for request in requests))
         await asyncio.get_running_loop().shutdown_asyncgens()
         return answers
 

@@ -3,6 +3,7 @@ from agents.integrations.store import shapes
 from agents.integrations.store.ownership import Rule
 from agents.integrations.store.reading import read
 from agents.integrations.store.writing import write
+from agents.integrations.webhooks import api as webhooks
 
 
 @Endpoint(shapes.StoreAnswers, takes=shapes.StoreRead, stores_answer=False)
@@ -24,4 +25,8 @@ def write_store(call: Call) -> object:
     return {"puts": write(call.actor, call.given["puts"], rule)}
 
 
-urlpatterns = [route("store/read/", post=read_store), route("store/write/", post=write_store)]
+urlpatterns = [
+    route("store/read/", post=read_store),
+    route("store/write/", post=write_store),
+    *webhooks.urlpatterns,
+]

@@ -3,10 +3,12 @@ from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from agents.access.models import InWorkspace, Subject
 from agents.core import limits
-from agents.core.models import Erasable, hidden_rows_index
+from agents.core.models import Erasable, Row, hidden_rows_index, one_of
+from agents.integrations.webhooks.vocabulary import DeliveryStatus
 from agents.memory.models import Record
 
 
@@ -55,3 +57,71 @@ class Entry(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="entries")
     keywords = SearchVectorField(null=True)  # None if none of the value is indexed
     updated_at = models.DateTimeField()
+
+
+class Webhook(InWorkspace, Row):
+    """An address that is told of events."""
+
+    url = models.CharField(max_length=limits.URL_CHARS)
+    events = ArrayField(models.CharField(max_length=40))
+    label = models.CharField(max_length=limits.LABEL_CHARS, blank=True)
+    enabled = models.BooleanField(default=True)
+    gone = models.BooleanField(default=False)  # disabled by its receiver's 410
+    created_at = models.DateTimeField(default=timezone.now)
+
+    sealed_secret = models.BinaryField()
+    sealed_old_secret = models.BinaryField(default=b"")
+    old_secret_expires_at = models.DateTimeField(null=True)
+
+    failing_since = models.DateTimeField(null=True)
+    failures = models.PositiveIntegerField(default=0)  # batches in a row of which nothing arrived
+    paused_until = models.DateTimeField(default=timezone.now)
+    claimed_until = models.DateTimeField(default=timezone.now)  # by the worker that is sending
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="gone_is_disabled", condition=Q(gone=False) | Q(enabled=False)
+            )
+        ]
+        indexes = [models.Index(fields=["workspace"], name="webhook_by_workspace")]
+
+
+class Delivery(InWorkspace, Row):
+    """One event on its way to one webhook. It holds ids and no text, so erasure passes it by."""
+
+    # With a constraint, removing a webhook would fail a write that has just published to it.
+    webhook = models.ForeignKey(
+        Webhook, models.CASCADE, related_name="deliveries", db_constraint=False, db_index=False
+    )
+    type = models.CharField(max_length=40)
+    target_id = models.UUIDField()
+    version = models.PositiveBigIntegerField(null=True)
+    urgent = models.BooleanField()
+    created_at = models.DateTimeField()
+
+    status = models.CharField(
+        max_length=16, choices=DeliveryStatus.choices, default=DeliveryStatus.PENDING
+    )
+    next_try_at = models.DateTimeField(null=True)
+    try_count = models.PositiveIntegerField(default=0)
+    tries = models.JSONField(default=list)  # the latest, as the API shows them
+
+    class Meta:
+        constraints = [
+            one_of("delivery_status", "status", DeliveryStatus),
+            models.CheckConstraint(
+                name="pending_has_a_next_try",
+                condition=Q(status=DeliveryStatus.PENDING, next_try_at__isnull=False)
+                | ~Q(status=DeliveryStatus.PENDING) & Q(next_try_at=None),
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["webhook", "id"], name="delivery_log"),
+            models.Index(
+                fields=["webhook", "-urgent", "next_try_at"],
+                condition=Q(next_try_at__isnull=False),
+                name="delivery_due",
+            ),
+            models.Index(fields=["created_at"], name="delivery_by_age"),
+        ]

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from agents.access.events import Event, EventType
 from agents.memory import timeline
 from agents.memory.edit import Change, Edit
 from agents.memory.models import Dispute, Record, Snapshot
@@ -30,6 +31,7 @@ def follow(edit: Edit) -> None:
 def close(edit: Edit, dispute: Dispute, verdict: Verdict) -> None:
     dispute.verdict, dispute.closed_at = verdict, edit.now
     dispute.save(update_fields=["verdict", "closed_at"])
+    edit.news.append(Event(EventType.DISPUTE_CLOSED, dispute.id))
 
 
 def lapse(edit: Edit, dispute: Dispute) -> None:

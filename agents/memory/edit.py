@@ -9,6 +9,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents.access.actor import Actor
+from agents.access.events import Event
 from agents.memory.claims import CONTENT, seal
 from agents.memory.models import SNAPSHOT_FIELDS, Record, Version
 from agents.memory.vocabulary import Act
@@ -28,6 +29,7 @@ class Edit:
         self.actor = actor
         self.now = timezone.now()
         self.changes: dict[UUID, Change] = {}
+        self.news: list[Event] = []  # what happened besides those changes
         self._loaded: dict[UUID, Record] = {}
 
     def own(self, record: Record) -> Record:

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
+from agents.access.events import Event, EventType
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
@@ -46,7 +47,7 @@ def _hide(plan: Plan) -> None:
             for shared in doomed.filter(SHARED):
                 check_may_change(plan.actor, shared)
         doomed.update(erasure_id=plan.id)
-        _account_for(plan, Record.with_hidden.filter(erasure_id=plan.id))
+        _account_for(plan, edit, Record.with_hidden.filter(erasure_id=plan.id))
         # The old message must not bring the fact back, through search or a later extraction.
         Message.objects.filter(evidence__record__erasure_id=plan.id).update(withheld=True)
         drawn = Evidence.objects.filter(record__erasure_id=plan.id, message__withheld=True)
@@ -64,11 +65,12 @@ def _whole(record_id: UUID) -> set[UUID]:
     return set(Record.objects.filter(line=record.line).values_list("id", flat=True))
 
 
-def _account_for(plan: Plan, erased: QuerySet[Record]) -> None:
+def _account_for(plan: Plan, edit: Edit, erased: QuerySet[Record]) -> None:
     shown = plan.actor.narrow(erased).order_by("id")
     plan.examples += shown.values_list("statement", flat=True)[:_EXAMPLES]
     rows = list(erased.values_list("id", "subject_id"))
     plan.touched.update(id for id, _subject in rows)
+    edit.news += (Event(EventType.MEMORY_ERASED, id) for id, _subject in rows)
     bury(plan, rows)
     plan.counts["memories"] = len(rows)
     plan.counts["versions"] += Version.objects.filter(record__erasure_id=plan.id).count()
@@ -151,6 +153,8 @@ def _end_disputes(plan: Plan, edit: Edit) -> None:
     held_gone, challenger_gone = Q(held__erasure_id=plan.id), Q(challenger__erasure_id=plan.id)
     for dispute in Dispute.objects.filter(held_gone, closed_at=None, challenger__erasure_id=None):
         consequences.lapse(edit, dispute)
+    cut_short = Dispute.objects.filter(challenger_gone, closed_at=None).values_list("id", flat=True)
+    edit.news += (Event(EventType.DISPUTE_CLOSED, id) for id in cut_short)
     plan.counts["disputes"] = (
         Dispute.objects.filter(held_gone).delete()[0]
         + Dispute.objects.filter(challenger_gone).delete()[0]

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from agents.access.events import Event, EventType
 from agents.core import scopes
 from agents.memory import timeline
 from agents.memory.edit import Edit
@@ -111,7 +112,7 @@ def open_dispute(
     which: dict[str, object] = (
         {"challenger": challenger} if challenger else {"held": objection.held, "request": request}
     )
-    Dispute.objects.get_or_create(
+    dispute, is_new = Dispute.objects.get_or_create(
         closed_at=None,
         **which,
         defaults={
@@ -125,6 +126,8 @@ def open_dispute(
             "opened_at": edit.now,
         },
     )
+    if is_new:
+        edit.news.append(Event(EventType.DISPUTE_OPENED, dispute.id))
 
 
 def dispute_weaker_successor(edit: Edit, record: Record, *, among: Q) -> None:

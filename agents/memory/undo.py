@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.access import audit
 from agents.access.actor import Actor
+from agents.access.events import Event, EventType
 from agents.access.roles import Right
 from agents.core.errors import Conflict
 from agents.core.ids import new_id
@@ -81,3 +82,4 @@ def _reopen_disputes(edit: Edit, made: list[Version]) -> None:
         dispute.id, dispute.opened_at, dispute.closed_at = new_id(), edit.now, None
         dispute.verdict = ""
         dispute.save(force_insert=True)
+        edit.news.append(Event(EventType.DISPUTE_OPENED, dispute.id))
