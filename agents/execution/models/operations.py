@@ -81,7 +81,7 @@ class Attempt(InWorkspace, Authored, Row):
     lease_ends_at = models.DateTimeField()
     lapsed = models.BooleanField(default=False)  # the lease ended with no receipt
     heartbeats = models.PositiveIntegerField(default=0)
-    # Its agent's last sign of life, even after the lease: the request may have left as late as this.
+    # Its agent's last sign of life, even after the lease. The request may have left this late.
     last_heard_at = models.DateTimeField()
 
     class Meta:

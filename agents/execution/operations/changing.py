@@ -16,7 +16,7 @@ from agents.core import prepared
 from agents.erasure.tombstones import why_missing
 from agents.execution.models import Attempt, Check, Operation, Task
 from agents.execution.tasks import following
-from agents.execution.vocabulary import DEFINITE, IN_DOUBT, Outcome, SettledBy
+from agents.execution.vocabulary import IN_DOUBT, Outcome, SettledBy
 from agents.jobs.queue import enqueue
 
 CHECK_JOB = "check"
@@ -112,9 +112,10 @@ class Change:
                 enqueue(operation.workspace_id, CHECK_JOB, operation.id)
         elif operation.outcome == Outcome.CONFLICT:
             self.news.append(EventType.OPERATION_CONFLICT)
-        elif operation.outcome in DEFINITE and operation.settled_by != SettledBy.DECISION:
-            if was_in_doubt or operation.settled_by == SettledBy.CHECK:
-                self.news.append(EventType.OPERATION_SETTLED)
+        elif operation.settled_by == SettledBy.CHECK or (
+            operation.settled_by == SettledBy.RECEIPT and was_in_doubt
+        ):
+            self.news.append(EventType.OPERATION_SETTLED)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from agents.core.errors import Conflict, Erased, Mismatch, NotFound
 from agents.core.ids import keyed_hash
 from agents.erasure.tombstones import buried_among
 from agents.execution.models import Attempt, Operation
+from agents.execution.operations import leases
 from agents.execution.operations.changing import Change, changing, database_time
 from agents.execution.operations.reading import similar_to
 from agents.execution.tasks.writing import require_open, require_room, task_to_join
@@ -41,7 +42,6 @@ def name_stone(workspace_id: UUID, name: str) -> UUID:
     return keyed_hash("operation", workspace_id, name)
 
 
-@transaction.atomic
 def start(
     actor: Actor,
     *,
@@ -55,40 +55,41 @@ def start(
     refuse_similar: bool = False,
 ) -> Start:
     actor.require(Right.CONVERSE)
-    locks.join_writers(actor.workspace_id)
+    lease = timedelta(seconds=lease_seconds)
     stone = name_stone(actor.workspace_id, operation)
     intent = keyed_hash("intent", actor.workspace_id, action, _by_value(arguments))
-    locks.lock_names(stone, intent)
-    lease = timedelta(seconds=lease_seconds)
-
-    operations = Operation.objects.filter(workspace_id=actor.workspace_id)
-    if known := operations.defer("arguments", "receipt").filter(name=operation).first():
-        _require_same(actor, known, intent, subject)
-        with changing(actor, known.id) as change:
-            if not change.operation.retry_allowed:
+    leases.end_overdue(operation__fingerprint=intent)  # So that a warning gives true outcomes.
+    with transaction.atomic():
+        locks.join_writers(actor.workspace_id)
+        locks.lock_names(stone, intent)
+        operations = Operation.objects.filter(workspace_id=actor.workspace_id, name=operation)
+        if known := operations.only("subject", "fingerprint").first():
+            _require_same(actor, known, intent, subject)
+            with changing(actor, known.id) as change:
+                if change.operation.retry_allowed:
+                    return _attempt(change, lease, refuse_similar)
                 return Start(change.operation, change.now)
-            return _attempt(change, lease, refuse_similar)
-    if buried_among([stone]):
-        raise Erased("This operation was erased. It may have happened, so it can't be run again.")
+        if buried_among([stone]):
+            raise Erased("This operation was erased. It may have happened, so it can't run again.")
 
-    its_task, owner, thread_name = task_to_join(actor, task=task, subject=subject, thread=thread)
-    now = database_time()
-    new = operations.create(
-        workspace_id=actor.workspace_id,
-        name=operation,
-        action=action,
-        arguments=arguments,
-        fingerprint=intent,
-        subject=owner,
-        task=its_task,
-        thread_name=thread_name,
-        created_at=now,
-        outcome_at=now,
-    )
-    change = Change(actor, new, its_task)
-    started = _attempt(change, lease, refuse_similar)
-    change.conclude()
-    return started
+        its_task, owner, thread = task_to_join(actor, task=task, subject=subject, thread=thread)
+        now = database_time()
+        new = Operation.objects.create(
+            workspace_id=actor.workspace_id,
+            name=operation,
+            action=action,
+            arguments=arguments,
+            fingerprint=intent,
+            subject=owner,
+            task=its_task,
+            thread_name=thread,
+            created_at=now,
+            outcome_at=now,
+        )
+        change = Change(actor, new, its_task)
+        started = _attempt(change, lease, refuse_similar)
+        change.conclude()
+        return started
 
 
 def _attempt(change: Change, lease: timedelta, refuse_similar: bool) -> Start:

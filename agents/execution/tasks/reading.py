@@ -104,8 +104,13 @@ def artifact_ids(refs: Iterable[str]) -> dict[str, UUID]:
 
 
 def _backed(completed: Sequence[Task]) -> set[UUID]:
-    """Those with an effect that happened or an artifact of their own, and nothing in doubt."""
-    ids = [task.id for task in completed if not task.pending_operation_id]
-    effects = Operation.objects.filter(task_id__in=ids, outcome=Outcome.SUCCEEDED)
-    files = Artifact.objects.filter(task_id__in=ids)
-    return {*effects.values_list("task_id", flat=True), *files.values_list("task_id", flat=True)}
+    """Those with an effect that happened or a stored artifact, and with nothing in doubt."""
+    clear = [task for task in completed if not task.pending_operation_id]
+    effects = Operation.objects.filter(task__in=clear, outcome=Outcome.SUCCEEDED)
+    cited = {task: set(artifact_ids(task.artifact_refs).values()) for task in clear}
+    artifacts = Artifact.objects.filter(
+        workspace_id__in={task.workspace_id for task in clear}, id__in=set().union(*cited.values())
+    )
+    stored = set(artifacts.values_list("id", flat=True))
+    with_files = {task.id for task, ids in cited.items() if ids & stored}
+    return with_files.union(effects.values_list("task_id", flat=True))
