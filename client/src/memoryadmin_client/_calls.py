@@ -17,7 +17,7 @@ S = TypeVar("S")
 class Repeat(Enum):
     """Whether a request may be sent again when its answer did not come."""
 
-    FREELY = auto()  # it changes nothing
+    FREELY = auto()  # a second one changes nothing
     UNDER_KEY = auto()  # the server recognises it by its Idempotency-Key
     NEVER = auto()  # the server does not replay its answer, so a second one would differ
 
@@ -32,6 +32,12 @@ class Call(Generic[R]):
     body: Mapping[str, object] | None = None
     idempotency_key: str | None = None
     finish: Callable[[Any], R] = field(default=lambda answer: answer)
+    timeout: float | None = None  # by default, the client's
+    max_retries: int | None = None  # by default, the client's
+
+    def once(self, timeout: float) -> "Call[R]":
+        """The same call, for a caller that can't wait long."""
+        return replace(self, timeout=timeout, max_retries=0)
 
     def then(self, step: Callable[[R], S]) -> "Call[S]":
         """The same call, with `step` applied to its result."""
@@ -56,7 +62,7 @@ def patch(path: str, gives: type[M], body: Mapping[str, object], key: str | None
 
 
 def ask(path: str, gives: type[M], body: Mapping[str, object]) -> Call[M]:
-    """A POST that only reads."""
+    """A POST that only reads, or that the server knows again by its content."""
     return Call("POST", path, gives, Repeat.FREELY, body=body)
 
 

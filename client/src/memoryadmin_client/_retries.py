@@ -33,7 +33,9 @@ def policy(call: Call[Any], max_retries: int) -> dict[str, Any]:
 
     return {
         "retry": retry_if_exception(lambda error: _may_retry(call.repeat, error)),
-        "stop": stop_after_attempt(1 + max_retries),
+        "stop": stop_after_attempt(
+            1 + (max_retries if call.max_retries is None else call.max_retries)
+        ),
         "wait": _wait,
         "before_sleep": log,
         "reraise": True,

@@ -37,6 +37,7 @@ class Async:
     server: Server
     http: httpx.AsyncClient
     max_retries: int
+    owns_http: bool = False
 
     async def run(self, call: Call[R]) -> R:
         request = self.server.request(self.http, call)

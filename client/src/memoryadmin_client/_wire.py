@@ -70,6 +70,7 @@ class Server:
             params={name: _query_value(value) for name, value in call.query.items()},
             content=None if call.body is None else encode(call.body),
             headers=headers,
+            timeout=http.timeout if call.timeout is None else call.timeout,
         )
 
 

@@ -1,8 +1,9 @@
 """What the client raises. `MemoryAdminError` catches all of it."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from memoryadmin_client.models import FieldProblem
+from memoryadmin_client.models import FieldProblem, Operation
 
 
 class MemoryAdminError(Exception):
@@ -79,7 +80,7 @@ class TooLargeError(APIError):
 
 
 class MismatchError(APIError):
-    """422. This idempotency key was used for a different request."""
+    """422. This idempotency key or operation_id was used for a different request."""
 
 
 class ThrottledError(APIError):
@@ -88,3 +89,54 @@ class ThrottledError(APIError):
 
 class ServerError(APIError):
     """5xx. A write may or may not have been carried out."""
+
+
+class NoEffect(Exception):
+    """Raise it in a guard to say that the effect certainly did not happen, and never will."""
+
+
+class OperationError(MemoryAdminError):
+    """A guard has no receipt to give. `operation` is as the ledger last showed it."""
+
+    def __init__(self, message: str, operation: Operation) -> None:
+        super().__init__(message, operation)  # From these, pickle rebuilds it.
+        self.operation = operation
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class OperationFailed(OperationError):
+    """The effect did not happen, and there is no permit to try again."""
+
+
+class LeaseExpired(OperationFailed):
+    """The ledger's answers came too late to act on. Nothing ran, and the next call may."""
+
+
+class OperationUnresolved(OperationError):
+    """The effect may have happened. Calling again with the same `operation_id` is safe."""
+
+
+class OperationPending(OperationUnresolved):
+    """Another attempt holds the lease. It may be at work, or have died a moment ago."""
+
+
+class OutcomeUnknown(OperationUnresolved):
+    """Nobody knows whether the effect happened. A check or an operator has to settle it."""
+
+
+class OperationConflict(OperationUnresolved):
+    """The evidence disagrees, and the effect may have happened twice. An operator has to decide."""
+
+    result: Any = None
+    """If this very call had the effect, what it gave."""
+
+
+class ReceiptNotRecorded(OperationUnresolved):
+    """The effect happened, but the ledger did not take its receipt, and will show it as unknown."""
+
+    result: Any = None
+    """What the effect gave."""
+    attempt_token: str | None = None
+    """With it, `operations.add_receipt` can still deliver the receipt."""

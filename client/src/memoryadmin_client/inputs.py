@@ -5,12 +5,19 @@ A key that is left out is not sent, and `None` is sent as null. The server check
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from typing_extensions import NotRequired, Required, TypedDict
 
-from memoryadmin_client.models import EvidenceKind, Kind, MessageRole, Source
+from memoryadmin_client.models import (
+    EvidenceKind,
+    ExternalRef,
+    Kind,
+    MergeRule,
+    MessageRole,
+    Source,
+)
 
 Id = str | UUID
 """An id that the server gave."""
@@ -86,7 +93,8 @@ class NewMemory(Succession, total=False):
 
 
 class ErasureTarget(TypedDict, total=False):
-    """One of: `memory_id`; `thread_id` and `message_id`; `thread_id`; `subject_id`.
+    """One of: `memory_id`; `thread_id` and `message_id`; `thread_id`; `subject_id`; `task_id`;
+    `operation_id`; `artifact_id`.
 
     None is refused, so that a missing `message_id` can't come to mean the whole thread.
     """
@@ -95,6 +103,53 @@ class ErasureTarget(TypedDict, total=False):
     thread_id: str
     message_id: str
     subject_id: str
+    task_id: str
+    operation_id: str
+    artifact_id: Id
+
+
+class NewExternalRef(TypedDict):
+    kind: str
+    """The `action` of the check that can look it up."""
+    id: str
+    version: NotRequired[str | None]
+    """The one that the task relies on."""
+
+
+class TaskFields(TypedDict, total=False):
+    run_id: str | None
+    schema_version: int
+    """Yours, for the form of this state."""
+    owner: str | None
+    phase: str | None
+    goal: str | None
+    goal_ref: str | None
+    next_action: str | None
+    artifact_refs: Sequence[Id]
+    external_refs: Sequence[NewExternalRef | ExternalRef]
+    scratchpad: Mapping[str, Any]
+    """Entries that are left out stay, and None removes one of your own."""
+
+
+class NewTask(TaskFields, total=False):
+    subject_id: str | None
+    thread_id: str | None
+    status: Literal["queued", "running"]
+    merge_rules: Mapping[str, MergeRule]
+    """For your own entries, such as `{"scratchpad.cost": "add"}`."""
+
+
+class TaskChange(TaskFields, total=False):
+    merge: Mapping[str, Any]
+    """By each path's rule: `{"scratchpad.step_count": 1}` adds one."""
+
+
+class CheckChange(TypedDict, total=False):
+    url: str
+    headers: Mapping[str, str]
+    found_field: str
+    version_field: str
+    in_flight_seconds: int | None
 
 
 class StorePut(TypedDict, total=False):

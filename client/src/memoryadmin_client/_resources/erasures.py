@@ -11,9 +11,9 @@ class Erasures(Resource[Mode]):
     def create(
         self, *, idempotency_key: str | None = None, **target: Unpack[ErasureTarget]
     ) -> Call[Erasure]:
-        """Erase a record, a message, a thread or a subject. This can't be undone.
+        """Erase a record, a message, a thread, a subject, a task, an operation or an artifact.
 
-        It is hidden at once, and physically gone when `get` gives the status `done`.
+        It is hidden at once, and gone for good when `get` gives the status `done`.
         """
         return post("erasures/", Erasure, target, idempotency_key)
 

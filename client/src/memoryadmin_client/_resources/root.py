@@ -10,7 +10,9 @@ from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.erasures import Erasures
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
+from memoryadmin_client._resources.operations import Checks, Operations
 from memoryadmin_client._resources.store import Store
+from memoryadmin_client._resources.tasks import Tasks
 from memoryadmin_client._resources.threads import Messages, Threads
 from memoryadmin_client.models import Hit, Model, ProfileValue, SearchResults, Status
 
@@ -30,6 +32,9 @@ class Root(Resource[Mode]):
         self.messages = Messages(transport)
         self.threads = Threads(transport)
         self.checkpoints = Checkpoints(transport)
+        self.tasks = Tasks(transport)
+        self.operations = Operations(transport)
+        self.checks = Checks(transport)
         self.memories = Memories(transport)
         self.disputes = Disputes(transport)
         self.store = Store(transport)

@@ -3,11 +3,13 @@ from typing import Literal
 
 from memoryadmin_client.models._base import JobStatus, Model
 
+_Target = Literal["memory", "message", "thread", "subject", "task", "operation", "artifact"] | str
+
 
 class Erasure(Model):
     id: str
     status: Literal["pending", "done", "failed"] | str
-    target_type: Literal["memory", "message", "thread", "subject"] | str
+    target_type: _Target
     counts: dict[str, int]
     created_at: datetime
     finished_at: datetime | None
@@ -18,7 +20,7 @@ class ErasurePreview(Model):
 
     id: None
     status: Literal["preview"] | str
-    target_type: Literal["memory", "message", "thread", "subject"] | str
+    target_type: _Target
     counts: dict[str, int]
     created_at: None
     finished_at: None
