@@ -2,6 +2,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from agents.core import views
+from agents.core.schema import RememberedSchema
 
 API_APPS = [
     "threads",
@@ -17,7 +18,11 @@ API_APPS = [
 
 urlpatterns = [
     *(path("api/v1/", include(f"agents.{app}.api")) for app in API_APPS),
-    path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path(
+        "api/v1/schema/",
+        SpectacularJSONAPIView.as_view(generator_class=RememberedSchema),
+        name="schema",
+    ),
     path("", include("agents.dashboard.urls")),
 ]
 
