@@ -25,10 +25,11 @@ PATIENCE_SECONDS = 180
 
 def eventually(condition, *, explain=lambda: ""):
     """Waits for `condition()` to be true, and returns its value."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting. {explain()}"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.25)  # Asking takes time from the processes that are awaited.
     return value
 
 

@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from memoryadmin.launcher.console import say
@@ -16,7 +17,7 @@ from memoryadmin.launcher.home import Home
 from memoryadmin.launcher.paths import SOURCE_ROOT
 from memoryadmin.launcher.supervisor import Supervisor
 
-STATIC_CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"])
+STATIC_CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"])
 # These say where programs come from. Every other setting of the user's would skew the tests.
 KEPT_SETTINGS = {"MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL"}
 TOOLS = Path(sys.executable).parent
@@ -32,9 +33,12 @@ def everything(pytest_arguments: list[str]) -> int:
         say(f"\n$ {' '.join(command)}")
         if _run(command, cwd=SOURCE_ROOT):
             failed.append(" ".join(command))
-    say("\n$ pytest")
-    if _pytest(pytest_arguments, defaults=["-n", "auto"]):
-        failed.append("pytest")
+    with _in_background("mypy") as finish_mypy:
+        say("\n$ pytest")
+        if _pytest(pytest_arguments, defaults=["-n", "auto"]):
+            failed.append("pytest")
+        if finish_mypy():
+            failed.append("mypy")
     if failed:
         say(f"Failed: {', '.join(failed)}")
     return 1 if failed else 0
@@ -77,6 +81,25 @@ def _pytest(arguments: list[str], *, defaults: Sequence[str] = ()) -> int:
         # Inside the checkout, relative paths mean what the user's shell completed them to.
         inside = Path.cwd().is_relative_to(SOURCE_ROOT) and bool(arguments)
         return _run(["pytest", *defaults, *arguments], cwd=Path.cwd() if inside else SOURCE_ROOT)
+
+
+@contextmanager
+def _in_background(name: str) -> Iterator[Callable[[], int]]:
+    """Gives a function that waits for the tool, shows its output and returns its status."""
+    with tempfile.TemporaryFile("w+") as output:
+        tool = subprocess.Popen([TOOLS / name], cwd=SOURCE_ROOT, stdout=output, stderr=output)
+
+        def finish() -> int:
+            status = tool.wait()
+            output.seek(0)
+            say(f"\n$ {name}\n{output.read().rstrip()}")
+            return status
+
+        try:
+            yield finish
+        finally:
+            tool.kill()
+            tool.wait()
 
 
 def _run(command: list[str], *, cwd: Path) -> int:

@@ -3,9 +3,14 @@ import sys
 from pathlib import Path
 
 
-def test_both_clients_have_exact_types_on_python_3_10(pytestconfig):
+def test_both_clients_have_exact_types_on_python_3_10(pytestconfig, tmp_path):
     # The project's own configuration would load Django's plugins, which a user does not have.
-    options = ["--config-file=", "--strict", "--python-version=3.10", "--cache-dir=.mypy_cache"]
+    # This one leaves out httpx's command line, which would bring in all of rich and click.
+    config = tmp_path / "mypy.ini"
+    config.write_text(
+        "[mypy]\ncache_dir = .mypy_cache\n[mypy-httpx._main]\nfollow_imports = skip\n"
+    )
+    options = [f"--config-file={config}", "--strict", "--python-version=3.10"]
     options.append("--exclude=/langgraph/")  # LangGraph needs 3.11, and mypy checks that part.
     usage = Path(__file__).with_name("typed_usage.py")
 
