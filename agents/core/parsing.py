@@ -13,6 +13,8 @@ from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
 
+_TOO_DEEP = f"JSON may nest {limits.JSON_DEPTH} levels deep at most."
+
 
 class CheckedJSONParser(BaseParser):
     """Accepts a JSON object, if everything in it can be stored."""
@@ -33,22 +35,22 @@ class CheckedJSONParser(BaseParser):
         except ValueError as error:
             raise Invalid(f"The body is not valid JSON: {error}", code="malformed_json") from None
         except RecursionError:
-            raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.") from None
+            raise Invalid(_TOO_DEEP) from None
         if not isinstance(body, dict):
             raise Invalid("The body must be a JSON object.", code="malformed_json")
         check_storable({name: item for name, item in body.items() if name not in self.exact})
         for name in self.exact:
-            _check_depth(body.get(name), name)
+            if nests_too_deep(body.get(name)):
+                raise Invalid(_TOO_DEEP, field=name)
         return body
 
 
-def _check_depth(value: object, field: str) -> None:
+def nests_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(limits.JSON_DEPTH):
         containers = (item for item in level if isinstance(item, dict | list))
         level = [item for c in containers for item in (c.values() if isinstance(c, dict) else c)]
-    if level:
-        raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.", field=field)
+    return any(isinstance(item, dict | list) for item in level)
 
 
 class AlwaysJSON(DefaultContentNegotiation):

@@ -197,3 +197,8 @@ def test_a_bad_plain_request_is_refused(agent, case):
     path, body, words = PLAIN[case]
 
     assert_refused(agent.send("POST", f"checkpoints/{path}", body), 400, words)
+
+
+def test_a_state_may_nest_exactly_as_deep_as_the_limit(agent):
+    agent.post("checkpoints/", **GOOD | {"state": {"a": nested(limits.JSON_DEPTH - 1)}})
+    agent.post("checkpoints/", 400, thread_id="t2", state={"a": nested(limits.JSON_DEPTH)})

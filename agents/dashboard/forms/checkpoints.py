@@ -7,8 +7,8 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents.checkpoints.packing import children
 from agents.core import limits
+from agents.core.parsing import nests_too_deep
 from agents.dashboard.checkpoints.targets import Target
 from agents.dashboard.forms.base import Form, NameField
 
@@ -84,9 +84,6 @@ def _parsed(text: str) -> Any:
         raise forms.ValidationError(_("A number is too long.")) from None
     except RecursionError:
         raise forms.ValidationError(too_deep) from None
-    level = [value]
-    for _depth in range(limits.JSON_DEPTH + 1):
-        level = [child for node in level for child in children(node)]
-    if level:
+    if nests_too_deep(value):
         raise forms.ValidationError(too_deep)
     return value
