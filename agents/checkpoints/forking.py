@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.access import audit, locks
+from agents.access import audit
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import deltas, order, reading, sql, waiting
@@ -37,13 +37,13 @@ def fork(
     """
     is_edit = bool(messages or tool_calls or values)
     actor.require(Right.OPERATE if is_edit else Right.CONVERSE)
-    locks.join_writers(actor.workspace_id)
-    thread = reading.get_checkpoint(actor, id).thread
-    sql.join_writers_and_lock(actor, thread.name)
-    parent = reading.get_checkpoint(actor, id)  # It may have been pruned until now.
+    sql.join_writers_and_lock(actor, reading.thread_name_of(actor, id))
+    parent = reading.get_checkpoint(actor, id)  # It may have been pruned or erased until now.
+    thread = parent.thread
     latest = reading.find_checkpoint(thread, parent.namespace)[1] or parent
 
-    if is_edit and parent.namespace == ROOT:
+    waits = waiting.waits_at(parent)
+    if is_edit and waits and parent.namespace == ROOT:
         _check_no_subgraph_waits(parent)
 
     shelf = Shelf(thread.id)
@@ -61,7 +61,7 @@ def fork(
         metadata=_next_metadata(parent, source),
         schema_version=parent.schema_version,
         messages_key=parent.messages_key,
-        inherits_wait=waiting.waits_at(parent),
+        inherits_wait=waits,
     )
     saved = save(
         actor,
@@ -78,8 +78,6 @@ def fork(
 
 def _check_no_subgraph_waits(parent: Checkpoint) -> None:
     """One with a memory of its own has no task id in its namespace, and does not start again."""
-    if not waiting.waits_at(parent):
-        return
     subgraphs = Checkpoint.objects.filter(thread_id=parent.thread_id, namespace__gt=ROOT)
     lasting = subgraphs.exclude(namespace__contains=":").order_by("namespace", "-position")
     for latest in lasting.distinct("namespace"):

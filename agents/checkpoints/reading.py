@@ -62,6 +62,12 @@ def get_checkpoint(actor: Actor, id: UUID) -> Checkpoint:
     raise NotFound
 
 
+def thread_name_of(actor: Actor, id: UUID) -> str:
+    if name := list_checkpoints(actor).filter(id=id).values_list("thread__name", flat=True).first():
+        return name
+    raise NotFound
+
+
 def find_thread(actor: Actor, name: str, subject: str | None = None) -> Thread | None:
     return _permitted(actor, sql.find_thread(actor, name), subject)
 
@@ -85,9 +91,9 @@ def find_with_writes(
 def _permitted(actor: Actor, found: sql.Found | None, subject: str | None) -> Thread | None:
     """A run for another subject is stopped here, before its model reads the conversation."""
     actor.require(Right.INSPECT)
-    if found is None or actor.subject_id not in (None, found.thread.subject_id):
+    if found is None or not found.is_open_to(actor):
         return None
-    if subject not in (None, found.subject_name):
+    if not found.fits(subject):
         raise subject_differs()
     return found.thread
 

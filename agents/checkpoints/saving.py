@@ -128,10 +128,9 @@ def save(
 
 def _lock(actor: Actor, name: str, subject: str | None) -> Thread:
     """Nearly always the thread exists and its subject fits, which one statement shows."""
-    if found := sql.join_writers_and_lock(actor, name):
-        is_own = actor.subject_id in (None, found.thread.subject_id)
-        if is_own and subject in (None, found.subject_name):
-            return found.thread
+    found = sql.join_writers_and_lock(actor, name)
+    if found and found.is_open_to(actor) and found.fits(subject):
+        return found.thread
     locks.join_writers(actor.workspace_id)
     return writing.lock_thread(actor, name, subject, None)
 

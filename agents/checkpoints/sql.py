@@ -47,6 +47,13 @@ class Found(NamedTuple):
     thread: Thread
     subject_name: str | None
 
+    def is_open_to(self, actor: Actor) -> bool:
+        return actor.subject_id in (None, self.thread.subject_id)
+
+    def fits(self, subject: str | None) -> bool:
+        """A caller who names no subject means the thread's own."""
+        return subject in (None, self.subject_name)
+
 
 class PieceRow(NamedTuple):
     digest: bytes
