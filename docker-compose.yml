@@ -21,6 +21,9 @@ x-app: &app
     MEMORYADMIN_DB_POOL_SIZE: ${MEMORYADMIN_DB_POOL_SIZE:-}
     MEMORYADMIN_EMAIL_URL: ${MEMORYADMIN_EMAIL_URL:-}
     MEMORYADMIN_EMAIL_FROM: ${MEMORYADMIN_EMAIL_FROM:-}
+    MEMORYADMIN_OUTBOUND_HOSTS: ${MEMORYADMIN_OUTBOUND_HOSTS:-}
+    # Left empty, artifacts are kept in the volume.
+    MEMORYADMIN_STORAGE_URL: ${MEMORYADMIN_STORAGE_URL:-}
     # Left empty, `prepare` generates the key once and the volume shares it.
     MEMORYADMIN_SECRET_KEY: ${MEMORYADMIN_SECRET_KEY:-}
   volumes:

@@ -9,6 +9,8 @@ import environ
 from csp.constants import NONE, SELF
 
 from agents.core import limits
+from memoryadmin import storage_url
+from memoryadmin.launcher.home import Home
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -96,6 +98,15 @@ else:
     _database["CONN_MAX_AGE"] = 300
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Artifacts
+
+STORAGES = {
+    "default": storage_url.storage_from(
+        env.str(storage_url.VARIABLE, ""), home=Home.from_environment().path
+    ),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 # Celery. Redis only wakes a worker, so a silent Redis must never hold up a write.
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Protocol, cast
 
 from django.db.models import QuerySet
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.urls import URLPattern, path
 from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema, inline_serializer
@@ -34,6 +34,7 @@ class Call:
 
     actor: Actor
     given: dict[str, Any]
+    url: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Handler:
         else:
             _validated(Strict, query)
             sent = dict(request.data)
-        call = Call(actor, _validated(self.endpoint.takes, sent))
+        call = Call(actor, _validated(self.endpoint.takes, sent), request.build_absolute_uri())
         key = request.headers.get(replays.HEADER)
         if key is None or request.method in ("GET", "HEAD") or not self.endpoint.stores_answer:
             answer = self._answer(request, call, ids)
@@ -99,31 +100,28 @@ class Handler:
             rows = cast(QuerySet[Any], self.function(call, **ids))
             page = paginate(rows, cursor=cursor, size=size)
             items = self.endpoint.expand(call, page.items) if self.endpoint.expand else page.items
-            url = request.build_absolute_uri()
             data = {
                 "results": self.endpoint.gives(items, many=True).data,
-                "next": page.next_cursor and replace_query_param(url, "cursor", page.next_cursor),
+                "next": page.next_cursor
+                and replace_query_param(call.url, "cursor", page.next_cursor),
             }
         else:
             result = self.function(call, **ids)
             if isinstance(result, WithStatus):
                 status, result = result.status, result.result
             data = self.endpoint.gives(result).data
-        return replays.Answer(status, _rendered(data))
+        return replays.Answer(status, rendered(data))
 
     def as_view_method(self, method: str) -> Callable[..., HttpResponse]:
         def view_method(view: APIView, request: Request, **ids: Any) -> HttpResponse:
             return self.respond(request, ids)
 
-        summary, _, description = (inspect.getdoc(self.function) or "").partition("\n\n")
         takes = [] if self.endpoint.takes is Strict else [self.endpoint.takes]
         gives = _page_of(self.endpoint.gives) if self.is_paged else self.endpoint.gives
         example = self.endpoint.takes.example
         replay = [REPLAY_HEADER]
         return extend_schema(
-            operation_id=self.function.__name__,
-            summary=summary.removesuffix("."),
-            description=description,
+            **_documented(self.function),
             parameters=[*takes] if method == "get" else replay * self.endpoint.stores_answer,
             request=takes[0] if takes and method != "get" else None,
             examples=[OpenApiExample("Example", example, request_only=True)] if example else [],
@@ -131,8 +129,45 @@ class Handler:
         )(view_method)
 
 
+@dataclass(frozen=True, kw_only=True)
+class RawEndpoint:
+    """Describes a route whose body or answer is not JSON. `takes` is its query.
+
+    Its function also gets Django's request, with the body unread, and returns the response.
+    """
+
+    responses: dict[Any, Any]
+    takes: type[Strict] = Strict
+    request: dict[str, Any] | None = None
+    headers: Sequence[OpenApiParameter] = ()
+
+    def __call__(self, function: Callable[..., HttpResponseBase]) -> "RawHandler":
+        return RawHandler(self, function)
+
+
+@dataclass(frozen=True)
+class RawHandler:
+    endpoint: RawEndpoint
+    function: Callable[..., HttpResponseBase]
+
+    def as_view_method(self, method: str) -> Callable[..., HttpResponseBase]:
+        endpoint = self.endpoint
+
+        def view_method(view: APIView, request: Request, **ids: Any) -> HttpResponseBase:
+            given = _validated(endpoint.takes, _single_values(request.query_params))
+            return self.function(Call(cast(Actor, request.auth), given), request._request, **ids)
+
+        takes = [] if endpoint.takes is Strict else [endpoint.takes]
+        return extend_schema(
+            **_documented(self.function),
+            parameters=[*takes, *endpoint.headers],
+            request=endpoint.request,
+            responses={**endpoint.responses, "default": Problem},
+        )(view_method)
+
+
 class Routable(Protocol):
-    def as_view_method(self, method: str) -> Callable[..., HttpResponse]: ...
+    def as_view_method(self, method: str) -> Callable[..., HttpResponseBase]: ...
 
 
 def route(pattern: str, **handlers: Routable) -> URLPattern:
@@ -158,10 +193,19 @@ def classes_without_public_docs() -> list[type]:
     return [*get_lib_doc_excludes(), Strict]  # type: ignore[no-untyped-call]
 
 
-def _rendered(data: object) -> bytes:
+def rendered(data: object) -> bytes:
     """A checkpoint's state may hold NaN, and half a surrogate pair, which goes as its escape."""
     text = json.dumps(data, cls=JSONEncoder, ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace")
+
+
+def _documented(function: Callable[..., object]) -> dict[str, Any]:
+    summary, _, description = (inspect.getdoc(function) or "").partition("\n\n")
+    return {
+        "operation_id": function.__name__,
+        "summary": summary.removesuffix("."),
+        "description": description,
+    }
 
 
 def _validated(shape: type[Strict], sent: dict[str, Any]) -> dict[str, Any]:

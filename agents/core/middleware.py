@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+_UPLOAD = ("POST", "/api/v1/artifacts/")
+
 
 def health_probes(get_response: Handler) -> Handler:
     """Answers `/healthz` and `/readyz` ahead of the host check, since probes call by IP address.
@@ -45,10 +47,12 @@ class RequestGuard:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if _is_upload(request):
+            request.encoding = "utf-8"  # Django would read the query in the file's charset.
         try:
             _check_host(request)
-            _check_body_size(request)
             _check_slash(request)
+            _check_body_size(request)
             for fields in (request.GET, request.POST if _is_page_form(request) else request.GET):
                 for name, values in fields.lists():
                     check_storable({name: "".join(values)})
@@ -61,6 +65,11 @@ class RequestGuard:
             logger.error("The database failed a request.", exc_info=error)
             error = errors.Unavailable(_("The database can't be reached. Try again in a moment."))
         return refuse(request, error) if isinstance(error, errors.Refusal) else None
+
+
+def _is_upload(request: HttpRequest) -> bool:
+    """Its body is streamed, and its use case has a limit of its own."""
+    return (request.method, request.path) == _UPLOAD
 
 
 def _is_page_form(request: HttpRequest) -> bool:
@@ -82,7 +91,7 @@ def _check_body_size(request: HttpRequest) -> None:
     length = request.headers.get("Content-Length", "")
     if "Transfer-Encoding" in request.headers and not length:
         raise errors.LengthRequired("Send the body with a Content-Length header.")
-    if length.isdecimal() and int(length) > limits.BODY_BYTES:
+    if length.isdecimal() and int(length) > limits.BODY_BYTES and not _is_upload(request):
         raise errors.TooLarge(f"A request body may be {limits.BODY_BYTES:,} bytes at most.")
 
 

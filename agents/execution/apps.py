@@ -9,12 +9,15 @@ class ExecutionConfig(AppConfig):
         from agents.access import subjects
         from agents.erasure import registry
         from agents.execution import erasing
+        from agents.execution.artifacts import erasing as files
+        from agents.execution.artifacts import uploading
         from agents.execution.checks import running
         from agents.execution.operations import changing, leases
         from agents.jobs import kinds, runner
 
         kinds.register(kinds.Kind(changing.CHECK_JOB, _("Check of an operation"), running.run))
         runner.on_sweep += [leases.end_overdue, running.queue_due]
+        runner.on_tidy.append(uploading.discard_stale)
         registry.HOLDERS.append(erasing.HOLDER)
         registry.LOCATORS.update(erasing.LOCATORS)
-        subjects.on_merge.append(erasing.move)
+        subjects.on_merge += [erasing.move, files.move_uploads]

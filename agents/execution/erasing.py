@@ -12,6 +12,7 @@ from agents.core.errors import Conflict, NotFound
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
+from agents.execution.artifacts import erasing as files
 from agents.execution.models import Artifact, Operation, Task
 from agents.execution.operations import reading as operations
 from agents.execution.operations.starting import name_stone
@@ -83,6 +84,7 @@ def _hide(plan: Plan) -> None:
         bury(plan, ids)
         plan.touched.update(id for id, _subject in ids)
         plan.counts[count] = rows.update(erasure_id=plan.id)
+    files.stop_uploads(plan)
     for task in Task.objects.filter(pending_operation__erasure_id=plan.id):
         following.follow(Actor.system(workspace_id), task, None)
 
@@ -101,8 +103,10 @@ HOLDER = Holder(
         "unresolved_operations": _("Of those, with no definite outcome"),
         "artifacts": _("Artifacts"),
     },
+    release=files.release,
 )
 LOCATORS: dict[str, Locator] = {
     TargetType.TASK: Locator(_resolve_task, _locate_task),
     TargetType.OPERATION: Locator(_resolve_operation, _locate_operation),
+    TargetType.ARTIFACT: files.LOCATOR,
 }

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from memoryadmin import storage_url
 from memoryadmin.launcher.errors import LaunchError
 from memoryadmin.launcher.home import Home
 from memoryadmin.launcher.paths import SOURCE_ROOT, command_name
@@ -74,10 +75,22 @@ def check() -> None:
         public = urlsplit(os.environ[PUBLIC_URL])
         if not public.hostname or public.path.strip("/"):
             raise LaunchError(f"{PUBLIC_URL} must name a host and no path.")
+    _check_storage_url()
     if not is_set(POOL_SIZE):
         os.environ.pop(POOL_SIZE, None)
     elif not os.environ[POOL_SIZE].isdecimal():
         raise LaunchError(f"{POOL_SIZE} must be a whole number.")
+
+
+def _check_storage_url() -> None:
+    try:
+        storage_url.storage_from(os.environ.get(storage_url.VARIABLE, ""), home=Path("/"))
+    except ValueError:
+        raise LaunchError(
+            f"{storage_url.VARIABLE} must look like file:///FOLDER or "
+            "s3://KEY:SECRET@BUCKET/PREFIX?endpoint_url=https://HOST&region_name=REGION, with any "
+            "special characters percent-encoded. Of an s3 address, only the bucket is required."
+        ) from None
 
 
 def _is_url(value: str, schemes: set[str]) -> bool:

@@ -4,6 +4,7 @@ import os
 import tempfile
 from contextlib import ExitStack
 
+from memoryadmin import storage_url
 from memoryadmin.launcher import environment
 from memoryadmin.launcher.console import say, step
 from memoryadmin.launcher.embedded_postgres import EmbeddedPostgres
@@ -15,6 +16,8 @@ from memoryadmin.launcher.network import Address
 from memoryadmin.launcher.paths import command_name, module_command
 from memoryadmin.launcher.supervisor import Child, Supervisor
 from memoryadmin.launcher.tether import Command
+
+SHARED = (*SERVICE_URLS, SECRET_KEY, PUBLIC_URL, storage_url.VARIABLE)  # with other commands
 
 
 def up(home: Home, address: Address, *, demo: bool) -> None:
@@ -36,7 +39,7 @@ def up(home: Home, address: Address, *, demo: bool) -> None:
         try:
             _start_services(supervisor, home)
             link = _prepare(supervisor, demo=demo)
-            shared = (*SERVICE_URLS, SECRET_KEY, PUBLIC_URL)
+            shared = filter(environment.is_set, SHARED)
             stack.enter_context(home.announce({name: os.environ[name] for name in shared}))
             _start_processes(supervisor, address)
             _welcome(home, link, links_are_local=links_are_local)

@@ -1,4 +1,4 @@
-from agents.execution.models.artifacts import Artifact
+from agents.execution.models.artifacts import Artifact, Upload
 from agents.execution.models.checks import Check
 from agents.execution.models.operations import Attempt, Decision, Finding, Operation, Receipt
 from agents.execution.models.tasks import Task, TaskEvent
@@ -13,4 +13,5 @@ __all__ = [
     "Receipt",
     "Task",
     "TaskEvent",
+    "Upload",
 ]

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.core import limits
-from agents.execution.artifacts.integrity import condition_of
+from agents.execution.artifacts.integrity import conditions_of
 from agents.execution.checks import asking
 from agents.execution.checks.addresses import at_path
 from agents.execution.models import Artifact, Check, Operation, Task
@@ -87,9 +87,10 @@ def check_resume(
 
 def _artifacts(actor: Actor, task: Task) -> list[ArtifactState]:
     ids = reading.artifact_ids(task.artifact_refs)
-    stored = actor.narrow(Artifact.objects.all()).in_bulk(ids.values())
+    stored = actor.narrow(Artifact.objects.defer("line_index")).in_bulk(ids.values())
+    conditions = conditions_of(stored.values())
     return [
-        ArtifactState(ref, condition_of(artifact), artifact)
+        ArtifactState(ref, conditions[artifact.id], artifact)
         if (artifact := stored.get(ids.get(ref)))
         else ArtifactState(ref, "missing" if ref in ids else "unchecked")
         for ref in task.artifact_refs
