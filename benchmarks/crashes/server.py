@@ -1,0 +1,73 @@
+"""A `memoryadmin up` on a folder of its own, whose processes can be killed."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from benchmarks.crashes.desk import HOST
+
+PARTS = ("web", "worker", "redis-server")
+_COMMAND = (sys.executable, "-P", "-m", "memoryadmin.cli")
+_SHARED = ("MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL")
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    admin_key: str
+    supervisor: psutil.Process
+
+    def kill(self, part: str) -> None:
+        """The supervisor starts it again. If it is still down from last time, this waits."""
+        while self.supervisor.is_running():
+            for tether in self.supervisor.children():
+                with suppress(psutil.NoSuchProcess, IndexError):
+                    if re.search(rf'["/]{part}"', " ".join(tether.cmdline())):
+                        tether.children()[0].kill()
+                        return
+            time.sleep(0.1)
+
+
+@contextmanager
+def running(*, may_call: str) -> Iterator[Server]:
+    with socket.create_server((HOST, 0)) as listener:
+        port = listener.getsockname()[1]
+        with socket.create_connection((HOST, port)):
+            listener.accept()[0].close()  # In TIME_WAIT, the port is not handed to anyone else.
+    inherited = {k: v for k, v in os.environ.items() if k in _SHARED or "MEMORYADMIN" not in k}
+    with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
+        environment = inherited | {
+            "MEMORYADMIN_HOME": folder,
+            "MEMORYADMIN_OUTBOUND_HOSTS": may_call,
+            "DATABASE_URL": "",
+            "REDIS_URL": "",
+        }
+        Path(folder).chmod(0o711)  # As root, PostgreSQL runs as another user.
+        with (
+            tempfile.TemporaryFile("w+") as log,
+            subprocess.Popen(
+                [*_COMMAND, "up", "--port", str(port)],
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            ) as up,
+        ):
+            try:
+                if not (up.stdout and up.stdout.readline()):
+                    log.seek(0)
+                    raise RuntimeError(f"The server did not start:\n{log.read()}")
+                create = [*_COMMAND, "createkey", "--workspace", "crashes", "--role", "admin"]
+                key = subprocess.check_output(create, env=environment, text=True).strip()
+                yield Server(f"http://{HOST}:{port}", key, psutil.Process(up.pid))
+            finally:
+                up.terminate()
