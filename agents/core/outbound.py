@@ -5,10 +5,11 @@ environment, and gives up after a fixed time and size. Never call it inside a tr
 """
 
 import asyncio
+import re
 import ssl
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import aclosing, closing
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
@@ -25,6 +26,7 @@ from agents.core.errors import Invalid
 AT_ONCE = 10
 _HEADERS = {"User-Agent": "memoryadmin", "Accept-Encoding": "identity"}  # Nothing to unpack.
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(rb"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f:.]+")  # or IPv6
 
 
 class Failure(models.TextChoices):
@@ -117,9 +119,13 @@ async def _exchange(request: Request) -> Answer | Failure:
     url = _parsed(request.url)
     if url is None or not _is_allowed(url):
         return Failure.NOT_ALLOWED
+    headers = httpx.Headers(_HEADERS)
+    headers.update(request.headers)
+    outgoing = httpx.Request(request.method, url, headers=headers, content=request.body)
+    # Not a client, which looks for proxies, logs addresses, and raises on a malformed Location.
     async with (
-        httpx.AsyncClient(verify=_tls(), trust_env=False, timeout=None, headers=_HEADERS) as http,
-        http.stream(request.method, url, headers=request.headers, content=request.body) as response,
+        httpx.AsyncHTTPTransport(verify=_tls()) as transport,
+        aclosing(await transport.handle_async_request(outgoing)) as response,
     ):
         if 300 <= response.status_code < 400:
             return Failure.REDIRECT
@@ -135,23 +141,28 @@ async def _exchange(request: Request) -> Answer | Failure:
 def _parsed(url: str) -> httpx.URL | None:
     try:
         parsed = httpx.URL(url)
+        has_host = parsed.host and _HOST.fullmatch(parsed.raw_host)  # `host` refuses bad punycode.
     except (httpx.InvalidURL, ValueError):
         return None
-    is_plain = parsed.scheme in _DEFAULT_PORTS and parsed.raw_host and not parsed.userinfo
+    is_plain = parsed.scheme in _DEFAULT_PORTS and has_host and not parsed.userinfo
     return parsed if is_plain and (parsed.port is None or 0 < parsed.port < 65536) else None
 
 
 def _is_allowed(url: httpx.URL) -> bool:
+    return any(_allows(entry.strip(), url) for entry in settings.OUTBOUND_HOSTS)
+
+
+def _allows(entry: str, url: httpx.URL) -> bool:
     """An entry is `host`, `host:port` or `*.domain`. Without a port it allows any."""
-    host = url.raw_host.decode()
-    host = f"[{host}]" if ":" in host else host
-    names = (host, f"{host}:{url.port or _DEFAULT_PORTS[url.scheme]}")
-    entries = (entry.strip().lower() for entry in settings.OUTBOUND_HOSTS)
-    return any(
-        name.endswith(entry[1:]) if entry.startswith("*.") else name == entry
-        for entry in entries
-        for name in names
-    )
+    try:
+        named = httpx.URL(f"//{entry.removeprefix('*.')}")  # spelt as the address's host is
+    except (httpx.InvalidURL, ValueError):
+        return False
+    if not named.raw_host or named.raw_path != b"/":
+        return False
+    host, wanted = url.raw_host.lower(), named.raw_host.lower()
+    fits = host.endswith(b"." + wanted) if entry.startswith("*.") else host == wanted
+    return fits and named.port in (None, url.port or _DEFAULT_PORTS[url.scheme])
 
 
 @cache

@@ -86,6 +86,10 @@ class Webhook(InWorkspace, Row):
         ]
         indexes = [models.Index(fields=["workspace"], name="webhook_by_workspace")]
 
+    @property
+    def name(self) -> str:
+        return self.label or self.url.split("/")[2].partition("?")[0]
+
 
 class Delivery(InWorkspace, Row):
     """One event on its way to one webhook. It holds ids and no text, so erasure passes it by."""
