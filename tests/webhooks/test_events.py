@@ -95,7 +95,9 @@ def test_a_decision_closes_a_dispute(operator, dispute, hook, decision):
 
 def test_undoing_a_decision_opens_a_new_dispute(acme, agent, dispute, hook):
     person = with_account(acme, "operator")
-    person.submit(f"/disputes/{dispute['id']}/resolve/", decision="keep", version=dispute["version"])
+    person.submit(
+        f"/disputes/{dispute['id']}/resolve/", decision="keep", version=dispute["version"]
+    )
     assert hook.news("dispute") == [("dispute.closed", dispute["id"])]
     person.act("undo", agent.read(dispute["held"]))
     assert hook.news("dispute") == [("dispute.opened", agent.disputes()[0]["id"])]

@@ -46,7 +46,9 @@ class DeliveryFilter(Filters):
 
 
 class HeadersField(forms.CharField):
-    widget = forms.Textarea(attrs={"rows": 2, "placeholder": "Authorization: Bearer …", **_VERBATIM})
+    widget = forms.Textarea(
+        attrs={"rows": 2, "placeholder": "Authorization: Bearer …", **_VERBATIM}
+    )
 
     def clean(self, value: Any) -> dict[str, str]:
         headers: dict[str, str] = {}
