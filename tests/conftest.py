@@ -10,6 +10,7 @@ from redis import Redis
 
 from agents.access.workspaces import ensure_workspace
 from agents.jobs import broker
+from tests import migrated
 from tests.cast import Api, Clock
 
 pytest_plugins = ["tests.economies"]
@@ -48,6 +49,13 @@ def pytest_collection_modifyitems(config, items):
 
 def _rank(item):
     return next((n for n, path in enumerate(SLOW) if item.nodeid.startswith(path)), len(SLOW))
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings, worker_id):
+    """Parallel workers copy one database. A single process is quicker to migrate its own."""
+    if worker_id != "master":
+        settings.DATABASES["default"]["TEST"]["TEMPLATE"] = migrated.template_database()
 
 
 @pytest.fixture

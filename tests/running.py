@@ -17,6 +17,7 @@ from pathlib import Path
 
 from memoryadmin.launcher.checks import KEPT_SETTINGS
 from memoryadmin.launcher.network import LOOPBACK
+from tests import migrated
 
 MEMORYADMIN = (sys.executable, "-P", "-m", "memoryadmin.cli")
 # Only a hang should reach this, however busy the machine is.
@@ -49,7 +50,8 @@ class Instance:
     """`with` starts it, and afterwards stops it and removes its data.
 
     The services are embedded unless `database_url` or `redis_url` is given. `arguments` go to
-    `up`, `environment` to every command, and `program` replaces the command itself.
+    `up`, `environment` to every command, and `program` replaces the command itself. Unless it
+    is `fresh`, an embedded PostgreSQL starts from a copy that is migrated already.
     """
 
     def __init__(
@@ -60,6 +62,7 @@ class Instance:
         environment=None,
         program=MEMORYADMIN,
         cwd=None,
+        fresh=False,
     ):
         self._folder = Path(tempfile.mkdtemp(prefix="memoryadmin-")).resolve()
         self._arguments, self._program, self._cwd = arguments, program, cwd or self._folder
@@ -75,6 +78,7 @@ class Instance:
             **{name: str(value) for name, value in (environment or {}).items()},
         }
         self.home = Path(self.environment["MEMORYADMIN_HOME"])
+        self._wants_copy = not (fresh or self.environment["DATABASE_URL"])
 
     def __enter__(self):
         try:
@@ -125,6 +129,8 @@ class Instance:
         return (self._folder / "stderr").read_text()
 
     def spawn(self, *arguments, **options):
+        if self._wants_copy and not (self.home / "postgres").exists():
+            migrated.copy_cluster(self.home)
         return subprocess.Popen(
             [*self._program, *map(str, arguments)],
             env=self.environment,

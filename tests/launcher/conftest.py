@@ -16,7 +16,7 @@ def instance_with():
     """Makes instances that are not started, and cleans up after them."""
     with ExitStack() as stack:
         yield lambda *arguments, **options: stack.enter_context(
-            closing(Instance(*arguments, **options))
+            closing(Instance(*arguments, fresh=True, **options))
         )
 
 

@@ -11,7 +11,7 @@ from tests.running import Instance
 def check(command):
     with (
         tempfile.TemporaryDirectory() as empty,
-        Instance("--demo", program=[command], cwd=empty) as instance,
+        Instance("--demo", program=[command], cwd=empty, fresh=True) as instance,
     ):
         probes.assert_serves_page(instance.signin_url)
         with probes.http(instance.url, follow_redirects=True) as client:

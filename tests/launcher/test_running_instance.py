@@ -16,7 +16,7 @@ from tests.running import Instance, eventually, reserved_port
 
 @pytest.fixture(scope="module")
 def instance():
-    with Instance("--demo") as instance:
+    with Instance("--demo", fresh=True) as instance:
         yield instance
 
 

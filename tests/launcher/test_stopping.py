@@ -13,7 +13,7 @@ from tests.running import Instance, eventually
 
 @pytest.fixture(scope="module")
 def stopped():
-    with closing(Instance()) as instance:
+    with closing(Instance(fresh=True)) as instance:
         yield instance
 
 
