@@ -2,7 +2,25 @@
 
 from io import BytesIO
 
+import pytest
 from django.test import Client
+
+from memoryadmin.storage_url import storage_from
+
+
+def use_storage(settings, url):
+    settings.STORAGES = settings.STORAGES | {"default": storage_from(url, home=None)}
+
+
+@pytest.fixture(name="folder")
+def own_folder(settings, tmp_path):
+    """An empty storage on disk. A test's module must import this."""
+    use_storage(settings, (tmp_path / "artifacts").as_uri())
+    return tmp_path / "artifacts"
+
+
+def stored_files(folder):
+    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 class Body(BytesIO):
