@@ -1,7 +1,12 @@
 """Settings for pytest and mypy. The test command supplies the real service addresses."""
 
+import atexit
 import os
+import shutil
+import tempfile
+from pathlib import Path
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 os.environ.setdefault("MEMORYADMIN_SECRET_KEY", "only-for-tests")
 os.environ.setdefault("DATABASE_URL", "postgres://use-the-run-script/memoryadmin")
@@ -16,7 +21,12 @@ if _worker := os.environ.get("PYTEST_XDIST_WORKER"):
         urlsplit(os.environ["REDIS_URL"])._replace(path=f"/{_number}").geturl()
     )
 
-from memoryadmin.settings import *  # noqa: F403
+# No test may write to the data folder of a real installation.
+_artifacts = Path(tempfile.gettempdir(), f"memoryadmin-artifacts-{uuid4()}")
+atexit.register(shutil.rmtree, _artifacts, ignore_errors=True)
+os.environ["MEMORYADMIN_STORAGE_URL"] = _artifacts.as_uri()
+
+from memoryadmin.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Otherwise every test client lists all static files anew.

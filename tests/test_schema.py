@@ -13,9 +13,12 @@ from rest_framework.views import APIView
 
 from agents.access.models import Membership, User
 from agents.core import limits
+from agents.integrations.webhooks.queueing import queue_due
 from agents.jobs.models import Job
 from tests import write_schema
-from tests.cast import Api
+from tests.cast import Api, run_jobs
+from tests.execution import files, ledger
+from tests.loopback import Loopback
 from tests.openapi import COMMITTED, breaking_changes, committed, operations
 
 MANUAL = COMMITTED.with_name("api.md")
@@ -185,7 +188,9 @@ class CheckedApi(Api):
         self.answered = set()
 
     def send(self, method, path, body=None, **options):
-        response = super().send(method, path, body, **options)
+        return self.held(method, path, super().send(method, path, body, **options))
+
+    def held(self, method, path, response):
         name = f"{method} /api/v1/{re.sub('[0-9a-f-]{36}', '{id}', path)}"
         status = "default" if response.status_code >= 400 else str(response.status_code)
         answer = as_json_schema(self.operations[name].answers[status])
@@ -197,13 +202,18 @@ class CheckedApi(Api):
         return response
 
 
-def test_every_answer_matches_the_schema(acme, agent, served):
+def test_every_answer_matches_the_schema(acme, agent, served, settings):
     api = CheckedApi(acme, served)
 
     visit_threads(api)
     visit_checkpoints(api)
     visit_memories(api, agent)
     visit_store(api)
+    with Loopback(lambda _: (404, {})) as receiver:
+        settings.OUTBOUND_HOSTS = [receiver.host]
+        visit_operations(api, receiver.url)
+        visit_tasks(api)
+        visit_webhooks(api, receiver.url)
     visit_access(api)
     visit_erasure(api)
 
@@ -296,6 +306,58 @@ def visit_store(api):
         searches=[{}, {"query": "Perm"}],
         listings=[{}],
     )
+
+
+def visit_operations(api, url):
+    check = api.post("checks/", action="create_ticket", url=url + "/{operation_id}")
+    api.patch(f"checks/{check['id']}/", headers={"X-Key": "k"})
+    api.get("checks/")
+    started = ledger.abandoned(api, task_id="task-1")
+    path = f"operations/{started['id']}/"
+    assert ledger.start(api, "op-2")["warnings"]
+    api.post(f"{path}heartbeat/", attempt_token=started["attempt_token"])
+    api.post(f"{path}not-found/", looked_at=ledger.start(api)["as_of"], in_flight_seconds=60)
+    api.post(f"{path}check/")
+    run_jobs()
+    ledger.decide(api, started, "failed")
+    ledger.permit(api, started)
+    ledger.report(api, started, "succeeded", {"id": 7})
+    api.get("operations/")
+    api.post(f"checks/{check['id']}/remove/")
+
+
+def visit_tasks(api):
+    refs = [{"kind": "order", "id": "1"}]
+    task = ledger.new_task(api, "task-2", external_refs=refs)
+    ledger.new_task(api, "task-2", 200, external_refs=refs)
+    path = f"tasks/{task['id']}/"
+    api.patch(path, state_version=1, merge={"scratchpad.step_count": 1})
+    asking = ledger.move(api, task, "waiting", question="Go on?")
+    api.post(f"{path}answer/", state_version=asking["state_version"], answer="Yes")
+    ledger.start(api, "op-3", task_id="task-2")
+    artifact = api.held("POST", "artifacts/", files.send(api, b"a\nb", task_id="task-2")).json()
+    api.post(f"{path}resume-check/")
+    api.get(f"{path}events/")
+    api.get("tasks/")
+    api.get("artifacts/")
+    api.get(f"artifacts/{artifact['id']}/")
+    files.lines(api, artifact, count=1)
+    files.search(api, artifact, "b")
+
+
+def visit_webhooks(api, url):
+    webhook = api.post("webhooks/", url=url, events=["operation.unknown"])["webhook"]
+    path = f"webhooks/{webhook['id']}/"
+    api.patch(path, label="Pager")
+    api.post(f"{path}rotate-secret/")
+    delivery = api.post(f"{path}test/")
+    queue_due()
+    run_jobs()
+    assert api.get(f"{path}deliveries/")["results"][0]["tries"]
+    api.post(f"deliveries/{delivery['id']}/retry/")
+    api.get(path)
+    api.get("webhooks/")
+    api.post(f"{path}remove/")
 
 
 def visit_access(api):

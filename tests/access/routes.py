@@ -9,6 +9,10 @@ PEOPLE = "MROX"
 ANN = "ann<i-marked>"
 ANNS_THREAD = {"thread_id": "t<i-marked>"}
 LATEST = {"expected_latest": "{latest}"}
+ATTEMPT = {"attempt_token": "{token}"}
+REASONED = {"version": "{operation_version}", "reason": "Looked"}
+CHECK = {"action": "new", "url": "http://desk.test/{arguments.n}", "found_field": "id"}
+WEBHOOK = {"url": "http://desk.test/hook", "events": ["operation.unknown"]}
 TASK = {"checkpoint_id": "c", "task_id": "t"}
 
 
@@ -26,6 +30,10 @@ class Entry:
 
 def memory(roles, **send):
     return Entry(roles, "memory", {"version": "{version}", **send})
+
+
+def task(roles, **send):
+    return Entry(roles, "task", {"state_version": "{state_version}", **send})
 
 
 API = {
@@ -63,6 +71,48 @@ API = {
         KEYS, send={**ANNS_THREAD, "digests": []}, names_ann=True
     ),
     "POST checkpoints/packed/histories/": Entry(KEYS, send={**ANNS_THREAD, "channels": ["a"]}),
+    "GET operations/": Entry(KEYS),
+    "POST operations/": Entry("AOX", send={"operation_id": "new", "action": "a"}),
+    "GET operations/<uuid:id>/": Entry(KEYS, "operation"),
+    "POST operations/<uuid:id>/heartbeat/": Entry("AOX", "operation", ATTEMPT),
+    "POST operations/<uuid:id>/receipts/": Entry(
+        "AOX", "operation", {"source": "check", "outcome": "failed"}
+    ),
+    "POST operations/<uuid:id>/not-found/": Entry("AOX", "operation", {"looked_at": "2026-01-01"}),
+    "POST operations/<uuid:id>/check/": Entry("OX", "operation"),
+    "POST operations/<uuid:id>/resolve/": Entry(
+        "OX", "operation", {**REASONED, "outcome": "failed"}
+    ),
+    "POST operations/<uuid:id>/retry/": Entry(
+        "AOX", "failed_operation", {"version": 2, "reason": "Again"}
+    ),
+    "GET checks/": Entry("X"),
+    "POST checks/": Entry("X", send=CHECK),
+    "PATCH checks/<uuid:id>/": Entry("X", "check", {"found_field": "other"}),
+    "POST checks/<uuid:id>/remove/": Entry("X", "check"),
+    "GET tasks/": Entry(KEYS),
+    "POST tasks/": Entry("AOX", send={"task_id": "new"}),
+    "GET tasks/<uuid:id>/": Entry(KEYS, "task"),
+    "PATCH tasks/<uuid:id>/": task("AOX", phase="next"),
+    "POST tasks/<uuid:id>/transition/": task("AOX", status="cancelled"),
+    "POST tasks/<uuid:id>/answer/": task("OX", answer="Yes"),
+    "GET tasks/<uuid:id>/events/": Entry(KEYS, "task"),
+    "POST tasks/<uuid:id>/resume-check/": Entry(KEYS, "task"),
+    "GET artifacts/": Entry(KEYS),
+    "POST artifacts/": Entry("AOX", query="?name=new"),
+    "GET artifacts/<uuid:id>/": Entry(KEYS, "artifact"),
+    "GET artifacts/<uuid:id>/content/": Entry(KEYS, "artifact"),
+    "GET artifacts/<uuid:id>/lines/": Entry(KEYS, "artifact"),
+    "GET artifacts/<uuid:id>/search/": Entry(KEYS, "artifact", {"query": "marked"}),
+    "GET webhooks/": Entry("X"),
+    "POST webhooks/": Entry("X", send=WEBHOOK),
+    "GET webhooks/<uuid:id>/": Entry("X", "webhook"),
+    "PATCH webhooks/<uuid:id>/": Entry("X", "webhook", {"enabled": False}),
+    "POST webhooks/<uuid:id>/remove/": Entry("X", "webhook"),
+    "POST webhooks/<uuid:id>/rotate-secret/": Entry("X", "webhook"),
+    "POST webhooks/<uuid:id>/test/": Entry("X", "webhook"),
+    "GET webhooks/<uuid:id>/deliveries/": Entry("X", "webhook"),
+    "POST deliveries/<uuid:id>/retry/": Entry("X", "delivery"),
     "GET memories/": Entry(KEYS, send={"status": "all"}),
     "POST memories/": Entry("AOX", send={"statement": "New", "evidence_ref": "{ref}"}),
     "GET memories/<uuid:id>/": Entry(KEYS, "memory store_item"),
@@ -174,6 +224,24 @@ PAGES = {
     "POST settings/people/<uuid:id>/remove/": Entry("X", "person"),
     "POST settings/people/<uuid:id>/reset-link/": Entry("X", "person"),
     "POST settings/invitations/<uuid:id>/revoke/": Entry("X", "invitation"),
+    "GET settings/webhooks/": Entry("X"),
+    "GET settings/webhooks/new/": Entry("X"),
+    "POST settings/webhooks/new/": Entry("X", send=WEBHOOK),
+    "GET settings/webhooks/<uuid:id>/": Entry("X", "webhook"),
+    "GET settings/webhooks/<uuid:id>/edit/": Entry("X", "webhook"),
+    "POST settings/webhooks/<uuid:id>/edit/": Entry("X", "webhook", WEBHOOK),
+    "POST settings/webhooks/<uuid:id>/enable/": Entry("X", "webhook"),
+    "POST settings/webhooks/<uuid:id>/disable/": Entry("X", "webhook"),
+    "POST settings/webhooks/<uuid:id>/test/": Entry("X", "webhook"),
+    "POST settings/webhooks/<uuid:id>/rotate-secret/": Entry("X", "webhook"),
+    "POST settings/webhooks/<uuid:id>/remove/": Entry("X", "webhook"),
+    "POST settings/deliveries/<uuid:id>/retry/": Entry("X", "delivery"),
+    "GET settings/checks/": Entry("X"),
+    "GET settings/checks/new/": Entry("X"),
+    "POST settings/checks/new/": Entry("X", send=CHECK),
+    "GET settings/checks/<uuid:id>/": Entry("X", "check"),
+    "POST settings/checks/<uuid:id>/": Entry("X", "check", CHECK),
+    "POST settings/checks/<uuid:id>/remove/": Entry("X", "check"),
     "GET settings/approval/": Entry("X"),
     "POST settings/approval/": Entry("X"),
     # A review link has no account.

@@ -14,13 +14,24 @@ from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Membership, Subject
 from agents.access.workspaces import ensure_workspace
 from agents.jobs.models import Job
-from tests.access.routes import ANN, ANYONE, API, PAGES
+from tests.access.routes import ANN, ANYONE, API, PAGES, WEBHOOK
 from tests.cast import Api
+from tests.execution import files, ledger
 from tests.visitors import Visitor, through_review_link, with_account
 
 # Ann's texts hold this. Others must never get it, and no page may hold it as markup.
 SECRET = "zqxsecret"
 MARKED = f'<i-marked>"{SECRET}'
+OF_THE_WORKSPACE = [
+    "workspace",
+    "job",
+    "key",
+    "person",
+    "invitation",
+    "check",
+    "webhook",
+    "delivery",
+]
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -34,7 +45,48 @@ class Caller:
 
 
 @pytest.fixture
-def anns(acme, agent):
+def anns_work(agent, admin, settings):
+    """A task with operations and an artifact. No worker runs, so nothing calls `desk.test`."""
+    settings.OUTBOUND_HOSTS = ["desk.test"]
+    check = admin.post("checks/", action=MARKED, url="http://desk.test/<i-marked>{operation_id}")
+    webhook = admin.post("webhooks/", **WEBHOOK, label=MARKED)["webhook"]
+    texts = dict.fromkeys(["run_id", "owner", "phase", "goal", "goal_ref", "next_action"], MARKED)
+    task = ledger.new_task(
+        agent,
+        MARKED,
+        subject_id=ANN,
+        thread_id="t<i-marked>",
+        scratchpad={MARKED: [MARKED], "results": [MARKED], "finished_subtasks": [MARKED]},
+        artifact_refs=[MARKED],
+        external_refs=[{"kind": f"other {MARKED}", "id": MARKED, "version": MARKED}],
+        **texts,
+    )
+    artifact = files.upload(agent, MARKED.encode(), name=MARKED, task_id=MARKED)
+    ledger.move(agent, task, "waiting", question=MARKED, reason=MARKED)
+    intent = {"action": MARKED, "arguments": {MARKED: MARKED}, "task_id": MARKED}
+    failed, unknown, conflict = (ledger.start(agent, f"{n}{MARKED}", **intent) for n in range(3))
+    ledger.report(agent, failed, "failed", MARKED)
+    for operation in (unknown, conflict):
+        ledger.report(agent, operation, "unknown", {"error": MARKED, "message": MARKED})
+    ledger.decide(admin, conflict, "failed", reason=MARKED, receipt=MARKED)
+    ledger.report(agent, conflict, "succeeded", {MARKED: MARKED}, source=MARKED)
+    return {
+        "check": check["id"],
+        "webhook": webhook["id"],
+        "delivery": admin.get(f"webhooks/{webhook['id']}/deliveries/")["results"][0]["id"],
+        "task": task["id"],
+        "state_version": ledger.read_task(agent, task)["state_version"],
+        "artifact": artifact["id"],
+        "operation": unknown["id"],
+        "operation_version": ledger.read(agent, unknown)["version"],
+        "token": unknown["attempt_token"],
+        "failed_operation": failed["id"],
+        "conflict": conflict["id"],
+    }
+
+
+@pytest.fixture
+def anns(acme, agent, anns_work):
     """One of everything, with Ann's secret in every field that a page shows."""
     admin = Actor.command_line(acme.id)
     call = {"id": "c", "function": {"name": MARKED, "arguments": json.dumps({MARKED: MARKED})}}
@@ -80,7 +132,7 @@ def anns(acme, agent):
     erasure = agent.post("erasures/", memory_id=agent.remember("Gone", subject_id=ANN)["id"])
     Job.objects.update(status="failed", finished_at=memory["created_at"])
     with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
-    return {
+    return anns_work | {
         "workspace": acme.id,
         "subject": Subject.objects.get(name=ANN).id,
         "thread": stored["thread"]["id"],
@@ -198,15 +250,16 @@ def _try(entry, caller, method, path, send, audited):
         response = client.generic(method, path, json.dumps(send), content_type="application/json")
     else:
         response = client.post(path, send)
-    status, body = response.status_code, response.content.decode(errors="replace")
+    status, body = response.status_code, response.getvalue().decode(errors="replace")
     to_sign_in = response.headers.get("Location", "").startswith("/signin/?")
 
     if not caller.sees_ann and SECRET in body:
         return "got Ann's text"
-    if not is_api and "<i-marked>" in body:
+    is_download = response.headers.get("Content-Disposition", "").startswith("attachment")
+    if not (is_api or is_download) and "<i-marked>" in body:
         return "got markup"
     has_role = entry.roles == ANYONE or set(caller.role) & set(entry.roles)
-    owned_by_workspace = entry.of in ("workspace", "job", "key", "person", "invitation")
+    owned_by_workspace = entry.of in OF_THE_WORKSPACE
     is_foreign = (entry.of or entry.names_ann) and not (
         caller.in_acme if owned_by_workspace else caller.sees_ann
     )

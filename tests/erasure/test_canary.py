@@ -4,6 +4,7 @@ import base64
 import json
 import zlib
 from itertools import count
+from urllib.parse import urlencode
 
 import httpx
 import pytest
@@ -16,6 +17,7 @@ from agents.access.people import accept_invitation
 from tests import canary
 from tests.canary import CANARY
 from tests.cast import Api, run_jobs
+from tests.execution import ledger
 from tests.running import Instance, eventually
 
 SAID = "explicit_user_statement"
@@ -34,7 +36,7 @@ class Recorded(Api):
         response = self.transport(method, path, body, query=query, headers=headers)
         if (
             method != "GET"
-            and path not in ("search/", "store/read/")
+            and path not in ("search/", "store/read/", "operations/")
             and response.status_code < 300
         ):
             self.sent.append((method, path, body, headers))
@@ -158,6 +160,27 @@ def a_store_items_life(agent, admin, subject):
     return item
 
 
+def a_tasks_life(agent, admin, name, **about):
+    """With a question, an artifact, and an operation that fails, is retried and conflicts."""
+    texts = dict.fromkeys(["run_id", "owner", "phase", "goal", "goal_ref", "next_action"], CANARY)
+    refs = {"artifact_refs": [CANARY], "external_refs": [{"kind": CANARY, "id": CANARY}]}
+    rules = {f"scratchpad.{CANARY}": "union"}
+    task = ledger.new_task(agent, name, **texts, **refs, merge_rules=rules, **about)
+    agent.patch(f"tasks/{task['id']}/", state_version=1, merge={f"scratchpad.{CANARY}": [CANARY]})
+    asking = ledger.move(agent, task, "waiting", question=CANARY, reason=CANARY)
+    admin.post(f"tasks/{task['id']}/answer/", state_version=asking["state_version"], answer=CANARY)
+    agent.post(f"artifacts/?{urlencode({'name': CANARY, 'task_id': name})}", log=CANARY)
+
+    intent = {"action": CANARY, "arguments": {CANARY: CANARY}, "task_id": name}
+    started = ledger.start(agent, name, **intent)
+    ledger.report(agent, started, "unknown", CANARY, source=CANARY)
+    ledger.decide(admin, started, "failed", reason=CANARY, receipt=CANARY, allow_retry=True)
+    ledger.start(agent, name, **intent)
+    ledger.report(agent, started, "succeeded", {CANARY: CANARY})
+    ledger.start(agent, f"{name} alone", action=CANARY, arguments=CANARY, **about)
+    agent.post(f"artifacts/?{urlencode({'name': CANARY, **about})}", log=CANARY)
+
+
 def plant_in_a_record(agent, admin):
     cited = [{"ref": f"https://example.com/{CANARY}", "quote": CANARY}]
     return {"memory_id": a_records_life(agent, admin, "ann", evidence=cited)["id"]}
@@ -174,6 +197,7 @@ def plant_in_a_message(agent, admin):
 def plant_in_a_thread(agent, admin):
     plant_in_conversation(agent, admin, "cy", f"thread {CANARY}", messages())
     agent.remember(CANARY, subject_id="cy", evidence_ref=f"thread {CANARY}/never-sent")
+    a_tasks_life(agent, admin, CANARY, thread_id=f"thread {CANARY}")
     return {"thread_id": f"thread {CANARY}"}
 
 
@@ -189,6 +213,7 @@ def plant_in_a_subject(agent, admin):
     visitor = f"visitor {CANARY}"
     agent.say(CANARY, thread=visitor, subject=visitor)
     admin.post("keys/", role="agent", name=CANARY, subject_id=visitor)
+    a_tasks_life(agent, admin, CANARY, subject_id=visitor)
     (found,) = agent.get("subjects/", subject_id=visitor)["results"]
     admin.post(f"subjects/{found['id']}/merge/", into=subject)
     return {"subject_id": subject}
