@@ -218,7 +218,8 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
     visit_erasure(api)
 
     described = {(name, status) for name, op in api.operations.items() for status in op.answers}
-    assert {pair for pair in described - api.answered if pair[1] != "default"} == set()
+    unseen = {name for name, status in described - api.answered if status != "default"}
+    assert unseen == {"GET /api/v1/artifacts/{id}/content/"}  # Its answer is not JSON.
 
 
 @pytest.mark.parametrize(

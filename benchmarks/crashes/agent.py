@@ -66,7 +66,7 @@ def live(life: Life) -> None:
     saver, config = MemoryAdminSaver(life.url, life.api_key), config_of(life.key)
     graph = StateGraph(State).add_node(step).add_edge(START, "step").compile(checkpointer=saver)
     try:
-        start: State | None = None if saver.get_tuple(config) else {"ticket": None}
+        start: Any = None if saver.get_tuple(config) else {"ticket": None}
         graph.invoke(start, config, durability="sync")
     except MemoryAdminError:
         sys.exit(1)  # Whoever runs an agent starts it again.

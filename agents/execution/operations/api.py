@@ -82,7 +82,7 @@ def check_operation(call: Call, id: UUID) -> object:
     return _in_full(running.check_now(call.actor, id))
 
 
-@Endpoint(shapes.OperationInFull, takes=shapes.Resolution)
+@Endpoint(shapes.OperationInFull, takes=shapes.OperationResolution)
 def resolve_operation(call: Call, id: UUID) -> object:
     """Decide an unknown outcome or a conflict."""
     return _in_full(decisions.resolve(call.actor, id, **call.given))

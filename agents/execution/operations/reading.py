@@ -93,5 +93,5 @@ def _needs_person() -> Q:
         thread_name=OuterRef("thread_name"),
         created_at__gt=OuterRef("outcome_at"),
     )
-    is_moot = Q(task__status__in=FINISHED) | Exists(replanned)
+    is_moot = Q(task__status__in=FINISHED) | Q(Exists(replanned))
     return Q(asked_at__isnull=False) & (Q(outcome__in=IN_DOUBT) | ~is_moot)

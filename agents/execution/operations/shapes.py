@@ -83,7 +83,7 @@ class Reasoned(Strict):
     reason = serializers.CharField(max_length=limits.REASON_CHARS)
 
 
-class Resolution(Reasoned):
+class OperationResolution(Reasoned):
     outcome = serializers.ChoiceField([outcome.value for outcome in DEFINITE])
     receipt = BoundedJSON(
         max_bytes=limits.RECEIPT_BYTES,

@@ -36,7 +36,8 @@ def record(
     """Apply an event to a task whose row is locked, and store both."""
     was_asking, was_finished = bool(task.asked_at), task.is_finished
     after = state.applied(state_of(task), assigned, merged or {})
-    state.check(after)
+    if act in (TaskAct.CREATED, TaskAct.UPDATED):  # An outcome or an end is never refused.
+        state.check(after)
     set_state(task, after)
     task.updated_at = timezone.now()
     is_asking = task.scratchpad["needs_person"] and not task.is_finished

@@ -56,7 +56,7 @@ class DeliveryTry(Shape):
     duration_ms = serializers.IntegerField()
 
 
-class Delivery(Shape):
+class WebhookDelivery(Shape):
     id = serializers.UUIDField(help_text="Sent as the `webhook-id` header.")
     webhook_id = serializers.UUIDField()
     type = serializers.ChoiceField(list(TYPE_LABELS))
@@ -110,19 +110,19 @@ def rotate_webhook_secret(call: Call, id: UUID) -> object:
     return configuring.rotate_secret(call.actor, id)
 
 
-@Endpoint(Delivery, statuses=(202,))
+@Endpoint(WebhookDelivery, statuses=(202,))
 def test_webhook(call: Call, id: UUID) -> object:
     """Queue a `webhook.test` delivery, which is tried once."""
     return configuring.send_test(call.actor, id)
 
 
-@Endpoint(Delivery, takes=DeliveryFilter)
+@Endpoint(WebhookDelivery, takes=DeliveryFilter)
 def list_deliveries(call: Call, id: UUID) -> object:
     """List a webhook's deliveries with their tries, newest first."""
     return configuring.list_deliveries(call.actor, id, **call.given)
 
 
-@Endpoint(Delivery, statuses=(202,))
+@Endpoint(WebhookDelivery, statuses=(202,))
 def retry_delivery(call: Call, id: UUID) -> object:
     """Send a delivery again now, under the same `webhook-id`."""
     return configuring.retry_delivery(call.actor, id)
