@@ -19,6 +19,13 @@ def day_and_time(moment: datetime) -> str:
     return f"{day(moment)}, {timezone.localtime(moment):%H:%M}"
 
 
+def to_the_second(moment: datetime) -> str:
+    """For events that follow each other within a minute. The day is left out if it is today."""
+    local = timezone.localtime(moment)
+    time = f"{local:%H:%M:%S}"
+    return time if local.date() == timezone.localdate() else f"{day(moment)}, {time}"
+
+
 def time_or_day(moment: datetime) -> str:
     local = timezone.localtime(moment)
     if local.date() != timezone.localdate():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -11,6 +12,10 @@ from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.dashboard.cards import Card, DisputeCard, cards_for, dispute_cards
 from agents.dashboard.checkpoints.waits import Wait, wait_of
+from agents.dashboard.operations.cases import Case, cases_for
+from agents.execution.models import Task
+from agents.execution.operations.reading import list_operations
+from agents.execution.tasks.reading import list_tasks
 from agents.jobs.models import Job, Status
 from agents.jobs.queue import list_jobs
 from agents.memory import reading
@@ -19,6 +24,8 @@ from agents.threads.reading import list_threads
 
 SHOWN = 30
 LABELS = {
+    "operations": _("Operations"),
+    "tasks": _("Tasks"),
     "threads": _("Waiting threads"),
     "disputes": _("Contradictions"),
     "proposals": _("Proposals"),
@@ -30,8 +37,9 @@ LABELS = {
 @dataclass(frozen=True)
 class Item:
     queue: str
+    id: UUID
     since: datetime
-    content: DisputeCard | Card | Job | Wait
+    content: DisputeCard | Card | Job | Wait | Case | Task
 
 
 def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
@@ -42,6 +50,8 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
         "due": reading.due_for_review(actor).order_by("review_after"),
     }
     if actor.may(Right.INSPECT):
+        found["operations"] = list_operations(actor, needs_person=True).order_by("asked_at")
+        found["tasks"] = list_tasks(actor, needs_person=True).order_by("asked_at")
         found["threads"] = list_threads(actor, waiting=True).order_by("waiting_since")
     if actor.may(Right.OVERSEE):
         found["jobs"] = list_jobs(actor, status=Status.FAILED).order_by("finished_at")
@@ -58,10 +68,17 @@ def oldest_items(actor: Actor, only: str = "") -> list[Item]:
 
 def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
     if queue == "disputes":
-        return [Item(queue, case.dispute.opened_at, case) for case in dispute_cards(actor, rows)]
+        cards = dispute_cards(actor, rows)
+        return [Item(queue, c.dispute.id, c.dispute.opened_at, c) for c in cards]
+    if queue == "operations":
+        asked = {operation.id: operation.asked_at for operation in rows}
+        cases = cases_for(actor, rows)
+        return [Item(queue, c.operation.id, asked[c.operation.id], c) for c in cases]
+    if queue == "tasks":
+        return [Item(queue, task.id, task.asked_at, task) for task in rows]
     if queue == "threads":
-        return [Item(queue, t.waiting_since, wait) for t in rows if (wait := wait_of(t))]
+        return [Item(queue, t.id, t.waiting_since, wait) for t in rows if (wait := wait_of(t))]
     if queue == "jobs":
-        return [Item(queue, job.finished_at, job) for job in rows]
+        return [Item(queue, job.id, job.finished_at, job) for job in rows]
     since = "review_after" if queue == "due" else "recorded_at"
-    return [Item(queue, getattr(c.record, since), c) for c in cards_for(actor, rows)]
+    return [Item(queue, c.record.id, getattr(c.record, since), c) for c in cards_for(actor, rows)]

@@ -9,6 +9,8 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.subjects import list_subjects
+from agents.execution.operations import reading as operations
+from agents.execution.tasks import reading as tasks
 from agents.memory.reading import Selection, list_records
 from agents.threads.reading import list_threads
 
@@ -46,6 +48,8 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         item(_("Subjects"), "subjects", "users-round", capped_count(list_subjects(actor))),
         item(_("Memories"), "memories", "brain", records),
         item(_("Threads"), "threads", "messages-square", threads),
+        item(_("Tasks"), "tasks", "list-checks", capped_count(tasks.visible(actor))),
+        item(_("Operations"), "operations", "zap", capped_count(operations.visible(actor))),
         item(_("Audit log"), "audit", "scroll-text"),
         item(_("Health"), "health", "activity"),
         item(_("Connect an agent"), "connect", "plug"),

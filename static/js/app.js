@@ -1,5 +1,6 @@
 // The small behaviours that every page shares.
 import "./keyboard.js";
+import { release } from "./drafts.js";
 import { on } from "./events.js";
 import "./navigation.js";
 
@@ -60,4 +61,11 @@ on("change", ".bulk", (form, { target }) => {
   const boxes = [...form.querySelectorAll("[name=item]")];
   if (target.matches("[data-select-all]")) for (const box of boxes) box.checked = target.checked;
   form.querySelector("[data-selected]").textContent = boxes.filter((box) => box.checked).length;
+});
+
+// Drafts
+
+on("click", "[data-discard]", (button) => {
+  release(button);
+  button.dispatchEvent(new Event("outdated", { bubbles: true }));
 });

@@ -7,6 +7,12 @@ const drawer = document.getElementById("drawer");
 on("click", "[data-help]", () => help.showModal());
 on("click", "#help [data-close]", () => help.close());
 
+// What can't be undone is never one key away: the key only chooses, and a reason must follow.
+function askWhy({ form }) {
+  form.closest("details")?.setAttribute("open", "");
+  form.elements.reason?.focus();
+}
+
 function keyOf({ key, code }) {
   if (/^[a-z0-9/?]$/.test(key)) return key;
   if (code === "Slash") return key === "," ? "?" : "/";
@@ -31,10 +37,13 @@ document.addEventListener("keydown", (event) => {
     } else if (target.matches("[data-search]")) {
       target.blur();
       event.preventDefault();
+    } else if (target.matches("[data-item] :is(textarea, input:not([type=checkbox]))")) {
+      target.closest("[data-item]").focus();
+      event.preventDefault();
     }
     return;
   }
-  if (target.matches("textarea, select, input:not([type=checkbox])")) return;
+  if (target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) return;
 
   const scope = drawer.open ? drawer : document.getElementById("content");
   const item = target.closest("[data-item]");
@@ -46,7 +55,10 @@ document.addEventListener("keydown", (event) => {
   else if (key === "z") document.querySelector("[data-undo]")?.click();
   else if (key === "Enter" && target === item) item.querySelector("[data-open]")?.click();
   else if (/^[a-z0-9]$/.test(key)) {
-    (item ?? scope.querySelector("[data-shortcuts]"))?.querySelector(`[data-key="${key}"]`)?.click();
+    const within = item ?? scope.querySelector("[data-shortcuts]");
+    const control = within?.querySelector(`[data-key="${key}"]`);
+    control?.click();
+    if (control?.type === "radio") askWhy(control);
   } else return;
   event.preventDefault();
 });

@@ -36,14 +36,14 @@ class EditForm(ForkForm):
             field.widget.attrs |= {"class": "code", "spellcheck": "false"}
 
     def clean_text(self) -> Any:
-        text = _as_typed(self.cleaned_data["text"])
-        if text == _as_typed(self.target.text):
+        text = as_typed(self.cleaned_data["text"])
+        if text == as_typed(self.target.text):
             raise forms.ValidationError(_("Nothing was changed."))
         if self.target.kind == "message":
             if len(text.encode()) > limits.MESSAGE_BYTES:
                 raise forms.ValidationError(_("This is too long for a message."))
             return text
-        value = _parsed(text)
+        value = parse_json(text)
         if self.target.kind == "call" and not isinstance(value, dict):
             raise forms.ValidationError(_("The arguments must be a JSON object, in braces."))
         return value
@@ -67,12 +67,12 @@ class PruneForm(Form):
     )
 
 
-def _as_typed(text: str) -> str:
+def as_typed(text: str) -> str:
     """A browser sends every line break as CR LF."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _parsed(text: str) -> Any:
+def parse_json(text: str) -> Any:
     too_deep = _("JSON may nest %(levels)s levels deep at most.") % {"levels": limits.JSON_DEPTH}
     try:
         value = json.loads(text)

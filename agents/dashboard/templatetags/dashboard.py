@@ -25,6 +25,7 @@ register = template.Library()
 register.filter("readable", readable)
 register.filter("day", dates.day)
 register.filter("day_and_time", dates.day_and_time)
+register.filter("to_the_second", dates.to_the_second)
 register.filter("time_or_day", dates.time_or_day)
 
 _TREE_ITEMS = 200
@@ -104,8 +105,14 @@ def key_label(key: str) -> str:
         "diet": _("Diet"),
         "reply_style": _("Reply style"),
     }
-    words = key.replace("_", " ").replace(".", " · ")
-    return known.get(key) or words[:1].upper() + words[1:]
+    return known.get(key) or in_words(key)
+
+
+@register.filter
+def in_words(name: str) -> str:
+    """`create_ticket` as “Create ticket”."""
+    words = name.replace("_", " ").replace(".", " · ")
+    return words[:1].upper() + words[1:]
 
 
 @register.filter
