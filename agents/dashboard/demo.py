@@ -12,6 +12,7 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Purpose
 from agents.access.roles import Role
 from agents.consolidation.job import consolidate
+from agents.dashboard.demo_operations import load_operations
 from agents.dashboard.demo_threads import load_threads
 from agents.erasure.erase import erase
 from agents.erasure.models import TargetType
@@ -87,7 +88,9 @@ def load_demo() -> bool:
     _shared(Chat(agent, None, "anonymous-visit"))
     _boris(Chat(agent, "boris.primerov", "отчёт-за-квартал"))
     _alice(Chat(agent, "alice.sample", "getting-started"), admin)
-    load_threads(agent, keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key))
+    desk = keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key)
+    load_threads(agent, desk)
+    load_operations(agent, desk)
     return True
 
 

@@ -1,6 +1,6 @@
 """Where a thread stands: its latest checkpoint, and what its agent waits for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from agents.access.actor import Actor
@@ -13,6 +13,8 @@ from agents.checkpoints.replay import queued_in
 from agents.checkpoints.shelf import Shelf
 from agents.dashboard.checkpoints.said import Said
 from agents.dashboard.transcript import ToolCall, read_call
+from agents.execution.operations import reading as operations
+from agents.execution.tasks import reading as tasks
 from agents.threads.models import Speaker, Thread
 
 _QUESTIONS = 10
@@ -61,6 +63,8 @@ class Standing:
     latest: Checkpoint | None = None
     has_checkpoints: bool = False  # perhaps only in other namespaces
     wait: Wait | None = None
+    task_count: int = 0
+    operation_count: int = 0
 
     @property
     def queued_ids(self) -> set[str]:
@@ -70,9 +74,15 @@ class Standing:
 def standing_of(actor: Actor, thread: Thread) -> Standing:
     if not actor.may(Right.INSPECT):
         return Standing()
+    work = Standing(
+        task_count=tasks.visible(actor).filter(thread_name=thread.name).count(),
+        operation_count=operations.visible(actor).filter(thread_name=thread.name).count(),
+    )
     if latest := reading.find_checkpoint(thread, ROOT)[0]:
-        return Standing(latest, True, _wait_at(latest) if thread.waiting_since else None)
-    return Standing(has_checkpoints=reading.list_checkpoints(actor, thread=thread.name).exists())
+        wait = _wait_at(latest) if thread.waiting_since else None
+        return replace(work, latest=latest, has_checkpoints=True, wait=wait)
+    others = reading.list_checkpoints(actor, thread=thread.name)
+    return replace(work, has_checkpoints=others.exists())
 
 
 def wait_of(thread: Thread) -> Wait | None:

@@ -9,7 +9,9 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from agents.access import audit
+from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Subject
+from agents.access.roles import Right
 from agents.access.subjects import list_subjects
 from agents.core.paging import paginate
 from agents.dashboard.forms.base import Filters, SubjectField
@@ -17,7 +19,8 @@ from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import ACTIONS, party_label
 
 _ROWS = 50
-_TARGET_PAGES = {"memory": "memory", "thread": "thread"}
+_TARGET_PAGES = ("memory", "thread", "task", "operation", "artifact")
+_SETTINGS_PAGES = {"check": "checks", "webhook": "webhooks"}
 
 
 class AuditFilters(Filters):
@@ -29,6 +32,11 @@ class AuditFilters(Filters):
             ("memory", _("Memories")),
             ("dispute", _("Disputes")),
             ("thread", _("Threads")),
+            ("task", _("Tasks")),
+            ("operation", _("Operations")),
+            ("artifact", _("Artifacts")),
+            ("check", _("Checks")),
+            ("webhook", _("Webhooks")),
             ("erasure", _("Erasures")),
             ("key", _("Keys")),
             ("link", _("Links")),
@@ -71,7 +79,7 @@ def audit_log(visit: Visit) -> HttpResponse:
             issuer=entry.issuer_type
             and party_label(actor, entry.issuer_type, entry.issuer_id, names),
             target_name=names.get(entry.target_id, "") if entry.target_id else "",
-            target_url=_target_url(entry),
+            target_url=_target_url(actor, entry),
             subject=subjects.get(entry.subject_id),
         )
         for entry in found.items
@@ -79,6 +87,8 @@ def audit_log(visit: Visit) -> HttpResponse:
     return visit.render("audit.html", filters=filters, page=found, lines=lines)
 
 
-def _target_url(entry: AuditEntry) -> str:
-    name = _TARGET_PAGES.get(entry.action.partition(".")[0])
-    return reverse(name, args=[entry.target_id]) if name else ""
+def _target_url(actor: Actor, entry: AuditEntry) -> str:
+    family = entry.action.partition(".")[0]
+    if family in _SETTINGS_PAGES and actor.may(Right.ADMINISTER):
+        return reverse(_SETTINGS_PAGES[family])
+    return reverse(family, args=[entry.target_id]) if family in _TARGET_PAGES else ""

@@ -13,12 +13,19 @@ from agents.access import keys
 from agents.access.actor import Actor
 from agents.access.roles import Right, Role
 from agents.dashboard.visit import Visit, page, public_page
+from agents.execution.operations import reading as operations
+from agents.execution.tasks import reading as tasks
 from agents.memory.reading import visible_records
 from agents.threads.reading import list_threads
 
 
-def has_content(actor: Actor) -> bool:
-    return list_threads(actor).exists() or visible_records(actor).exists()
+def first_page(actor: Actor) -> str:
+    """The name of a page that shows what agents have written. Empty if they have not."""
+    if list_threads(actor).exists() or visible_records(actor).exists():
+        return "memories"
+    if operations.visible(actor).exists():
+        return "operations"
+    return "tasks" if tasks.visible(actor).exists() else ""
 
 
 def render(visit: Visit, secret: str = "") -> HttpResponse:
@@ -28,7 +35,7 @@ def render(visit: Visit, secret: str = "") -> HttpResponse:
         url=settings.PUBLIC_URL,
         secret=secret,
         needs_first_key=may_create and not keys.list_keys(visit.actor).exists(),
-        has_content=has_content(visit.actor),
+        first_page=first_page(visit.actor),
     )
 
 
@@ -41,7 +48,7 @@ def connect(visit: Visit) -> HttpResponse:
 
 @page("GET", needs=Right.OVERSEE)
 def first_write(visit: Visit) -> HttpResponse:
-    return visit.render("connect/first_write.html", has_content=has_content(visit.actor))
+    return visit.render("connect/first_write.html", first_page=first_page(visit.actor))
 
 
 @public_page("GET")

@@ -1,5 +1,6 @@
 """Erasing from the browser: a preview, a confirmation and a receipt."""
 
+from collections.abc import Callable
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -9,17 +10,29 @@ from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
+from agents.access.models import Subject
 from agents.access.subjects import get_subject
 from agents.core.errors import NotFound
 from agents.dashboard.visit import Visit, go_to, page, public_page
 from agents.erasure import erase
 from agents.erasure.models import Erasure, TargetType
 from agents.erasure.registry import count_labels
+from agents.execution.artifacts.reading import get_artifact
+from agents.execution.models import Artifact, Operation, Task
+from agents.execution.operations.reading import get_operation
+from agents.execution.tasks.reading import get_task
 from agents.memory.reading import get_record
-from agents.threads.models import Message
+from agents.threads.models import Message, Thread
 from agents.threads.reading import get_message, get_thread, list_messages
 
 _FAREWELL_KEY = "own_erasure"  # in the session
+_NAMED: dict[str, Callable[[Actor, UUID], Subject | Thread | Task | Operation | Artifact]] = {
+    TargetType.SUBJECT: get_subject,
+    TargetType.THREAD: get_thread,
+    TargetType.TASK: get_task,
+    TargetType.OPERATION: get_operation,
+    TargetType.ARTIFACT: get_artifact,
+}
 
 
 @page("GET", "POST")
@@ -68,7 +81,7 @@ def _name(actor: Actor, target_type: str, id: UUID) -> str | None:
         return get_message(actor, id).text
     if actor.is_member:
         return None
-    return (get_thread if target_type == TargetType.THREAD else get_subject)(actor, id).name
+    return _NAMED[target_type](actor, id).name
 
 
 def _sources(actor: Actor, record_id: UUID) -> list[Message]:

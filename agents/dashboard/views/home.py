@@ -29,7 +29,7 @@ class Decision(Form):
 def home(visit: Visit) -> HttpResponse:
     if visit.actor.is_member:
         return redirect("me")
-    if not connect.has_content(visit.actor):
+    if not connect.first_page(visit.actor):
         return connect.render(visit)
     return _queue(visit)
 

@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -19,6 +19,8 @@ from agents.dashboard.forms.base import Filters
 from agents.dashboard.views.secrets import show_once
 from agents.dashboard.views.threads import with_openings
 from agents.dashboard.visit import Visit, page
+from agents.execution.tasks.reading import describe, list_tasks
+from agents.execution.vocabulary import FINISHED
 from agents.memory.disputes import list_disputes
 from agents.memory.reading import Selection, list_records
 from agents.memory.vocabulary import Kind, Standing
@@ -56,12 +58,14 @@ def subject(visit: Visit, id: UUID) -> HttpResponse:
     threads = list_threads(actor).filter(subject=about).order_by("-last_message_at")
     recent = list(with_openings(actor, threads)[:_GLIMPSE])
     latest = list_messages(actor).filter(thread__in=recent[:1], role__in=SPOKEN).exclude(text=None)
+    tasks = list_tasks(actor, subject=about.name).order_by(Q(status__in=FINISHED), "-updated_at")
     may_issue = actor.may(Right.OPERATE)
     return visit.render(
         "subjects/detail.html",
         subject=about,
         threads=recent,
         turns=transcript.turns(actor, list(latest.reverse()[:_GLIMPSE])[::-1]),
+        tasks=describe(list(tasks.defer("scratchpad")[:_GLIMPSE])),
         events=cards_for(actor, list(records.filter(kind=Kind.EPISODIC)[:_GLIMPSE])),
         profile=cards_for(actor, list(knowledge.exclude(key="").order_by("key")[: 3 * _KNOWLEDGE])),
         knowledge=cards_for(actor, list(knowledge.filter(key="")[:_KNOWLEDGE])),
