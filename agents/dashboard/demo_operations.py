@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.access.actor import Actor
+from agents.execution.artifacts.uploading import store_artifact
 from agents.execution.operations import decisions, receipts, starting
 from agents.execution.operations.starting import Start
 from agents.execution.tasks import reading, transitions, writing
@@ -82,8 +83,24 @@ def _verified(work: Work) -> None:
     trip = {"from": "Lisbon", "to": "Porto", "departs": "Friday, 09:39", "seats": 1}
     booking = work.attempt("train-porto-friday", "book_train", trip)
     work.report(booking, Outcome.SUCCEEDED, {"booking": "QX7-204", "seat": "coach 3, seat 41"})
+    store_artifact(
+        work.agent,
+        _search_log().encode(),
+        name="train-search.log",
+        task=work.name,
+        media_type="text/plain",
+    )
     work.note(scratchpad={"step_count": 4, "finished_subtasks": ["Compare trains", "Book"]})
     work.move(TaskStatus.COMPLETED, reason="The seat is booked.")
+
+
+def _search_log() -> str:
+    lines = ["INFO  searching Lisbon to Porto for Friday"]
+    for number, hour in enumerate(range(6, 22), start=120):
+        lines.append(f"DEBUG asking for train {number}, which departs at {hour:02}:39")
+        is_full = hour in (8, 17, 18)
+        lines.append("WARN  sold out" if is_full else f"INFO  from {24 + hour % 5 * 3} euros")
+    return "\n".join([*lines, "INFO  chose train 123 at 09:39", ""])
 
 
 def _unverified(work: Work) -> None:

@@ -75,6 +75,11 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(instance, open
 
 def _faults(page, path):
     assert page.goto(path).ok, path
+    return faults_of(page)
+
+
+def faults_of(page):
+    path = page.url
     if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
         yield f"{path} scrolls sideways"
     for violation in Axe().run(page).response["violations"]:

@@ -15,6 +15,10 @@ def test_the_demo_has_something_of_each_kind_in_both_languages(db):
     assert all(e["verified"] for m in records for e in m["evidence"] if e["message_id"])
     assert reader.profile(subject_id="alice.sample")["home"] == "Lisbon"
     assert reader.profile(subject_id="boris.primerov")["home"] == "Казань"
+    operations, tasks = reader.get("operations/")["results"], reader.get("tasks/")["results"]
+    assert {o["outcome"] for o in operations} >= {"succeeded", "failed", "conflict"}
+    assert {task["verified"] for task in tasks} == {True, False, None}
+    assert len(reader.get("artifacts/")["results"]) == 1
     assert set(AuditEntry.objects.values_list("action", flat=True)) <= set(ACTIONS)
 
 
