@@ -68,7 +68,13 @@ def test_the_list_says_how_operations_get_here_and_filters_by_its_url(agent, sta
         return re.findall(r"op-\w+", words(staff.read("/operations/", **query)))
 
     assert shown() == ["op-done", "op-lost"]
-    lost = {"outcome": "unknown", "task": "job", "subject": "ann", "thread": "t1", "needs_person": 1}
+    lost = {
+        "outcome": "unknown",
+        "task": "job",
+        "subject": "ann",
+        "thread": "t1",
+        "needs_person": 1,
+    }
     for name, value in lost.items():
         assert shown(**{name: value}) == ["op-lost"], name
     assert shown(action="send_email") == shown(operation_id="op-done") == ["op-done"]
@@ -176,7 +182,9 @@ def test_the_second_operator_is_told_who_decided_what_and_keeps_their_words(acme
 
     html = response.content.decode()
     assert response.status_code == 409
-    assert re.search(r"olga@acme.example, .*: It was decided that it happened. It is T-9", words(html))
+    assert re.search(
+        r"olga@acme.example, .*: It was decided that it happened. It is T-9", words(html)
+    )
     assert 'value="Saw none"' in html
     assert offered(html) == []
     assert len(read(agent, lost)["decisions"]) == 1

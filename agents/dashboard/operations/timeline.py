@@ -62,7 +62,9 @@ def of_receipt(receipt: Receipt, who: Who) -> Event:
         text = (
             _("A check could not tell what became of attempt %(number)s.")
             if by_check
-            else _("Attempt %(number)s ended in an error. The agent can't tell if it had an effect.")
+            else _(
+                "Attempt %(number)s ended in an error. The agent can't tell if it had an effect."
+            )
         )
     note = _("This contradicts what was believed until then.") if receipt.disagreed else ""
     text %= {"number": receipt.attempt}

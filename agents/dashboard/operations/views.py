@@ -51,7 +51,9 @@ def operation_list(visit: Visit) -> HttpResponse:
         visit.actor,
         operation=given["operation_id"] or None,
         needs_person=True if given["needs_person"] else None,
-        **{name: given[name] or None for name in ("outcome", "action", "task", "thread", "subject")},
+        **{
+            name: given[name] or None for name in ("outcome", "action", "task", "thread", "subject")
+        },
     )
     found = paginate(rows.defer("receipt"), cursor=given["cursor"], size=_ROWS)
     return visit.render("operations/list.html", filters=filters, page=found)

@@ -58,7 +58,8 @@ def subject(visit: Visit, id: UUID) -> HttpResponse:
     threads = list_threads(actor).filter(subject=about).order_by("-last_message_at")
     recent = list(with_openings(actor, threads)[:_GLIMPSE])
     latest = list_messages(actor).filter(thread__in=recent[:1], role__in=SPOKEN).exclude(text=None)
-    tasks = list_tasks(actor, subject=about.name).order_by(Q(status__in=FINISHED), "-updated_at")
+    its_tasks = list_tasks(actor, subject=about.name).alias(has_ended=Q(status__in=FINISHED))
+    tasks = its_tasks.order_by("has_ended", "-updated_at")
     may_issue = actor.may(Right.OPERATE)
     return visit.render(
         "subjects/detail.html",
