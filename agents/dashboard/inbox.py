@@ -77,7 +77,7 @@ def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
     if queue == "tasks":
         return [Item(queue, task.id, task.asked_at, task) for task in rows]
     if queue == "threads":
-        return [Item(queue, t.id, t.waiting_since, wait) for t in rows if (wait := wait_of(t))]
+        return [Item(queue, t.id, t.waiting_since, w) for t in rows if (w := wait_of(actor, t))]
     if queue == "jobs":
         return [Item(queue, job.id, job.finished_at, job) for job in rows]
     since = "review_after" if queue == "due" else "recorded_at"

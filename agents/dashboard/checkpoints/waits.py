@@ -1,7 +1,9 @@
 """Where a thread stands: its latest checkpoint, and what its agent waits for."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
@@ -13,8 +15,10 @@ from agents.checkpoints.replay import queued_in
 from agents.checkpoints.shelf import Shelf
 from agents.dashboard.checkpoints.said import Said
 from agents.dashboard.transcript import ToolCall, read_call
+from agents.execution.models import Operation
 from agents.execution.operations import reading as operations
 from agents.execution.tasks import reading as tasks
+from agents.execution.vocabulary import UNRESOLVED
 from agents.threads.models import Speaker, Thread
 
 _QUESTIONS = 10
@@ -47,6 +51,15 @@ class Question:
                 return [read_call(request) for request in requests if isinstance(request, dict)]
         return []
 
+    @property
+    def operation_id(self) -> UUID | None:
+        """The operation on which the client's guard has paused the run."""
+        match self.value:
+            case {"type": "unresolved_operation", "id": str(id)}:
+                with suppress(ValueError):
+                    return UUID(id)
+        return None
+
 
 @dataclass(frozen=True)
 class Wait:
@@ -56,6 +69,16 @@ class Wait:
     queued: list[ToolCall]
     request: Said | None  # what the user last said
     was_edited: bool  # since the agent asked
+    operations: list[Operation]  # that it is paused on; they are not among the questions
+
+    @property
+    def asks_nothing(self) -> bool:
+        return bool(self.operations) and not self.questions
+
+    @property
+    def is_held(self) -> bool:
+        """Whether resuming it now would only pause it again."""
+        return any(o.outcome in UNRESOLVED or o.asked_at for o in self.operations)
 
 
 @dataclass(frozen=True)
@@ -79,31 +102,34 @@ def standing_of(actor: Actor, thread: Thread) -> Standing:
         operation_count=operations.visible(actor).filter(thread_name=thread.name).count(),
     )
     if latest := reading.find_checkpoint(thread, ROOT)[0]:
-        wait = _wait_at(latest) if thread.waiting_since else None
+        wait = _wait_at(actor, latest) if thread.waiting_since else None
         return replace(work, latest=latest, has_checkpoints=True, wait=wait)
     others = reading.list_checkpoints(actor, thread=thread.name)
     return replace(work, has_checkpoints=others.exists())
 
 
-def wait_of(thread: Thread) -> Wait | None:
+def wait_of(actor: Actor, thread: Thread) -> Wait | None:
     """For a thread that is marked as waiting. None if its checkpoints have gone since."""
     latest = reading.find_checkpoint(thread, ROOT)[0]
-    return _wait_at(latest) if latest else None
+    return _wait_at(actor, latest) if latest else None
 
 
-def _wait_at(checkpoint: Checkpoint) -> Wait:
+def _wait_at(actor: Actor, checkpoint: Checkpoint) -> Wait:
     shelf = Shelf(checkpoint.thread_id)
     entries = conversation.entries_at(shelf, checkpoint)
     recent = conversation.read(shelf, entries, length(entries) - _LOOK_BACK, length(entries))
     requests = [Said(placed.message) for placed in recent if placed.message.role == Speaker.USER]
-    asked = _asked(shelf, checkpoint)[:_QUESTIONS]
+    asked = [Question(as_storable(value)) for value in _asked(shelf, checkpoint)[:_QUESTIONS]]
+    ids = [question.operation_id for question in asked if question.operation_id]
+    paused_on = operations.visible(actor).defer("arguments", "receipt").in_bulk(ids)
     return Wait(
         checkpoint.thread,
         checkpoint,
-        questions=[Question(as_storable(question)) for question in asked],
+        questions=[question for question in asked if question.operation_id not in paused_on],
         queued=[read_call(call) for call in queued_in(shelf, entries)],
         request=requests[-1] if requests else None,
         was_edited=checkpoint.inherits_wait and not waiting.open_interrupts(checkpoint),
+        operations=list(paused_on.values()),
     )
 
 
