@@ -40,7 +40,7 @@ def task_list(visit: Visit) -> HttpResponse:
     )
     if given["q"]:
         rows = rows.filter(Q(name__icontains=given["q"]) | Q(goal__icontains=given["q"]))
-    rows = rows.defer("scratchpad", "artifact_refs", "external_refs")
+    rows = rows.defer("scratchpad", "external_refs")
     found = paginate(rows, cursor=given["cursor"], size=_ROWS)
     return visit.render(
         "tasks/list.html", filters=filters, page=found, rows=reading.describe(found.items)
