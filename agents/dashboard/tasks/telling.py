@@ -132,9 +132,9 @@ def _sentence(event: TaskEvent) -> str:
     status = event.assigned.get("waits_for") or event.assigned.get("status")
     became = str(_BECAME.get(status, ""))
     if event.act == TaskAct.CREATED:
-        return f"{_('The task was created.')} {became}"
+        return _("The task was created.") + f" {became}"
     if event.act == TaskAct.ANSWERED:
-        return f"{_('The task got its answer.')} {became}"
+        return _("The task got its answer.") + f" {became}"
     if event.act == TaskAct.OPERATION:
         return f"{_OUTCOMES[event.outcome]} {became}"
     if not event.assigned and list(event.merged) == ["artifact_refs"]:
