@@ -1,11 +1,16 @@
 """Requests go to this test's own servers. Names are only ever matched, never looked up."""
 
 import gzip
+import ssl
 import threading
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from agents.core import limits, outbound
 from agents.core.errors import Invalid
@@ -26,6 +31,21 @@ class Counting(Loopback):
     def _count(self, *_):
         self.connections += 1
         return True
+
+
+def self_signed(path):
+    """Writes a key and its certificate for the loopback address."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name, day = x509.Name.from_rfc4514_string("CN=loopback"), timedelta(days=1)
+    host = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    certificate = draft.add_extension(host, critical=False).sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    path.write_bytes(private + certificate.public_bytes(pem))
+    return path
 
 
 @pytest.fixture
@@ -136,6 +156,23 @@ def test_a_broken_answer_is_a_failure(allowed, sent):
 def test_a_server_that_does_not_speak_tls_gets_no_https_request(allowed):
     assert send(Request("GET", f"https://{allowed.host}/")) in (Failure.UNREACHABLE, Failure.BROKEN)
     assert allowed.received == []
+
+
+def test_https_needs_a_certificate_that_the_installation_trusts(settings, tmp_path, monkeypatch):
+    certificate = self_signed(tmp_path / "own.pem")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    server = Loopback()
+    server._server.socket = context.wrap_socket(server._server.socket, server_side=True)
+    settings.OUTBOUND_HOSTS = [server.host]
+    request = Request("GET", f"https://{server.host}/")
+    monkeypatch.setattr(outbound, "_tls", outbound._tls.__wrapped__)  # Read the variable anew.
+    with server:
+        monkeypatch.setenv("SSL_CERT_FILE", str(self_signed(tmp_path / "other.pem")))
+        assert send(request) == Failure.UNREACHABLE
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert send(request).status == 200
+    assert len(server.received) == 1
 
 
 def test_requests_go_out_together_and_answers_keep_their_order(allowed, other):

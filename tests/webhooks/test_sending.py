@@ -183,6 +183,19 @@ def test_under_another_secret_key_nothing_goes_unsigned(clock, admin, hook, happ
     assert len(hook.payloads()) == 1
 
 
+def test_a_commit_queues_one_job_however_often_it_published(
+    hook, happen, django_capture_on_commit_callbacks, django_assert_max_num_queries
+):
+    with django_capture_on_commit_callbacks() as after_commit:
+        for _ in range(10):
+            happen()
+    assert not Job.objects.exists()
+    with django_assert_max_num_queries(4):
+        for callback in after_commit:
+            callback()
+    assert str(Job.objects.get().target_id) == hook.id
+
+
 def test_a_dead_receiver_gets_one_batch_and_is_then_left_alone(hook, pager, happen, monkeypatch):
     monkeypatch.setattr(sending, "PAUSES", [timedelta(hours=1)])
     hook.answers(503)
@@ -246,9 +259,10 @@ def test_a_worker_that_dies_before_it_records_the_answer_loses_nothing(
         raise SystemExit
 
     happen()
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+    with monkeypatch.context() as patch:
         patch.setattr(sending, "_record", die)
-        work()
+        with pytest.raises(SystemExit):
+            work()
     Webhook.objects.update(claimed_until=timezone.now() + sending._CLAIM)  # A kill frees nothing.
     assert Job.objects.get().status == Status.RUNNING
     for _ in ("the lease", "the job's pause"):

@@ -1,5 +1,6 @@
 """From an event to its deliveries, and from those to a job for each webhook."""
 
+import threading
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -19,6 +20,16 @@ _BURST_SECONDS = 0.5
 _REST_AFTER_FAILED_JOB = timedelta(hours=1)
 _SWEEP_SIZE = 200
 _TIDY_SIZE = 50_000
+
+
+class _Unwoken(threading.local):
+    """Lets one wake-up serve a transaction that publishes a thousand times."""
+
+    def __init__(self) -> None:
+        self.delays: dict[UUID, float] = {}
+
+
+_unwoken = _Unwoken()
 
 
 def record(workspace_id: UUID, events: list[Event]) -> None:
@@ -56,7 +67,14 @@ def wake(webhook: Webhook, *, delay: float = 0) -> None:
 
     If the process dies in between, the sweep finds the deliveries.
     """
-    transaction.on_commit(lambda: _enqueue(webhook, delay), robust=True)
+
+    def enqueue_once() -> None:
+        if webhook.id in delays:
+            _enqueue(webhook, delays.pop(webhook.id))
+
+    delays = _unwoken.delays
+    delays[webhook.id] = min(delay, delays.get(webhook.id, delay))
+    transaction.on_commit(enqueue_once, robust=True)
 
 
 def ready(now: datetime) -> QuerySet[Webhook]:
