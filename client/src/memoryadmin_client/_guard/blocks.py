@@ -110,7 +110,7 @@ class Guard(_Block[Sync]):
             self._stop_heartbeats()
 
 
-class AsyncGuard(_Block[Async]):
+class AsyncGuard(_Block[Sync | Async]):
     """What `AsyncClient.guard` gives, for `async with`."""
 
     async def __aenter__(self) -> Effect:

@@ -53,7 +53,8 @@ class _Function:
         return bound.arguments
 
     def intent(self, bound: dict[str, Any]) -> dict[str, Any]:
-        naming, named = self._naming, {}
+        naming = self._naming
+        named: dict[str, Any] = {}
         for name, value in bound.items():
             is_rest = self.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
             named.update(value if is_rest else {name: value})

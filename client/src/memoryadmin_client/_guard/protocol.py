@@ -186,7 +186,7 @@ def _renew(start: Start) -> Steps[bool]:
 
 
 def _give_back(start: Start, options: Options) -> Steps[None]:
-    """Only this process knows that the attempt had no effect, which spares an operator the doubt."""
+    """Only this process knows that the attempt had no effect. Saying so spares an operator."""
     receipt = {"error": "LeaseExpired", "message": "The lease ran out before the effect began."}
     operation = yield from _insist(start, "failed", receipt, options)
     if not _is_own_failure(operation):

@@ -60,7 +60,7 @@ def run(steps: Steps[R], transport: Sync) -> R:
             failure = error
 
 
-async def arun(steps: Steps[R], transport: Async) -> R:
+async def arun(steps: Steps[R], transport: Sync | Async) -> R:
     result: Any = None
     failure: Exception | None = None
     while True:
@@ -72,8 +72,12 @@ async def arun(steps: Steps[R], transport: Async) -> R:
         try:
             if isinstance(step, Pause):
                 await asyncio.sleep(step.seconds)
+            elif isinstance(step, Look):
+                result = await _look(step)
+            elif isinstance(transport, Sync):  # Middleware has one client for any number of loops.
+                result = await asyncio.to_thread(transport.run, step)
             else:
-                result = await (_look(step) if isinstance(step, Look) else transport.run(step))
+                result = await transport.run(step)
         except Exception as error:
             failure = error
 

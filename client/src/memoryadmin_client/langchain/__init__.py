@@ -1,0 +1,13 @@
+"""The guard as middleware for LangChain's agents. It needs `memoryadmin-client[langchain]`."""
+
+from importlib.util import find_spec
+
+if find_spec("langchain") is None:
+    raise ImportError(
+        "This needs LangChain. Install the client as `memoryadmin-client[langchain]`."
+    )
+
+from memoryadmin_client.langchain._tool_call import ErrorMessage, idempotency_key
+from memoryadmin_client.langchain.middleware import GuardMiddleware
+
+__all__ = ["ErrorMessage", "GuardMiddleware", "idempotency_key"]
