@@ -13,6 +13,7 @@ from memoryadmin_client._transport import Async, Sync
 from memoryadmin_client.models import Start
 
 THREAD_NAME = "memoryadmin-heartbeat"
+BEATS_PER_LEASE = 3
 PAUSE_AFTER_FAILURE = 1.0
 SHORTEST_TIMEOUT = 1.0
 
@@ -22,7 +23,7 @@ class _Pulse:
 
     def __init__(self, start: Start, lease_seconds: float) -> None:
         self._id = start.id
-        self.interval = lease_seconds / 3
+        self.interval = lease_seconds / BEATS_PER_LEASE
         self.call = protocol.heartbeat(start).once(max(self.interval, SHORTEST_TIMEOUT))
 
     def pause_after(self, error: Exception) -> float:
