@@ -5,7 +5,7 @@ import threading
 import httpx
 from memoryadmin_client import AsyncClient
 
-from tests.execution.ledger import TICKET
+from tests.execution.ledger import TICKET, age
 
 
 class Line(httpx.BaseTransport, httpx.AsyncBaseTransport):
@@ -31,6 +31,10 @@ class Line(httpx.BaseTransport, httpx.AsyncBaseTransport):
 
     async def handle_async_request(self, request):
         return self.handle_request(request)
+
+    def let_lease_end(self, operation):
+        """On the server's thread, since Django refuses queries from within an event loop."""
+        self._wire._server.submit(age, {"id": operation.id}, 61).result()
 
     def wait_for(self, route, count=1):
         with self._answered:

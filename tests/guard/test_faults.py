@@ -19,7 +19,6 @@ from memoryadmin_client import (
 )
 from memoryadmin_client._guard import blocks, heartbeats, protocol
 
-from tests.execution import ledger
 from tests.guard.rig import after, broken, down, lost, stored
 
 
@@ -62,7 +61,7 @@ def test_nothing_runs_if_the_answer_to_the_start_is_lost(call, line, desk):
     line.plan("operations", lost)
     with pytest.raises(OperationPending) as pending:
         call()
-    ledger.age(pending.value.operation.model_dump(), 61)
+    line.let_lease_end(pending.value.operation)
 
     assert (stored(desk).outcome, call.keys) == ("unknown", [])
 
@@ -75,7 +74,7 @@ def test_a_slow_answer_is_acted_on_once_the_lease_is_renewed(call, line, desk, d
 def test_an_answer_that_outlived_its_lease_is_given_back_unused(call, line, desk, delay):
     def stall():
         delay(61)
-        ledger.age(stored(desk).model_dump(), 61)
+        line.let_lease_end(stored(desk))
 
     line.plan("operations", after(stall))
     with pytest.raises(LeaseExpired):

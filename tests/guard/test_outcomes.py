@@ -152,9 +152,9 @@ def test_a_wait_ends(call, agent):
         call(wait=0.01)
 
 
-def test_a_success_that_contradicts_a_decision_is_not_hidden(call, desk):
+def test_a_success_that_contradicts_a_decision_is_not_hidden(call, desk, line):
     def slow():
-        ledger.age(stored(desk).model_dump(), 61)
+        line.let_lease_end(stored(desk))
         decide(desk, "failed")
         return "T-1"
 
@@ -166,9 +166,9 @@ def test_a_success_that_contradicts_a_decision_is_not_hidden(call, desk):
     assert (first.value.result, len(call.keys)) == ("T-1", 1)
 
 
-def test_a_failure_that_contradicts_a_decision_is_not_hidden(call, desk):
+def test_a_failure_that_contradicts_a_decision_is_not_hidden(call, desk, line):
     def slow():
-        ledger.age(stored(desk).model_dump(), 61)
+        line.let_lease_end(stored(desk))
         decide(desk, "succeeded")
         raise NoEffect
 

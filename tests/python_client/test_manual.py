@@ -13,7 +13,10 @@ from tests.cast import Api
     [
         ("README.md", ["memory Prefers short answers", "/link/"]),
         ("client/README.md", ["I live in Kazan."]),
-        ("docs/client.md", ["I live in Kazan.", "/link/", "stale_version", "Lives in Perm"]),
+        (
+            "docs/client.md",
+            ["I live in Kazan.", "/link/", "stale_version", "Lives in Perm", "2 ERROR"],
+        ),
     ],
 )
 def test_the_examples_run(page, printed, live_server, acme, pytestconfig, monkeypatch, capsys):

@@ -3,7 +3,7 @@
 from datetime import date
 
 from memoryadmin_client import AsyncClient, Client
-from memoryadmin_client.models import Hit, Memory, Page, ProfileValue, WrittenMemory
+from memoryadmin_client.models import ArtifactLine, Hit, Memory, Page, ProfileValue, WrittenMemory
 from typing_extensions import assert_type  # noqa: UP035 (checked as Python 3.10)
 
 
@@ -35,3 +35,34 @@ async def awaiting(client: AsyncClient) -> None:
     await client.memories.create("Likes tea", subject="ann")  # type: ignore[call-arg]
     client.status()  # type: ignore[unused-coroutine]
     iter(client.memories.list())  # type: ignore[call-overload]
+
+
+def guarding(client: Client, id: str) -> None:
+    with client.guard("ticket-1", action="create", definite=KeyError, wait=5) as op:
+        assert_type(op.idempotency_key, str)
+    assert_type(client.artifacts.read(id), bytes)
+    assert_type(client.artifacts.search(id, "error").page(), Page[ArtifactLine])
+
+    @client.guarded(operation_id=lambda order, **_: f"ticket-{order}", verify=lambda op: op.id)
+    def create(order: int, *, idempotency_key: str = "") -> str:
+        return idempotency_key
+
+    create(1)
+    create("one")  # type: ignore[arg-type]
+    client.guard("ticket-1", action="create", lease=5)  # type: ignore[call-arg]
+    client.guarded(operation_id="ticket-1")  # type: ignore[arg-type]
+
+
+async def guarding_async(client: AsyncClient) -> None:
+    async with client.guard("ticket-1", action="create") as op:
+        assert_type(op.execute, bool)
+
+    @client.guarded(operation_id=lambda order: f"ticket-{order}")
+    async def create(order: int) -> str:
+        return "T-1"
+
+    await create(1)
+    create(1)  # type: ignore[unused-coroutine]
+    client.guarded(operation_id=str)(len)  # type: ignore[arg-type]
+    with client.guard("ticket-1", action="create"):  # type: ignore[attr-defined]
+        pass

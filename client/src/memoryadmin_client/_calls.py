@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, Generic, TypeVar, cast
 from uuid import UUID
 
+from memoryadmin_client._files import Download, Upload
 from memoryadmin_client.inputs import Id
 from memoryadmin_client.models import Model, Page
 
@@ -32,6 +33,8 @@ class Call(Generic[R]):
     body: Mapping[str, object] | None = None
     idempotency_key: str | None = None
     finish: Callable[[Any], R] = field(default=lambda answer: answer)
+    upload: Upload | None = None  # in place of `body`
+    download: Download | None = None  # where the answer's bytes go
     timeout: float | None = None  # by default, the client's
     max_retries: int | None = None  # by default, the client's
 

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from memoryadmin_client import errors
 from memoryadmin_client._calls import Call, Repeat
+from memoryadmin_client._files import AsyncContent, Content
 from memoryadmin_client.models import Problem
 
 R = TypeVar("R")
@@ -57,18 +58,28 @@ class Server:
             )
         return cls(url, api_key)
 
-    def request(self, http: httpx.Client | httpx.AsyncClient, call: Call[R]) -> httpx.Request:
+    def request(
+        self, http: httpx.Client | httpx.AsyncClient, call: Call[R], file: Content | None = None
+    ) -> httpx.Request:
         """Built once per call, so that every retry has the same key and the same bytes."""
         headers = {"Authorization": f"Bearer {self.api_key}", "Accept": "application/json"}
+        query = call.query
+        content: bytes | Content | AsyncContent | None = None
         if call.body is not None:
-            headers["Content-Type"] = "application/json"
+            headers["Content-Type"], content = "application/json", encode(call.body)
+        if call.upload and file:
+            if not _HEADER_VALUE.fullmatch(call.upload.media_type):
+                raise ValueError("A media_type looks like `text/plain; charset=utf-8`.")
+            headers |= {"Content-Type": call.upload.media_type, "Content-Length": str(file.size)}
+            content = AsyncContent(file) if isinstance(http, httpx.AsyncClient) else file
+            query = {"sha256": file.sha256, **query}
         if call.repeat is Repeat.UNDER_KEY:
             headers[IDEMPOTENCY_KEY] = _idempotency_key(call.idempotency_key)
         return http.build_request(
             call.method,
             f"{self.url}{PREFIX}/{call.path}",
-            params={name: _query_value(value) for name, value in call.query.items()},
-            content=None if call.body is None else encode(call.body),
+            params={name: _query_value(value) for name, value in query.items()},
+            content=content,
             headers=headers,
             timeout=http.timeout if call.timeout is None else call.timeout,
         )

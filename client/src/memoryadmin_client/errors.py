@@ -23,6 +23,10 @@ class UnexpectedResponseError(MemoryAdminError):
     """The answer is not one that memoryadmin gives, such as a redirect or a proxy's login page."""
 
 
+class IntegrityError(MemoryAdminError):
+    """A file's bytes were not the expected ones. Nothing was stored or written."""
+
+
 class APIError(MemoryAdminError):
     """The server answered with an error. Branch on `code`: `detail` is for people."""
 

@@ -5,7 +5,8 @@ A key that is left out is not sent, and `None` is sent as null. The server check
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import Any, Literal
+from os import PathLike
+from typing import IO, Any, Literal
 from uuid import UUID
 
 from typing_extensions import NotRequired, Required, TypedDict
@@ -21,6 +22,9 @@ from memoryadmin_client.models import (
 
 Id = str | UUID
 """An id that the server gave."""
+
+File = str | PathLike[str] | IO[bytes]
+"""A path, or a file that is open in binary mode."""
 
 Moment = datetime | date | str
 """A time, a date or ISO 8601 text. Without a zone it is UTC."""

@@ -107,6 +107,10 @@ def record_success(start: Start, result: object, options: Options) -> Steps[Oper
             stand_in = receipts.stand_in(result, why)
             operation = yield from _insist(start, "succeeded", stand_in, options)
     except Exception as cause:
+        # A caller that was cancelled meanwhile never sees the error.
+        logger.error(
+            "Operation %s happened, but got no receipt: %s.", start.id, type(cause).__name__
+        )
         lost = errors.ReceiptNotRecorded(
             f"The operation “{start.operation_id}” happened, but its receipt was not recorded. "
             "Don't repeat it under another id. This error's `result` is what it gave.",
@@ -215,7 +219,7 @@ def _verify(operation: Operation, as_of: datetime, options: Options) -> Steps[Op
         return operation
     try:
         return (yield from _report(operation, found, as_of, options))
-    except PASSING as cause:
+    except errors.MemoryAdminError as cause:
         logger.warning("Operation %s got no finding: %s.", operation.id, type(cause).__name__)
         return operation
 

@@ -6,6 +6,7 @@ from typing import Literal
 from memoryadmin_client._binding import Mode, Resource, endpoint
 from memoryadmin_client._calls import Call, ask, get, given
 from memoryadmin_client._resources.access import Audit, Keys, People, ReviewLinks, Subjects
+from memoryadmin_client._resources.artifacts import Artifacts
 from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.erasures import Erasures
 from memoryadmin_client._resources.jobs import Jobs
@@ -14,6 +15,7 @@ from memoryadmin_client._resources.operations import Checks, Operations
 from memoryadmin_client._resources.store import Store
 from memoryadmin_client._resources.tasks import Tasks
 from memoryadmin_client._resources.threads import Messages, Threads
+from memoryadmin_client._resources.webhooks import Webhooks
 from memoryadmin_client.models import Hit, Model, ProfileValue, SearchResults, Status
 
 
@@ -35,6 +37,7 @@ class Root(Resource[Mode]):
         self.tasks = Tasks(transport)
         self.operations = Operations(transport)
         self.checks = Checks(transport)
+        self.artifacts = Artifacts(transport)
         self.memories = Memories(transport)
         self.disputes = Disputes(transport)
         self.store = Store(transport)
@@ -43,6 +46,7 @@ class Root(Resource[Mode]):
         self.review_links = ReviewLinks(transport)
         self.keys = Keys(transport)
         self.people = People(transport)
+        self.webhooks = Webhooks(transport)
         self.audit = Audit(transport)
         self.jobs = Jobs(transport)
 

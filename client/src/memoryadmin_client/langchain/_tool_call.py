@@ -19,7 +19,6 @@ from memoryadmin_client._client import Client
 from memoryadmin_client._guard import protocol, receipts
 from memoryadmin_client._guard.blocks import Effect
 from memoryadmin_client._guard.options import Options
-from memoryadmin_client._retries import logger
 from memoryadmin_client.langchain import _results
 from memoryadmin_client.langgraph._config import Place
 from memoryadmin_client.models import Operation
@@ -129,7 +128,6 @@ class ToolCall:
         if self._has_run and self.options.is_definite(error):
             return self._failure(receipts.of_error(error))
         if isinstance(error, errors.ReceiptNotRecorded):
-            logger.error("Operation %s happened, but has no receipt.", error.operation.id)
             return self._result
         if isinstance(error, errors.OperationUnresolved):
             _pause(error.operation, self._call["id"])
@@ -137,11 +135,10 @@ class ToolCall:
             _discard_resume_values()
             return self._failure(error.operation.receipt)
         if isinstance(error, errors.APIError) and not self._has_run:
-            if message := self._not_started(error):
-                return message
+            return self._not_started(error)
         raise error
 
-    def _not_started(self, error: errors.APIError) -> ToolMessage | None:
+    def _not_started(self, error: errors.APIError) -> ToolMessage:
         if error.code == "similar_unresolved":
             return self._error(
                 "Not run. An earlier call with the same arguments may have taken effect, and is "
@@ -153,7 +150,7 @@ class ToolCall:
             return self._edited()
         if any(problem.field.startswith("arguments") for problem in error.errors):
             return self._error(f"Not run. Fix the arguments. {error.detail}")
-        return None
+        raise error
 
     def _edited(self) -> ToolMessage:
         """Someone changed the call's arguments after it had been attempted."""
@@ -188,7 +185,7 @@ def _operation_id(thread: str, request: ToolCallRequest) -> str:
     else:
         raise ValueError("A guarded tool's call must be in one of the state's `messages`.")
     # Some models give every turn the same call ids, and some give them to calls within a turn.
-    parts = [thread, message.id or len(messages or ()), call["id"]]
+    parts: list[object] = [thread, message.id or len(messages or ()), call["id"]]
     if len(namesakes) > 1:
         parts += [call["name"], call["args"]]
     digest = hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode())

@@ -19,7 +19,7 @@ from memoryadmin_client.langchain._tool_call import ToolCall
 Tool = str | BaseTool | Callable[..., Any]
 
 
-class GuardMiddleware(AgentMiddleware):  # type: ignore[misc]
+class GuardMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
     """Runs each call of the chosen tools at most once, and pauses the run while one is in doubt.
 
     Put it last in `middleware`, so that nothing between it and the tool can repeat a call.
@@ -95,7 +95,7 @@ class GuardMiddleware(AgentMiddleware):  # type: ignore[misc]
             for name in self._options.keys() - {tool.name for tool in request.runtime.tools}:
                 logger.warning("GuardMiddleware is to guard %r, but no tool has that name.", name)
         options = self._options.get(request.tool_call["name"])
-        return options and ToolCall(self.client, request, options, *self._keys)
+        return ToolCall(self.client, request, options, *self._keys) if options else None
 
 
 def _name(tool: Tool) -> str:

@@ -13,6 +13,13 @@ from memoryadmin_client.models._access import (
     Person,
     Subject,
 )
+from memoryadmin_client.models._artifacts import (
+    Artifact,
+    ArtifactLine,
+    ArtifactLines,
+    ArtifactMatches,
+    StoredArtifact,
+)
 from memoryadmin_client.models._base import (
     DisputeRequest,
     EvidenceKind,
@@ -78,9 +85,21 @@ from memoryadmin_client.models._tasks import (
     TaskStatus,
 )
 from memoryadmin_client.models._threads import Arrival, Delivery, Message, Thread
+from memoryadmin_client.models._webhooks import (
+    DeliveryStatus,
+    DeliveryTry,
+    EventType,
+    Webhook,
+    WebhookDelivery,
+    WebhookWithSecret,
+)
 
 __all__ = [
     "Arrival",
+    "Artifact",
+    "ArtifactLine",
+    "ArtifactLines",
+    "ArtifactMatches",
     "ArtifactState",
     "Attempt",
     "AuditEntry",
@@ -93,11 +112,14 @@ __all__ = [
     "CreatedKey",
     "Decision",
     "Delivery",
+    "DeliveryStatus",
+    "DeliveryTry",
     "Dispute",
     "DisputeRequest",
     "Done",
     "Erasure",
     "ErasurePreview",
+    "EventType",
     "Evidence",
     "EvidenceKind",
     "ExternalRef",
@@ -146,11 +168,15 @@ __all__ = [
     "StoreItem",
     "StoreLocation",
     "StoreOutcome",
+    "StoredArtifact",
     "Subject",
     "Task",
     "TaskEvent",
     "TaskStatus",
     "Thread",
     "Version",
+    "Webhook",
+    "WebhookDelivery",
+    "WebhookWithSecret",
     "WrittenMemory",
 ]
