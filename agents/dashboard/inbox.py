@@ -44,15 +44,16 @@ class Item:
 
 def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     """Each is ordered oldest first."""
-    found: dict[str, QuerySet[Any]] = {
-        "disputes": list_disputes(actor),
-        "proposals": reading.proposals(actor).order_by("recorded_at"),
-        "due": reading.due_for_review(actor).order_by("review_after"),
-    }
+    found: dict[str, QuerySet[Any]] = {}
     if actor.may(Right.INSPECT):
         found["operations"] = list_operations(actor, needs_person=True).order_by("asked_at")
         found["tasks"] = list_tasks(actor, needs_person=True).order_by("asked_at")
         found["threads"] = list_threads(actor, waiting=True).order_by("waiting_since")
+    found |= {
+        "disputes": list_disputes(actor),
+        "proposals": reading.proposals(actor).order_by("recorded_at"),
+        "due": reading.due_for_review(actor).order_by("review_after"),
+    }
     if actor.may(Right.OVERSEE):
         found["jobs"] = list_jobs(actor, status=Status.FAILED).order_by("finished_at")
     return found

@@ -19,6 +19,11 @@ export function release(element, { keepText = false } = {}) {
   if (form) form.dataset.released = keepText ? "version" : "all";
 }
 
+// A second Enter, before the refresh has come, would be told that someone was quicker.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (event.target.dataset?.released === "all") event.preventDefault();
+});
+
 // Call it before `scope` is replaced, and what it gives afterwards.
 export function hold(scope, { evenIfGone }) {
   const focused = document.activeElement;
@@ -38,11 +43,19 @@ export function hold(scope, { evenIfGone }) {
         const twin = card.dataset.item && list.querySelector(`[data-item="${card.dataset.item}"]`);
         if (twin) twin.replaceWith(card);
         else list.insertBefore(card, list.children[place] ?? null);
-        htmx.process(card);
+        markAsGone(card, form);
       }
       if (form.contains(focused)) focused.focus({ preventScroll: true });
     }
   };
+}
+
+function markAsGone(card, form) {
+  for (const poller of card.querySelectorAll("[data-background]")) poller.remove();
+  if (!form.querySelector("[data-discard]")) {
+    form.prepend(document.getElementById("gone").content.cloneNode(true));
+  }
+  htmx.process(card);
 }
 
 function takeOver(form, fresh) {

@@ -167,6 +167,7 @@ def test_what_changes_behind_a_half_typed_reason_is_told_before_anything_is_deci
     choose(page, "y", "Delivered")
     page.keyboard.press("Enter")
     expect(card_of(page, other)).to_have_count(0)
+    expect(card_of(page, taken)).to_contain_text("This no longer waits for you")
 
     card_of(page, taken).get_by_label("Reason").press("Enter")
     expect(card_of(page, taken).get_by_role("alert")).to_contain_text("Night desk")

@@ -36,7 +36,12 @@ class OperationFilters(Filters):
         required=False,
         choices=[("", gettext_lazy("All")), ("1", gettext_lazy("In the Inbox"))],
     )
-    action = NameField(label=gettext_lazy("Action"), required=False, strip=False)
+    action = NameField(
+        label=gettext_lazy("Action"),
+        required=False,
+        strip=False,
+        widget=forms.TextInput(attrs={"placeholder": "create_ticket"}),
+    )
     operation_id = NameField(label=gettext_lazy("Operation ID"), required=False, strip=False)
     task = NameField(label=gettext_lazy("Task"), required=False, strip=False)
     thread = NameField(label=gettext_lazy("Thread"), required=False, strip=False)
