@@ -41,9 +41,9 @@ export function hold(scope, { evenIfGone }) {
         takeOver(form, fresh);
       } else if (evenIfGone) {
         const twin = card.dataset.item && list.querySelector(`[data-item="${card.dataset.item}"]`);
-        if (twin) twin.replaceWith(card);
+        if (twin) twin.append(form);
         else list.insertBefore(card, list.children[place] ?? null);
-        markAsGone(card, form);
+        markAsGone(twin || card, form);
       }
       if (form.contains(focused)) focused.focus({ preventScroll: true });
     }
