@@ -197,7 +197,7 @@ def test_a_reader_sees_a_question_and_no_way_to_act(acme, asking):
 
 
 def test_a_log_is_read_by_range_and_a_match_leads_to_its_place(staff, agent):
-    rows = [f"Ошибка {n}" if n == 450 else f"step {n}." for n in range(1, 701)]
+    rows = [f"Платёж {n}" if n == 450 else f"step {n}." for n in range(1, 701)]
     path = f"/tasks/artifacts/{upload(agent, chr(10).join(rows).encode())['id']}/"
 
     def numbers(html):
@@ -208,8 +208,8 @@ def test_a_log_is_read_by_range_and_a_match_leads_to_its_place(staff, agent):
     assert numbers(first) == (1, 200)
     assert numbers(staff.read(link(first, "Later lines"))) == (201, 400)
     assert numbers(staff.read(link(first, "To the end"))) == (501, 700)
-    found = staff.read(path, q="ОШИБКА")
-    assert "<mark>Ошибка</mark> 450" in found
+    found = staff.read(path, q="ПЛАТЕЖ")
+    assert "<mark>Платёж</mark> 450" in found
     assert numbers(staff.read(link(found, "450"))) == (445, 644)
     assert numbers(staff.read(link(staff.read(path, q="step"), "Search further"))) == (51, 100)
     assert "The file ends before that line." in staff.read(path, start=701)

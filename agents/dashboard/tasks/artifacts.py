@@ -1,5 +1,6 @@
 """Artifacts: their list, and one by line range or search."""
 
+import re
 from typing import Any, cast
 from uuid import UUID
 
@@ -54,7 +55,7 @@ def _range(actor: Actor, found: Artifact, given: dict[str, Any]) -> dict[str, An
     start = given["start"] or 1
     shown = lines.read_lines(actor, found.id, start=start, count=_LINES)
     return {
-        "lines": [(line, None) for line in shown.lines],
+        "lines": [(line, None, "") for line in shown.lines],
         "previous_start": start > 1 and min(max(start - _LINES, 1), last_start),
         "next_start": shown.next_start,
         "last_start": last_start,
@@ -63,8 +64,13 @@ def _range(actor: Actor, found: Artifact, given: dict[str, Any]) -> dict[str, An
 
 def _matches(actor: Actor, found: Artifact, given: dict[str, Any]) -> dict[str, Any]:
     matches = lines.search(actor, found.id, query=given["q"], limit=_ROWS, cursor=given["cursor"])
+    # What to highlight: the search takes ё and е for one letter.
+    spelt = re.compile(re.sub("[еёЕЁ]", "[её]", re.escape(given["q"])), re.IGNORECASE)
     return {
         "query": given["q"],
         "matches": matches,
-        "lines": [(line, max(line.number - _CONTEXT_LINES, 1)) for line in matches.lines],
+        "lines": [
+            (line, max(line.number - _CONTEXT_LINES, 1), set(spelt.findall(line.text)))
+            for line in matches.lines
+        ],
     }

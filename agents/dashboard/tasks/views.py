@@ -76,7 +76,7 @@ def resume_check(visit: Visit, id: UUID) -> HttpResponse:
     if "HX-Request" not in visit.request.headers:
         return _detail(visit, report.task, **context)
     shown = visit.render("tasks/resume.html", task=report.task, **context)
-    return retarget(shown, "closest [data-resume]")
+    return retarget(shown, "previous [data-resume]")
 
 
 @page("POST", needs=Right.OPERATE)
