@@ -4,12 +4,12 @@ import hashlib
 import os
 import stat
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-import boto3
 import pytest
 from django.core.files.storage import storages
 from django.db import connection
@@ -83,8 +83,10 @@ def use_bucket(settings, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def use(name, endpoint, secret="test%2Fsecret"):
-        use_storage(settings, f"s3://{KEY}:{secret}@{name}/a/prefix?endpoint_url={endpoint}")
+    def use(name, endpoint):
+        use_storage(
+            settings, f"s3://{KEY}:{quote(SECRET, '')}@{name}/a/prefix?endpoint_url={endpoint}"
+        )
 
     return use
 
@@ -94,15 +96,14 @@ def bucket(s3_server, use_bucket, tmp_path):
     root, endpoint = s3_server
     name = hashlib.sha256(bytes(tmp_path)).hexdigest()[:20]
     use_bucket(name, endpoint)
-    s3 = boto3.client(
-        "s3", endpoint_url=endpoint, aws_access_key_id=KEY, aws_secret_access_key=SECRET
-    )
-    s3.create_bucket(Bucket=name)
-    # This server has no list of uploads for a bucket until it has seen one.
-    first = s3.create_multipart_upload(Bucket=name, Key="first")
-    s3.abort_multipart_upload(Bucket=name, Key="first", UploadId=first["UploadId"])
-    yield Store(root / name, lambda: s3.list_multipart_uploads(Bucket=name).get("Uploads"))
-    s3.close()
+    s3 = storages["default"].bucket
+    s3.create()
+
+    def parts():
+        with suppress(s3.meta.client.exceptions.NoSuchUpload):  # if the bucket never had one
+            return list(s3.multipart_uploads.all())
+
+    return Store(root / name, parts)
 
 
 @pytest.fixture
@@ -156,7 +157,7 @@ def test_a_late_range_reads_only_its_own_part_of_the_file(agent, store, monkeypa
     real = backend.open_range
 
     def open_range(name, start, stop):
-        stream, size = real(name, start, stop)
+        stream, _size = real(name, start, stop)
         asked.append((start, stream.read()))
         stream.close()
         return real(name, start, stop)
@@ -343,7 +344,17 @@ def test_a_folder_that_cannot_be_written_is_a_503(agent, disk):
     assert upload(agent, LOG, 503)["code"] == "storage_unavailable"
 
 
-@pytest.mark.parametrize("target", ["artifact_id", "task_id", "thread_id", "subject_id"])
+@pytest.mark.parametrize(
+    ("store", "target"),
+    [
+        ("disk", "artifact_id"),
+        ("disk", "task_id"),
+        ("disk", "thread_id"),
+        ("disk", "subject_id"),
+        ("bucket", "subject_id"),
+    ],
+    indirect=["store"],
+)
 def test_erasure_deletes_the_bytes(agent, store, target):
     agent.say("Hello")
     log = upload(agent, LOG, task_id="task-1", thread_id="t1")

@@ -32,12 +32,13 @@ class Bucket(S3Storage):  # type: ignore[misc]
     def delete(self, name: str) -> None:
         """The parts of an unfinished upload outlive a plain delete, and no listing shows them."""
         key = self._normalize_name(name)
-        for upload in self.bucket.multipart_uploads.filter(Prefix=key):
-            try:
+        try:
+            for upload in self.bucket.multipart_uploads.filter(Prefix=key):
                 upload.abort()
-            except ClientError as error:
-                if _code(error) != "NoSuchUpload":
-                    raise
+        except ClientError as error:
+            # It has just ended. rclone also says this of a bucket that never had one.
+            if _code(error) != "NoSuchUpload":
+                raise
         super().delete(name)
 
     def open_range(self, name: str, start: int, stop: int) -> tuple[IO[bytes], int]:
