@@ -21,6 +21,7 @@ SLOW = (
     "tests/browser/",
     "tests/launcher/test_stopping.py",
     "tests/memory/test_reference_model.py",
+    "tests/execution/test_crashes.py",
     "tests/launcher/test_running_instance.py",
     "tests/memory/test_invariants.py",
     "tests/erasure/test_canary.py",
@@ -30,6 +31,8 @@ SLOW = (
     "tests/access/test_every_route.py",
     "tests/launcher/test_external_services.py",
     "tests/core/test_bad_requests.py",
+    "tests/guard/",
+    "tests/execution/test_artifacts.py",
     "tests/launcher/",
     "tests/python_client/",
 )

@@ -12,6 +12,7 @@ from tests.cast import Api
     ("page", "printed"),
     [
         ("README.md", ["memory Prefers short answers", "/link/"]),
+        ("docs/tasks.md", ["True\nFalse"]),
         ("client/README.md", ["I live in Kazan."]),
         (
             "docs/client.md",
