@@ -5,10 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from langchain_core.messages import AIMessage
 from memoryadmin_client import Client
+from memoryadmin_client.langchain import GuardMiddleware
+from memoryadmin_client.langgraph import MemoryAdminSaver
 from playwright.sync_api import expect
 
 from tests.browser.test_operating import faults_of
+from tests.checkpoints.scripted import Scripted, chat, on, say, texts
 from tests.loopback import Loopback
 from tests.running import PATIENCE_SECONDS, eventually
 
@@ -93,6 +97,39 @@ def test_a_crash_after_the_effect_is_settled_by_keyboard_and_makes_one_ticket(
     [task] = agent.tasks.list(task_id="fire")
     assert (task.status, task.verified) == ("completed", True)
     assert len(tickets.received) == 1
+
+
+def test_a_paused_thread_points_to_its_operation_and_then_waits_to_be_resumed(
+    instance, key, agent, visit, monkeypatch
+):
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    paid = []
+
+    def refund(euros: int) -> str:
+        """Pay money back."""
+        paid.append(euros)
+        raise TimeoutError
+
+    def reply(messages):
+        call = {"id": "c1", "name": "refund", "args": {"euros": 50}}
+        return AIMessage("", tool_calls=[call]) if messages[-1].type == "human" else "Done"
+
+    with MemoryAdminSaver(instance.url, key) as saver:
+        guard = GuardMiddleware(["refund"], client=agent)
+        graph = chat(saver, Scripted(reply=reply), [refund], middleware=[guard])
+        say(graph, "Refund my 50 euros.", on("refund"))
+        page = visit("/?queue=threads")
+        expect(page.locator(".task")).to_contain_text("Waiting for an operation")
+
+        page.locator(".task .entries a").click()
+        page.locator("#drawer").get_by_label("It happened").check()
+        page.get_by_label("Reason").fill("The bank shows it")
+        page.get_by_label("Result for the agent").fill("Paid as R-1")
+        page.get_by_role("button", name="Decide").click()
+        expect(page.locator("#content .task")).to_contain_text("Waiting to be resumed")
+
+        assert texts(graph.invoke(None, on("refund")))[-2:] == ["Paid as R-1", "Done"]
+    assert paid == [50]
 
 
 def test_no_stray_key_decides_and_a_refresh_keeps_a_half_typed_reason(agent, visit):

@@ -9,7 +9,6 @@ from django.test.utils import CaptureQueriesContext
 
 from agents.access.models import AuditEntry
 from agents.core import limits
-from agents.dashboard.demo_threads import Run
 from agents.dashboard.words import ACTIONS
 from tests.cast import run_jobs
 from tests.dashboard.pages import link, typed, words
@@ -310,20 +309,6 @@ def test_the_inbox_holds_operations_and_tasks_oldest_first(agent, staff):
     assert re.search("op-older.*op-newer.*Which printer", words(staff.read("/")))
     assert "Which printer" not in staff.read("/", queue="operations")
     assert "op-older" not in staff.read("/", queue="tasks")
-
-
-def test_a_thread_paused_on_an_operation_says_so_and_then_that_it_awaits_its_agent(agent, staff):
-    lost, run = abandoned(agent), Run(agent.actor)
-    run.begin({"type": "human", "content": "Report the printer", "id": "m1"}, then="tools")
-    run.ask({"type": "unresolved_operation", "id": lost["id"], "message": "Not settled"})
-
-    html = staff.read("/", queue="threads")
-    assert "Waiting for an operation" in html
-    assert "The agent asks" not in html
-    assert link(html, "Create ticket") == page_of(lost)
-
-    decide(staff, lost, "happened")
-    assert "waits only for its agent to resume it" in staff.read("/")
 
 
 def test_subjects_threads_and_the_audit_log_lead_to_their_work(agent, staff):
