@@ -1,10 +1,13 @@
 import re
+from datetime import timedelta
 from html import unescape
 
 import pytest
+from django.utils import timezone
 
 from agents.execution.checks.configuring import headers_of
 from agents.execution.models import Check
+from agents.integrations.models import Webhook
 from tests.loopback import Loopback
 from tests.visitors import with_account
 from tests.webhooks.hooks import Hook, verified, work
@@ -158,3 +161,13 @@ def test_a_bad_check_is_explained_and_not_saved(boss, receiver, change, why):
     assert response.status_code == 400
     assert why in unescape(response.content.decode())
     assert not Check.objects.exists()
+
+
+@pytest.mark.parametrize("path", ["/review/", "/health/"])
+def test_an_operator_who_counts_on_a_page_is_told_that_it_fails(acme, admin, hook, path):
+    operator = with_account(acme, "operator")
+    assert "keeps failing" not in operator.get(path).content.decode()
+
+    Webhook.objects.update(failing_since=timezone.now() - timedelta(minutes=6))
+
+    assert "keeps failing" in operator.get(path).content.decode()

@@ -14,6 +14,7 @@ from agents.dashboard.forms.base import Filters
 from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import ACTIONS
 from agents.erasure.erase import list_erasures
+from agents.integrations.webhooks.configuring import count_failing
 from agents.jobs import broker, queue
 from agents.jobs.models import Status
 
@@ -34,6 +35,7 @@ def health(visit: Visit) -> HttpResponse:
         redis_is_up=broker.is_reachable(),
         heartbeat=queue.last_heartbeat(),
         backlog=queue.backlog(visit.actor),
+        failing_webhooks=count_failing(visit.actor),
         statuses=Status.choices,
         only=given["status"],
         page=paginate(jobs, cursor=given["cursor"], size=_ROWS),

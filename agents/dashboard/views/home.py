@@ -8,11 +8,13 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from agents.access.roles import Right
 from agents.core.errors import Invalid
 from agents.dashboard import inbox
 from agents.dashboard.forms.base import Filters, Form
 from agents.dashboard.views import connect
 from agents.dashboard.visit import Visit, page
+from agents.integrations.webhooks.configuring import count_failing
 from agents.memory import disputes
 
 
@@ -59,6 +61,7 @@ def _queue(visit: Visit) -> HttpResponse:
     return visit.render(
         "inbox/inbox.html",
         items=items,
+        failing_webhooks=visit.actor.may(Right.OVERSEE) and count_failing(visit.actor),
         only=only,
         total=sum(counts.values()),
         tabs=[(name, inbox.LABELS[name], count) for name, count in counts.items()],
