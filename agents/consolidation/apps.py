@@ -12,4 +12,4 @@ class ConsolidationConfig(AppConfig):
 
         kinds.register(kinds.Kind(job.JOB, _("Reading new messages"), job.consolidate))
         writing.on_stored.append(job.after_messages)
-        writing.on_assigned.append(job.schedule)
+        writing.on_assigned.append(lambda thread, _previous: job.schedule(thread))

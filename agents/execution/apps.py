@@ -8,16 +8,18 @@ class ExecutionConfig(AppConfig):
     def ready(self) -> None:
         from agents.access import subjects
         from agents.erasure import registry
-        from agents.execution import erasing
+        from agents.execution import belonging, erasing
         from agents.execution.artifacts import erasing as files
         from agents.execution.artifacts import uploading
         from agents.execution.checks import running
         from agents.execution.operations import changing, leases
         from agents.jobs import kinds, runner
+        from agents.threads import writing
 
         kinds.register(kinds.Kind(changing.CHECK_JOB, _("Check of an operation"), running.run))
         runner.on_sweep += [leases.end_overdue, running.queue_due]
         runner.on_tidy.append(uploading.discard_stale)
         registry.HOLDERS.append(erasing.HOLDER)
         registry.LOCATORS.update(erasing.LOCATORS)
-        subjects.on_merge += [erasing.move, files.move_uploads]
+        subjects.on_merge += [belonging.follow_merge, files.move_uploads]
+        writing.on_assigned.append(belonging.follow_thread)

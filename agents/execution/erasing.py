@@ -7,7 +7,6 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
-from agents.access.models import Subject
 from agents.core.errors import Conflict, NotFound
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
@@ -70,7 +69,11 @@ def _hide(plan: Plan) -> None:
     workspace_id = plan.actor.workspace_id
     its_tasks = Task.objects.filter(theirs, workspace_id=workspace_id)
     task_ids = list(its_tasks.values_list("id", flat=True))
-    theirs = Q(theirs | Q(task_id__in=task_ids), workspace_id=workspace_id)
+    if target.type == TargetType.TASK:
+        theirs = Q(task_id=target.id)
+    theirs &= Q(workspace_id=workspace_id)
+    for model in (Operation, Artifact):  # What a task did for others outlives it.
+        model.objects.filter(task_id__in=task_ids).exclude(theirs).update(task=None)
     its_operations = Operation.objects.filter(theirs)
     names = list(its_operations.values_list("name", flat=True))
     bury(plan, ((name_stone(workspace_id, name), target.subject_id) for name in names))
@@ -87,11 +90,6 @@ def _hide(plan: Plan) -> None:
     files.stop_uploads(plan)
     for task in Task.objects.filter(pending_operation__erasure_id=plan.id):
         following.follow(Actor.system(workspace_id), task, None)
-
-
-def move(actor: Actor, source: Subject, target: Subject) -> None:
-    for model in (Task, Operation, Artifact):
-        model.with_hidden.filter(subject=source).update(subject=target)
 
 
 HOLDER = Holder(

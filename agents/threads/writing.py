@@ -27,7 +27,7 @@ _SPOKEN_PARTS = (None, "text", "input_text", "output_text")
 
 # Later apps add functions here, which run in the same transaction.
 on_stored: list[Callable[[Actor, Thread, list[Message]], None]] = []
-on_assigned: list[Callable[[Thread], None]] = []
+on_assigned: list[Callable[[Thread, UUID | None], None]] = []  # with its previous subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,10 +142,10 @@ def assign_thread(actor: Actor, thread_id: UUID, *, subject: str) -> Thread:
     actor.require(Right.OPERATE)
     locks.exclude_writers(actor.workspace_id)
     thread = get_thread(actor, thread_id)
-    thread.subject = subject_to_write(actor, subject)
+    previous, thread.subject = thread.subject_id, subject_to_write(actor, subject)
     thread.save(update_fields=["subject"])
     for react in on_assigned:
-        react(thread)
+        react(thread, previous)
     audit.log(actor, "thread.assign", thread.id, thread.subject_id)
     return thread
 

@@ -226,6 +226,16 @@ def test_a_conflict_shows_both_sides_and_a_timeline_of_who_said_what(agent, oper
     assert re.search(".*".join(steps), story)
 
 
+def test_a_doubt_that_reopens_a_failure_is_shown_against_the_decision(agent, operator, staff):
+    started = abandoned(agent)
+    ledger.decide(operator, started, "failed")
+    report(agent, started, "unknown", {"error": "ReadTimeout"})
+
+    doubt, _against = words(staff.read("/")).split("may have happened")[1].split("Says that")
+
+    assert "ReadTimeout" in doubt
+
+
 def test_a_retry_that_is_under_way_cannot_be_declared_failed(agent, operator, staff):
     first = abandoned(agent)
     ledger.decide(operator, first, "failed", allow_retry=True)

@@ -22,8 +22,10 @@ def test_every_message_has_a_russian_translation(catalogue):
 
 def test_translations_keep_their_placeholders(catalogue):
     for message in filter(lambda message: message.id, catalogue):
-        found = [set(re.findall(r"%\(\w+\)\w", text)) for text in (message.id, message.string)]
-        assert found[0] == found[1], message.id
+        texts = (
+            (*message.id, *message.string) if message.pluralizable else (message.id, message.string)
+        )
+        assert len({frozenset(re.findall(r"%\(\w+\)\w", text)) for text in texts}) == 1, message.id
 
 
 def test_the_compiled_catalogue_is_current(catalogue):

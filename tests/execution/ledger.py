@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from agents.execution.models import Attempt, Operation, Receipt
+from agents.execution.models import Attempt, Decision, Operation, Receipt
 
 TICKET = {"title": "Printer on fire"}
 
@@ -39,7 +39,8 @@ def age(operation, seconds):
     by = timedelta(seconds=seconds)
     times = ("started_at", "lease_ends_at", "last_heard_at")
     Attempt.objects.filter(operation_id=operation["id"]).update(**{t: F(t) - by for t in times})
-    Receipt.objects.filter(operation_id=operation["id"]).update(at=F("at") - by)
+    for model in (Receipt, Decision):
+        model.objects.filter(operation_id=operation["id"]).update(at=F("at") - by)
     times = ("created_at", "outcome_at", "asked_at", "next_check_at")
     Operation.objects.filter(id=operation["id"]).update(**{t: F(t) - by for t in times})
 

@@ -3,6 +3,7 @@ import pytest
 from agents.execution.models import Operation, Receipt, Task, TaskEvent
 from agents.execution.operations import leases
 from tests.cast import run_jobs
+from tests.execution.files import download, upload
 from tests.execution.ledger import abandoned, decide, new_task, read_task, report, start
 
 
@@ -79,3 +80,47 @@ def test_a_merge_moves_tasks_and_operations(agent, operator, anns_agent):
     operator.post(f"subjects/{visitor['id']}/merge/", into="ann")
 
     assert names(anns_agent) == ["op-1", "task-1"]
+
+
+def test_what_a_task_did_in_other_threads_outlives_the_thread_that_it_names(agent, anns_agent):
+    new_task(agent, thread_id="t1")
+    start(agent, "here", task_id="task-1")
+    abandoned(agent, "elsewhere", task_id="task-1", thread_id="t2")
+    start(agent, "bobs", task_id="task-1", subject_id="bob")
+    bobs_log = upload(agent, b"Bob's", task_id="task-1", subject_id="bob")
+    anns_agent.say("Hello")
+
+    anns_agent.post("erasures/", thread_id="t1")
+    run_jobs()
+
+    assert names(agent) == ["bobs", "elsewhere"]
+    assert agent.get("operations/", needs_person=True)["results"][0]["task_id"] is None
+    assert download(agent, bobs_log) == b"Bob's"
+
+
+@pytest.mark.parametrize("previous", [None, "bob"])
+def test_an_assigned_thread_takes_its_work_along(agent, operator, anns_agent, previous):
+    agent.say("Hello", subject=previous)
+    start(agent, "alone", thread_id="t1")
+    start(agent, thread_id="t1", task_id="task-1")
+    start(agent, "other-thread", thread_id="t2", subject_id=previous)
+    [thread] = agent.get("threads/")["results"]
+
+    operator.post(f"threads/{thread['id']}/assign/", subject_id="ann")
+
+    assert names(anns_agent) == ["alone", "op-1", "task-1"]
+    assert start(agent, subject_id="ann", expect=200)["subject_id"] == "ann"
+
+
+def test_a_task_that_also_works_for_others_is_not_given_to_a_threads_subject(
+    agent, operator, anns_agent
+):
+    agent.say("Hello", subject=None)
+    new_task(agent, thread_id="t1")
+    start(agent, task_id="task-1")
+    start(agent, "bobs", task_id="task-1", thread_id="t2", subject_id="bob")
+    [thread] = agent.get("threads/")["results"]
+
+    operator.post(f"threads/{thread['id']}/assign/", subject_id="ann")
+
+    assert names(anns_agent) == ["op-1"]

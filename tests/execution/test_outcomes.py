@@ -165,6 +165,55 @@ def test_a_first_attempt_that_turns_out_to_have_worked_conflicts_with_the_retry(
     assert [receipt["receipt"] for receipt in twice["receipts"]] == ["T-1", "T-2"]
 
 
+@pytest.mark.parametrize("settler", ["operator", "check"])
+def test_an_agent_that_wakes_and_cannot_tell_reopens_a_failure(agent, operator, settler):
+    started = abandoned(agent)
+    if settler == "check":
+        finding(agent, started, "failed")
+    else:
+        decide(operator, started, "failed")
+    permit(operator, started)
+    assert finding(agent, started, "unknown")["outcome"] == "failed"
+
+    assert report(agent, started, "unknown", {"error": "Timeout"})["outcome"] == "conflict"
+    assert start(agent)["execute"] is False
+
+
+@pytest.mark.parametrize("end", ["lapse", "unknown", "failed"])
+def test_a_retry_that_may_have_doubled_a_decided_success_is_shown(agent, operator, end):
+    first = abandoned(agent)
+    decide(operator, first, "failed", allow_retry=True)
+    second = start(agent)
+    report(agent, first, "succeeded")
+    decide(operator, first, "succeeded")
+
+    age(second, 61) if end == "lapse" else report(agent, second, end)
+
+    assert read(agent, first)["outcome"] == ("succeeded" if end == "failed" else "conflict")
+
+
+def overruled_success(agent, operator):
+    first = start(agent)
+    finding(agent, report(agent, first, "succeeded", "T-1"), "succeeded", receipt="T-1")
+    finding(agent, first, "failed")
+    decide(operator, first, "failed", allow_retry=True)
+    return first
+
+
+def test_a_receipt_that_was_overruled_does_not_come_back_with_a_later_decision(agent, operator):
+    overruled_success(agent, operator)
+    second = abandoned(agent)
+
+    assert decide(operator, second, "succeeded")["receipt"] is None
+    assert report(agent, second, "succeeded", "T-2")["receipt"] == "T-2"
+
+
+def test_a_check_that_finds_the_same_again_counts_against_the_decision_since(agent, operator):
+    first = overruled_success(agent, operator)
+
+    assert finding(agent, first, "succeeded", receipt="T-1")["outcome"] == "conflict"
+
+
 def test_a_late_failure_of_the_first_attempt_says_nothing_of_the_second(agent, operator):
     first = abandoned(agent)
     decide(operator, first, "failed", allow_retry=True)
@@ -244,12 +293,14 @@ def test_an_operator_can_withdraw_a_permit_for_good(agent, operator):
 
 
 def test_nobody_is_asked_for_a_permit_once_the_agent_has_replanned(agent):
-    finding(agent, abandoned(agent), "failed")
+    finding(agent, abandoned(agent, thread_id="t1"), "failed")
+    finding(agent, abandoned(agent, "anns", subject_id="ann"), "failed")
 
-    start(agent, "op-2")
+    start(agent, "op-2", thread_id="t1")
+    start(agent, "bobs", subject_id="bob")
 
-    assert inbox(agent) == []
-    assert len(agent.get("operations/", needs_person=False)["results"]) == 2
+    assert inbox(agent) == ["anns"]
+    assert len(agent.get("operations/", needs_person=False)["results"]) == 3
 
 
 def test_attempts_and_receipts_have_limits(agent, monkeypatch):

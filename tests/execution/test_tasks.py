@@ -2,6 +2,7 @@ import pytest
 
 from agents.core import limits
 from agents.execution.models import Task
+from tests.execution.files import upload
 from tests.execution.ledger import (
     abandoned,
     decide,
@@ -71,6 +72,13 @@ def test_creating_it_again_gives_it_as_it_is_and_never_resets_it(agent, anns_age
     assert new_task(agent, expect=200, phase="draft")["phase"] == "review"
     assert new_task(agent, expect=409, phase="other")["code"] == "task_exists"
     new_task(anns_agent, expect=404, phase="draft")
+
+
+def test_a_restarted_agent_learns_of_its_ended_lease_from_its_first_call(agent):
+    new_task(agent)
+    abandoned(agent, task_id="task-1")
+
+    assert new_task(agent)["status"] == "waiting"
 
 
 @pytest.mark.parametrize("origin", STATUSES)
@@ -242,6 +250,15 @@ def test_done_with_no_receipt_or_artifact_is_unverified(agent):
     report(agent, start(agent, task_id="task-1"), "failed")
 
     assert move(agent, bare, "completed")["verified"] is False
+
+
+@pytest.mark.parametrize(("owner", "verified"), [("ann", True), ("bob", False)])
+def test_only_its_own_subjects_artifact_verifies_a_task(agent, owner, verified):
+    artifact = upload(agent, b"Done", subject_id=owner)
+
+    task = new_task(agent, subject_id="ann", artifact_refs=[artifact["id"]])
+
+    assert move(agent, task, "completed")["verified"] is verified
 
 
 def test_a_conflict_after_completion_takes_the_verification_back(agent):

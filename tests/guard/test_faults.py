@@ -143,7 +143,7 @@ def test_cancelling_after_the_effect_does_not_lose_its_receipt(async_client, lin
     async def main():
         with pytest.raises(asyncio.CancelledError):
             await asyncio.create_task(agent())
-        await asyncio.gather(*blocks._finishing)
+        await asyncio.gather(*blocks._under_way)
 
     asyncio.run(main())
     assert stored(desk).receipt == "paid"

@@ -337,3 +337,21 @@ def test_other_tools_are_left_alone_and_a_misspelt_name_is_reported(helpdesk, li
 
     assert line.seen == []
     assert "create_tiket" in caplog.text
+
+
+def test_cancelling_a_run_does_not_lose_the_receipt_of_a_tool_in_a_thread(new_helpdesk, desk):
+    helpdesk, began, may_end = new_helpdesk(True), threading.Event(), threading.Event()
+    helpdesk.endings = [lambda: (began.set(), may_end.wait(60), "T-1")[-1]]
+
+    async def cancel_midway():
+        run = asyncio.create_task(helpdesk.agent().ainvoke(ASK, on()))
+        await asyncio.to_thread(began.wait)
+        run.cancel()
+        await asyncio.wait([run])
+        may_end.set()
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+        assert run.cancelled()
+
+    asyncio.run(cancel_midway())
+
+    assert (stored(desk).outcome, stored(desk).receipt) == ("succeeded", "T-1")

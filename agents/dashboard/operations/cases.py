@@ -104,6 +104,10 @@ class Case:
         return [event for event in self.events if event.claim == Outcome.SUCCEEDED]
 
     @property
+    def says_maybe(self) -> list[Event]:
+        return [event for event in self.events if event.claim == Outcome.UNKNOWN]
+
+    @property
     def says_failed(self) -> list[Event]:
         return [event for event in self.events if event.claim == Outcome.FAILED]
 

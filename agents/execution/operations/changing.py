@@ -85,6 +85,8 @@ class Change:
             if self.operation.outcome == Outcome.PENDING:
                 self.become(Outcome.UNKNOWN)
                 self.operation.outcome_at = self.operation.asked_at = attempt.lease_ends_at
+            elif self.operation.outcome == Outcome.SUCCEEDED:  # by another attempt
+                self.become(Outcome.CONFLICT)
             self.log("lapse", system)
             self._cause = system
 

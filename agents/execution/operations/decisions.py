@@ -12,6 +12,7 @@ from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid, StaleVersion
 from agents.execution.models import Decision, Operation
 from agents.execution.operations.changing import Change, changing
+from agents.execution.operations.receipts import last_decided_at
 from agents.execution.vocabulary import DEFINITE, Outcome, Ruling, SettledBy
 
 
@@ -87,7 +88,9 @@ def decide_retry(
 
 def _believe_success(change: Change) -> Any:
     """Marks the attempts that had the effect, and gives the first receipt that shows it."""
-    receipts = change.operation.receipts.filter(outcome=Outcome.SUCCEEDED).order_by("at", "id")
+    overruled_at = last_decided_at(change.operation, Outcome.FAILED)
+    successes = change.operation.receipts.filter(outcome=Outcome.SUCCEEDED, at__gt=overruled_at)
+    receipts = successes.order_by("at", "id")
     numbers = {receipt.attempt for receipt in receipts} or {change.operation.attempt_count}
     for number in numbers:
         change.believe(change.attempts[number - 1], Outcome.SUCCEEDED)

@@ -92,6 +92,6 @@ def _needs_person() -> Q:
         fingerprint=OuterRef("fingerprint"),
         thread_name=OuterRef("thread_name"),
         created_at__gt=OuterRef("outcome_at"),
-    )
+    ).exclude(thread_name="")
     is_moot = Q(task__status__in=FINISHED) | Q(Exists(replanned))
     return Q(asked_at__isnull=False) & (Q(outcome__in=IN_DOUBT) | ~is_moot)

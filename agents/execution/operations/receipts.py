@@ -1,6 +1,6 @@
 """Weighing evidence: an agent's receipts, and what checks find."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -56,13 +56,15 @@ def report_not_found(
 def weigh(change: Change, attempt: Attempt, outcome: str, body: Any, source: str) -> None:
     operation = change.operation
     same = fingerprint(attempt.number, outcome, body, source)
-    known = list(operation.receipts.values_list("fingerprint", flat=True))
-    if same in known:
+    repeats = operation.receipts.filter(fingerprint=same)
+    if source == CHECK_SOURCE:  # An agent resends its word. A check has looked again.
+        repeats = repeats.filter(at__gt=last_decided_at(operation, *DEFINITE))
+    if repeats.exists():
         return
-    if len(known) >= limits.RECEIPTS_PER_OPERATION:
+    if operation.receipts.count() >= limits.RECEIPTS_PER_OPERATION:
         detail = f"An operation may have {limits.RECEIPTS_PER_OPERATION} receipts."
         raise Conflict(detail, code="limit_reached")
-    disagrees = _disagrees(operation, attempt, outcome)
+    disagrees = _disagrees(operation, attempt, outcome, source)
     change.add(
         Receipt,
         attempt=attempt.number,
@@ -126,13 +128,25 @@ def note_finding(change: Change, attempt: Attempt, result: Found, **fields: Any)
     return finding
 
 
-def _disagrees(operation: Operation, attempt: Attempt, outcome: str) -> bool:
-    if outcome not in DEFINITE:
+def last_decided_at(operation: Operation, *outcomes: Outcome) -> datetime:
+    """When it was last decided so. If it never was, a time before all of its receipts."""
+    times = operation.decisions.filter(ruling__in=outcomes).values_list("at", flat=True)
+    return max(times, default=datetime.min.replace(tzinfo=UTC))
+
+
+def _disagrees(operation: Operation, attempt: Attempt, outcome: str, source: str) -> bool:
+    """An agent's own doubt counts against a failure: its request may have left after all."""
+    if outcome == Outcome.UNKNOWN and source == CHECK_SOURCE:
         return False
-    if attempt.outcome in DEFINITE:
-        return outcome != attempt.outcome
-    # It was decided that another attempt had the effect, and now this one had it too.
-    return outcome == operation.outcome == Outcome.SUCCEEDED
+    if attempt.outcome == Outcome.SUCCEEDED:
+        return outcome == Outcome.FAILED
+    if attempt.outcome == Outcome.FAILED:
+        return outcome != Outcome.FAILED
+    # It was decided that another attempt had the effect, and now this one may have had it too.
+    return operation.outcome == Outcome.SUCCEEDED and outcome not in (
+        Outcome.FAILED,
+        attempt.outcome,
+    )
 
 
 def _ended(change: Change, number: int | None) -> Attempt:

@@ -12,7 +12,6 @@ from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.secrets import hash_secret, new_secret
-from agents.access.subjects import subject_to_write
 from agents.core import limits
 from agents.core.errors import Conflict, Erased, Mismatch, NotFound
 from agents.core.ids import keyed_hash
@@ -127,9 +126,8 @@ def _require_same(actor: Actor, known: Operation, intent: UUID, subject: str | N
     if known.fingerprint != intent:
         detail = "This operation_id stands for another action or other arguments."
         raise Mismatch(detail, field="operation_id")
-    named = subject_to_write(actor, subject)
-    if named and named.id != known.subject_id:
-        detail = "This operation has another subject, or none."
+    if subject and known.subject and known.subject.name != subject:
+        detail = "This operation has another subject."
         raise Conflict(detail, field="subject_id", code="subject_differs")
 
 

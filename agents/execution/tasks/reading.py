@@ -111,6 +111,10 @@ def _backed(completed: Sequence[Task]) -> set[UUID]:
     artifacts = Artifact.objects.filter(
         workspace_id__in={task.workspace_id for task in clear}, id__in=set().union(*cited.values())
     )
-    stored = set(artifacts.values_list("id", flat=True))
-    with_files = {task.id for task, ids in cited.items() if ids & stored}
+    owners = dict(artifacts.values_list("id", "subject_id"))
+    with_files = {
+        task.id
+        for task, ids in cited.items()
+        if any(task.subject_id in (None, owners[id]) for id in ids & owners.keys())
+    }
     return with_files.union(effects.values_list("task_id", flat=True))

@@ -17,25 +17,27 @@ from agents.erasure.tombstones import why_missing
 from agents.execution.belonging import subject_of
 from agents.execution.models import Task
 from agents.execution.tasks import journal
+from agents.execution.tasks.reading import get_task
 from agents.execution.tasks.state import EMPTY_SCRATCHPAD, PAD, STANDARD_RULES, State
 from agents.execution.vocabulary import TaskAct, TaskStatus
 
 
-@transaction.atomic
 def create_task(
     actor: Actor, *, task: str, subject: str | None = None, thread: str | None = None, **state: Any
 ) -> tuple[Task, bool]:
     """The task, and whether it is new. The same request again gives the task as it now is."""
     actor.require(Right.CONVERSE)
-    locks.join_writers(actor.workspace_id)
     request = fingerprint(subject, thread, state)
-    if existing := lock_named(actor, task):
-        if existing.fingerprint != request:
-            detail = "A task with this name exists, and was created differently. Read or update it."
-            raise Conflict(detail, field="task_id", code="task_exists")
-        return existing, False
-    owner = subject_of(actor, subject=subject, thread=thread)
-    return _create(actor, task, owner, thread, state, request), True
+    with transaction.atomic():
+        locks.join_writers(actor.workspace_id)
+        existing = lock_named(actor, task)
+        if existing is None:
+            owner = subject_of(actor, subject=subject, thread=thread)
+            return _create(actor, task, owner, thread, state, request), True
+    if existing.fingerprint != request:
+        detail = "A task with this name exists, and was created differently. Read or update it."
+        raise Conflict(detail, field="task_id", code="task_exists")
+    return get_task(actor, existing.id), False  # The lease of an agent's last life may have ended.
 
 
 def task_to_join(

@@ -2,9 +2,9 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from types import TracebackType
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from memoryadmin_client._binding import Mode
 from memoryadmin_client._calls import Call
@@ -16,7 +16,8 @@ from memoryadmin_client._transport import Async, Sync
 from memoryadmin_client.errors import OperationError
 from memoryadmin_client.models import Operation, Similar, Start
 
-_finishing: set["asyncio.Task[bool]"] = set()  # The loop itself holds tasks only weakly.
+R = TypeVar("R")
+_under_way: set["asyncio.Task[Any]"] = set()  # The loop itself holds tasks only weakly.
 
 
 class Effect:
@@ -121,12 +122,24 @@ class AsyncGuard(_Block[Sync | Async]):
     ) -> bool:
         if not self._effect.execute:
             return False
-        # A cancellation from here on ends the caller's wait, and not the receipt's delivery.
-        task = asyncio.create_task(arun(self._finish(error), self._transport))
-        _finishing.add(task)
-        task.add_done_callback(self._finished)
-        return await asyncio.shield(task)
 
-    def _finished(self, task: "asyncio.Task[bool]") -> None:
-        _finishing.discard(task)
-        self._stop_heartbeats()
+        async def finish() -> bool:
+            try:
+                return await arun(self._finish(error), self._transport)
+            finally:
+                self._stop_heartbeats()
+
+        return await see_through(finish())
+
+
+async def see_through(work: Coroutine[Any, Any, R], once: Callable[[], bool] = lambda: True) -> R:
+    """Once the condition holds, a cancellation ends the caller's wait and not the work."""
+    task = asyncio.create_task(work)
+    _under_way.add(task)
+    task.add_done_callback(_under_way.discard)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        if not once():
+            task.cancel()
+        raise

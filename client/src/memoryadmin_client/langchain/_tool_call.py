@@ -59,7 +59,7 @@ class ToolCall:
         place, task = Place.of(config, subject_key), config["configurable"].get(task_key)
         self._client, self._tool, self._call = client, request.tool, request.tool_call
         self._operation_id = _operation_id(place.thread, request)
-        self._has_run = False
+        self.has_run = False
         self._result: Any = None
         self.options = options
         self.intent = protocol.intent(
@@ -96,7 +96,7 @@ class ToolCall:
     def during(self, op: Effect) -> Iterator[None]:
         if not op.execute or op.operation.attempt > 1:
             _discard_resume_values()
-        self._has_run = op.execute
+        self.has_run = op.execute
         token = _key.set(op.idempotency_key)
         try:
             yield
@@ -125,7 +125,7 @@ class ToolCall:
         """A message for the model, unless the run has to pause or to fail."""
         if isinstance(error.__cause__, _Interrupted):
             raise error.__cause__
-        if self._has_run and self.options.is_definite(error):
+        if self.has_run and self.options.is_definite(error):
             return self._failure(receipts.of_error(error))
         if isinstance(error, errors.ReceiptNotRecorded):
             return self._result
@@ -134,7 +134,7 @@ class ToolCall:
         if isinstance(error, errors.OperationFailed):
             _discard_resume_values()
             return self._failure(error.operation.receipt)
-        if isinstance(error, errors.APIError) and not self._has_run:
+        if isinstance(error, errors.APIError) and not self.has_run:
             return self._not_started(error)
         raise error
 

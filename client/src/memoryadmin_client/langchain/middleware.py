@@ -10,7 +10,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from typing_extensions import Unpack
 
 from memoryadmin_client._client import Client
-from memoryadmin_client._guard.blocks import AsyncGuard, Guard
+from memoryadmin_client._guard.blocks import AsyncGuard, Effect, Guard, see_through
 from memoryadmin_client._guard.options import GuardOptions, Options
 from memoryadmin_client._retries import logger
 from memoryadmin_client.langchain._saved import Checkpoints
@@ -79,11 +79,17 @@ class GuardMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
         if refusal := call.refusal():
             return refusal
         await Checkpoints(request.runtime.config).await_()
-        try:
+
+        async def guarded() -> Effect:
             async with AsyncGuard(self.client._transport, call.intent, call.options) as op:
                 with call.during(op):
                     if op.execute:
                         call.take(op, await handler(request))
+            return op
+
+        try:
+            # Cancelling can't stop a tool that runs in a thread, so it must not stop its guard.
+            op = await see_through(guarded(), once=lambda: call.has_run)
         except Exception as error:
             return await asyncio.to_thread(call.answer_after, error)
         return call.answer(op)
