@@ -3,18 +3,21 @@
 import gc
 import os
 from collections.abc import Awaitable, Callable
-from typing import Any, cast
+from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 
 from memoryadmin.shortcut import Shortcut
+from memoryadmin.slow_lane import SlowLane, is_slow
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
 THREADS = int(os.environ.setdefault("MEMORYADMIN_DB_POOL_SIZE", "12"))
 
-_django: Any = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=max(THREADS, 1))
+_wsgi: Any = get_wsgi_application()
+_django: Any = WSGIMiddleware(_wsgi, workers=max(THREADS, 1))
 _shortcut = Shortcut(_django, _django.executor)
+_slow_lane = SlowLane(_wsgi)
 # What start-up made stays for good, and a request's objects are mostly freed by their counts.
 gc.freeze()
 gc.set_threshold(20_000)
@@ -32,4 +35,4 @@ async def application(
     async def send_event(event: Any) -> None:
         await send(event)
 
-    await _shortcut(scope, receive_event, send_event)
+    await (_slow_lane if is_slow(scope) else _shortcut)(scope, receive_event, send_event)

@@ -93,7 +93,8 @@ if env.bool("MEMORYADMIN_DB_PREPARE", default=True):
     _database["OPTIONS"]["prepare_threshold"] = 0
 # Only the web process asks for a pool: Celery's prefork would close it around every task.
 if _pool_size := env.int("MEMORYADMIN_DB_POOL_SIZE", default=0):
-    _database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": _pool_size, "timeout": 5}
+    _threads = _pool_size + limits.SLOW_REQUESTS
+    _database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": _threads, "timeout": 5}
 else:
     _database["CONN_MAX_AGE"] = 300
 DATABASES = {"default": _database}

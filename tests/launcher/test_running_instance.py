@@ -2,7 +2,9 @@
 
 import os
 import re
+import socket
 import stat
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import psutil
@@ -38,6 +40,19 @@ def test_a_healthy_start_logs_no_warning(instance):
 
 def test_commands_join_the_running_instance(instance):
     assert instance.command("signin").startswith(f"{instance.url}/")
+
+
+def test_uploads_that_stall_hold_up_no_other_request(instance, client):
+    head = (
+        "POST /api/v1/artifacts/?name=stalled HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9\r\n"
+        f"Authorization: {client.headers['Authorization']}\r\n\r\n"
+    )
+    with ExitStack() as stack:
+        for _ in range(25):  # more than the web process has threads
+            upload = stack.enter_context(socket.create_connection(("127.0.0.1", instance.port)))
+            upload.sendall(head.encode())
+
+        assert client.get("operations/", timeout=30).status_code == 200
 
 
 def test_services_listen_on_loopback_and_demand_their_passwords(instance):
