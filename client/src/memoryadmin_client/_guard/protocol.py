@@ -29,7 +29,11 @@ PASSING = (
 )
 _WITHOUT_RECEIPT: dict[str, tuple[type[errors.OperationError], str]] = {
     "pending": (errors.OperationPending, "is still under way in another attempt"),
-    "unknown": (errors.OutcomeUnknown, "may or may not have happened, and will not be repeated"),
+    "unknown": (
+        errors.OutcomeUnknown,
+        "may or may not have happened. It is not repeated until a check, or an operator in the "
+        "Inbox, has settled it. Then call again with the same operation_id",
+    ),
     "conflict": (errors.OperationConflict, "has evidence that disagrees. An operator must decide"),
     "failed": (errors.OperationFailed, "did not happen, and has no permit to run again"),
 }
