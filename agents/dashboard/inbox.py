@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.dashboard.cards import Card, DisputeCard, cards_for, dispute_cards
-from agents.dashboard.checkpoints.waits import Wait, wait_of
+from agents.dashboard.checkpoints.guarded import paused_on_operations
+from agents.dashboard.checkpoints.waits import Wait, waits_of
 from agents.dashboard.operations.cases import Case, cases_for
 from agents.execution.models import Task
 from agents.execution.operations.reading import list_operations
@@ -48,7 +49,8 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     if actor.may(Right.INSPECT):
         found["operations"] = list_operations(actor, needs_person=True).order_by("asked_at")
         found["tasks"] = list_tasks(actor, needs_person=True).order_by("asked_at")
-        found["threads"] = list_threads(actor, waiting=True).order_by("waiting_since")
+        waiting = list_threads(actor, waiting=True).order_by("waiting_since")
+        found["threads"] = waiting.exclude(id__in=paused_on_operations(actor, waiting))
     found |= {
         "disputes": list_disputes(actor),
         "proposals": reading.proposals(actor).order_by("recorded_at"),
@@ -59,9 +61,9 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     return found
 
 
-def oldest_items(actor: Actor, only: str = "") -> list[Item]:
+def oldest_items(actor: Actor, found: dict[str, QuerySet[Any]], only: str = "") -> list[Item]:
     items = []
-    for queue, rows in queues(actor).items():
+    for queue, rows in found.items():
         if only in ("", queue):
             items += _items(actor, queue, list(rows[:SHOWN]))
     return sorted(items, key=lambda item: item.since)[:SHOWN]
@@ -73,12 +75,13 @@ def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
         return [Item(queue, c.dispute.id, c.dispute.opened_at, c) for c in cards]
     if queue == "operations":
         asked = {operation.id: operation.asked_at for operation in rows}
-        cases = cases_for(actor, rows)
+        cases = cases_for(actor, rows, in_brief=True)
         return [Item(queue, c.operation.id, asked[c.operation.id], c) for c in cases]
     if queue == "tasks":
         return [Item(queue, task.id, task.asked_at, task) for task in rows]
     if queue == "threads":
-        return [Item(queue, t.id, t.waiting_since, w) for t in rows if (w := wait_of(actor, t))]
+        began = {thread.id: thread.waiting_since for thread in rows}
+        return [Item(queue, w.thread.id, began[w.thread.id], w) for w in waits_of(actor, rows)]
     if queue == "jobs":
         return [Item(queue, job.id, job.finished_at, job) for job in rows]
     since = "review_after" if queue == "due" else "recorded_at"

@@ -28,6 +28,7 @@ from agents.access.workspaces import actor_for, get_workspace, workspaces_of
 from agents.dashboard import inbox
 from agents.dashboard.cards import item_of
 from agents.dashboard.navigation import NavItem, capped_count, navigation
+from agents.execution.operations import reading as operations
 from agents.jobs.queue import worker_is_up
 from agents.memory.models import Record
 from agents.memory.undo import is_undoable
@@ -74,14 +75,24 @@ class Visit:
         return navigation(self.actor, self.request.path, waiting=sum(self.waiting.values()))
 
     @cached_property
+    def queues(self) -> dict[str, QuerySet[Any]]:
+        return inbox.queues(self.actor)
+
+    @cached_property
     def waiting(self) -> dict[str, int]:
         """How much is in each of the Inbox's queues."""
-        return {name: capped_count(rows) for name, rows in inbox.queues(self.actor).items()}
+        return {name: capped_count(rows) for name, rows in self.queues.items()}
 
     @cached_property
     def subject_names(self) -> list[str]:
         """Suggestions for a field that names a subject."""
         return list(list_subjects(self.actor).values_list("name", flat=True)[:_SUGGESTIONS])
+
+    @cached_property
+    def action_names(self) -> list[str]:
+        """Suggestions for a field that names an action, from the latest operations."""
+        latest = operations.visible(self.actor).values_list("action", flat=True)
+        return sorted(set(latest[:_SUGGESTIONS]))
 
     @cached_property
     def worker_is_up(self) -> bool:
@@ -109,12 +120,14 @@ class Visit:
         to: str,
         changed: Sequence[Record] = (),
         receipt: str = "",
+        erased: str = "",
         close: bool = False,
     ) -> HttpResponse:
         """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`.
 
         The toast offers Undo for those of the `changed` records that allow it. The drawer steps
-        back, unless what it showed before is out of date and it should `close`.
+        back, unless what it showed before is out of date and it should `close`. A page about
+        the `erased` id gives way to the `receipt`.
         """
         if "HX-Request" not in self.request.headers:
             return self.go(text, to=receipt or to)
@@ -122,7 +135,8 @@ class Visit:
         context = {"text": text, "undo": undo, "receipt": receipt}
         response = retarget(render(self.request, "partials/toast.html", context), "#toasts")
         drawer = "close" if receipt or close else "back" if self.in_drawer else "reload"
-        return trigger_client_event(response, "changed", {"drawer": drawer, "ifGone": receipt})
+        news = {"drawer": drawer, "ifGone": receipt, "erased": erased}
+        return trigger_client_event(response, "changed", news)
 
 
 def page(*methods: str, needs: Right | None = None) -> Callable[[VisitView[P]], View[P]]:
@@ -135,9 +149,13 @@ def page(*methods: str, needs: Right | None = None) -> Callable[[VisitView[P]], 
             actor = _actor(request)
             if actor is None:
                 return _to_sign_in(request)
+            visit = Visit(request, actor)
+            if other := _other_workspace(visit):
+                context = {"workspace": other}
+                return render(request, "entry/other_workspace.html", context, status=404)
             if needs:
                 actor.require(needs)
-            return view(Visit(request, actor), *args, **kwargs)
+            return view(visit, *args, **kwargs)
 
         return wrapper
 
@@ -197,6 +215,14 @@ def _actor(request: HttpRequest) -> Actor | None:
     if workspace is None and request.method != "POST" and (workspace := choices.first()):
         become(request, workspace_id=workspace.id)
     return actor_for(user, workspace.id) if workspace else None
+
+
+def _other_workspace(visit: Visit) -> Workspace | None:
+    """The one that a link names, if it is the visitor's own but not open. Only a POST switches."""
+    named = visit.request.GET.get("workspace")
+    if visit.request.method == "POST" or named in (None, str(visit.actor.workspace_id)):
+        return None
+    return next((each for each in visit.workspaces or () if str(each.id) == named), None)
 
 
 def _to_sign_in(request: HttpRequest) -> HttpResponse:

@@ -1,5 +1,6 @@
 // Keyboard shortcuts. They go by the key's place, so they also work in a Russian layout.
 import { on } from "./events.js";
+import { endQuiet, ifAlone, ignore, isQuiet, noteChoice, watchField } from "./prose.js";
 
 const help = document.getElementById("help");
 const drawer = document.getElementById("drawer");
@@ -11,6 +12,7 @@ on("click", "#help [data-close]", () => help.close());
 function askWhy({ form }) {
   form.closest("details")?.setAttribute("open", "");
   form.elements.reason?.focus();
+  noteChoice(form);
 }
 
 function keyOf({ key, code }) {
@@ -26,10 +28,26 @@ function move(scope, item, step) {
   next?.scrollIntoView({ block: "nearest" });
 }
 
+// False if the key stands for nothing here.
+function press(scope, item, key) {
+  const selector = key === "z" ? "[data-undo]" : `[data-key="${CSS.escape(key)}"]`;
+  const within = key === "z" ? document : (item ?? scope.querySelector("[data-shortcuts]"));
+  const control = within?.querySelector(selector);
+  if (!control) {
+    if (!within && scope.querySelector(selector)) move(scope, null, 1);
+    return false;
+  }
+  if (control.matches("a, button")) ifAlone(() => control.isConnected && control.click());
+  else control.click();
+  if (control.type === "radio") askWhy(control);
+  return true;
+}
+
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   if (!help || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape") {
+    endQuiet();
     const menu = document.querySelector(".menu[open]");
     if (menu) {
       menu.open = false;
@@ -43,22 +61,22 @@ document.addEventListener("keydown", (event) => {
     }
     return;
   }
-  if (target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) return;
+  if (target.matches("textarea, select, input:not([type=checkbox], [type=radio])")) {
+    watchField(event);
+    return;
+  }
+  if (event.key.length > 1 && event.key !== "Enter") return;
 
   const scope = drawer.open ? drawer : document.getElementById("content");
   const item = target.closest("[data-item]");
   const key = keyOf(event);
-  if (key === "?") help.showModal();
+  if (isQuiet()) ignore(event);
+  else if (key === " " || (key === "Enter" && target !== item)) return;
+  else if (key === "?") help.showModal();
   else if (key === "/") scope.querySelector("[data-search]")?.focus();
   else if (key === "j" || key === "k") move(scope, item, key === "j" ? 1 : -1);
   else if (event.repeat) return; // A key held down must not decide a whole queue.
-  else if (key === "z") document.querySelector("[data-undo]")?.click();
-  else if (key === "Enter" && target === item) item.querySelector("[data-open]")?.click();
-  else if (/^[a-z0-9]$/.test(key)) {
-    const within = item ?? scope.querySelector("[data-shortcuts]");
-    const control = within?.querySelector(`[data-key="${key}"]`);
-    control?.click();
-    if (control?.type === "radio") askWhy(control);
-  } else return;
+  else if (key === "Enter") item.querySelector("[data-open]")?.click();
+  else if (!press(scope, item, key)) ignore(event);
   event.preventDefault();
 });

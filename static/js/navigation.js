@@ -29,6 +29,13 @@ function closeDrawer() {
   else drawer.close();
 }
 
+// The page and its drawer both leave the history.
+function leaveFor(url) {
+  if (!depth()) return location.replace(url);
+  addEventListener("popstate", () => location.replace(url), { once: true });
+  closeDrawer();
+}
+
 function refresh() {
   htmx.ajax("GET", pageUrl, {
     source: content,
@@ -88,6 +95,7 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 document.addEventListener("changed", ({ detail, target }) => {
   whereIfGone = detail.ifGone;
   release(target);
+  if (detail.erased && pageUrl.includes(detail.erased)) return leaveFor(detail.ifGone);
   if (drawer.open && detail.drawer === "back") history.back();
   else if (drawer.open && detail.drawer === "close") closeDrawer();
   else if (drawer.open && detail.drawer === "reload") loadDrawer();

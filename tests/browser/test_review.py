@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.typist import Typist
 from tests.running import eventually
 
 PHONE = {"viewport": {"width": 375, "height": 740}}
@@ -96,9 +97,12 @@ def test_erasing_the_page_that_is_open_leads_to_the_receipt(client, subject, ope
     page.get_by_role("link", name="Psst").click()
 
     page.get_by_role("link", name="Erase the conversation").click()
+    statuses = set()
+    page.on("response", lambda response: statuses.add(response.status))
     page.get_by_role("button", name="Erase for good").click()
 
     expect(page.get_by_text("It is gone from the database.")).to_be_visible()
+    assert max(statuses) < 400
     assert list(client.threads.list(subject_id=subject)) == []
     assert "Psst" not in page.evaluate(
         "JSON.stringify([localStorage, sessionStorage, history.state])"
@@ -125,6 +129,23 @@ def test_a_queue_is_cleared_by_keyboard_alone(client, subject, open_page):
     expect(page.locator("[data-item]")).to_contain_text("Skates")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
+
+
+def test_prose_does_not_act_on_a_memory_and_a_lone_russian_key_does(client, subject, open_page):
+    client.memories.create("Skis", subject_id=subject, propose=True)
+    page = open_page(client.review_links.create(subject).url)
+    page.goto("/review/")
+    typist = Typist(page)
+
+    for prose in ("jnot sure\n", "тут ошибка\n", "think not\n"):
+        typist.type(prose)
+        expect(page.get_by_text("Keys ignored")).to_be_visible()
+        typist.pause()
+    typist.type("н")
+    typist.pause()
+
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert statements(client, subject) == ["Skis"]
 
 
 def test_an_expired_login_goes_to_the_sign_in_page(client, subject, open_page):

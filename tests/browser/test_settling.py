@@ -12,6 +12,7 @@ from memoryadmin_client.langgraph import MemoryAdminSaver
 from playwright.sync_api import expect
 
 from tests.browser.test_operating import faults_of
+from tests.browser.typist import Typist
 from tests.checkpoints.scripted import Scripted, chat, on, say, texts
 from tests.loopback import Loopback
 from tests.running import PATIENCE_SECONDS, eventually
@@ -118,8 +119,15 @@ def test_a_paused_thread_points_to_its_operation_and_then_waits_to_be_resumed(
         guard = GuardMiddleware(["refund"], client=agent)
         graph = chat(saver, Scripted(reply=reply), [refund], middleware=[guard])
         say(graph, "Refund my 50 euros.", on("refund"))
-        page = visit("/?queue=threads")
+        page = visit("/")
+        expect(page.locator(".task")).to_have_count(1)
+        expect(page.locator("#nav .urgent")).to_have_text("1")
+        page.goto("/threads/?waiting=1")
+        page.locator(".row-link").click()
         expect(page.locator(".task")).to_contain_text("Waiting for an operation")
+
+        page.set_viewport_size({"width": 375, "height": 740})
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
 
         page.locator(".task .entries a").click()
         page.locator("#drawer").get_by_label("It happened").check()
@@ -127,6 +135,7 @@ def test_a_paused_thread_points_to_its_operation_and_then_waits_to_be_resumed(
         page.get_by_label("Result for the agent").fill("Paid as R-1")
         page.get_by_role("button", name="Decide").click()
         expect(page.locator("#content .task")).to_contain_text("Waiting to be resumed")
+        expect(page.locator("#nav .urgent")).to_have_count(0)
 
         assert texts(graph.invoke(None, on("refund")))[-2:] == ["Paid as R-1", "Done"]
     assert paid == [50]
@@ -162,6 +171,53 @@ def test_no_stray_key_decides_and_a_refresh_keeps_a_half_typed_reason(agent, vis
         [("failed", "Not in the outbox"), ("retry_allowed", "Not in the outbox")],
         [("failed", "Bounced")],
         [("succeeded", "Delivered")],
+    ]
+
+
+def test_prose_on_a_fresh_inbox_or_on_a_card_decides_nothing(agent, visit):
+    lost = in_doubt(agent, "prose")
+    page = visit("/")
+    typist = Typist(page)
+
+    typist.type("yticket is there in the help desk\n")
+    expect(page.get_by_text("Keys ignored")).to_be_visible()
+    expect(card_of(page, lost)).to_be_focused()
+    expect(page.locator(":checked")).to_have_count(0)
+
+    for prose in ("refund is there\n", "нет такой\n"):  # Each begins with a choice's key.
+        typist.pause()
+        typist.type(prose)
+        expect(page.get_by_text("Not decided yet")).to_be_visible()
+        page.get_by_label("Reason").clear()
+        page.keyboard.press("Escape")
+    assert agent.operations.get(lost.id).decisions == []
+
+    typist.type("нfound\n\n")
+    expect(card_of(page, lost)).to_have_count(0)
+    [decision] = agent.operations.get(lost.id).decisions
+    assert (decision.ruling, decision.reason) == ("succeeded", "found")
+
+
+def test_typing_ahead_of_a_decision_does_not_reach_the_next_card(agent, visit):
+    first, second = in_doubt(agent, "ahead-1"), in_doubt(agent, "ahead-2")
+    page = visit("/")
+    typist, delayed = Typist(page), []
+    page.route("**/decide/", lambda route: delayed.append(route), times=1)
+
+    typist.type("jyIt is there\nyfou")
+    delayed[0].continue_()
+    expect(card_of(page, second)).to_be_focused()
+    typist.type("nd it in the help desk\n")
+
+    expect(page.get_by_text("Keys ignored")).to_be_visible()
+    expect(page.locator(":checked")).to_have_count(0)
+    typist.pause()
+    typist.type("yFound it\n")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    decided = [agent.operations.get(each.id).decisions for each in (first, second)]
+    assert [(d.ruling, d.reason) for [d] in decided] == [
+        ("succeeded", "It is there"),
+        ("succeeded", "Found it"),
     ]
 
 

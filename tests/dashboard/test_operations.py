@@ -381,3 +381,65 @@ def test_more_operations_take_no_more_queries(agent, operator, staff):
     add(1)
 
     assert queries() == few
+
+
+def test_an_admin_is_led_to_a_new_check_and_known_actions_are_suggested(acme, agent, staff):
+    abandoned(agent, action="send mail&more")
+    boss, option = with_account(acme, "admin"), '<option value="send mail&amp;more">'
+
+    form = boss.get(link(boss.read("/"), "Add a check")).text
+
+    assert 'name="action" value="send mail&amp;more"' in form
+    assert option in form
+    assert option in staff.read("/operations/")
+    assert "Add a check" not in staff.read("/")
+
+
+def test_a_retry_of_what_was_reported_twice_says_so(agent, operator, staff):
+    first = abandoned(agent)
+    ledger.decide(operator, first, "failed", allow_retry=True)
+    report(agent, start(agent), "succeeded")
+    report(agent, first, "succeeded")
+
+    assert "allow a retry It has been reported as done twice already" in words(staff.read("/"))
+
+
+def test_no_arguments_and_very_many_are_told_in_words(agent, staff):
+    for n, arguments in enumerate([[], {}, None, 0, {f"k{n:03}": n for n in range(300)}]):
+        abandoned(agent, f"op-{n}", arguments=arguments)
+
+    inbox = words(staff.read("/"))
+
+    assert inbox.count("No arguments") == 3
+    assert "k004 4 … and 295 more" in inbox
+
+
+def test_the_inbox_leaves_a_long_receipt_to_the_operations_page(agent, staff):
+    started = start(agent)
+    report(agent, started, "unknown", {"error": "Timeout"})
+    report(agent, started, "unknown", {"trace": "frame " * 1_000})
+
+    inbox = words(staff.read("/"))
+
+    assert re.search("error Timeout .* too long to show here", inbox)
+    assert "frame" not in inbox
+    assert "frame" in staff.read(page_of(started))
+
+
+def test_threads_paused_only_on_operations_stay_out_of_the_inbox_at_no_cost_each(agent, staff):
+    def pause(thread, **question):
+        lost = abandoned(agent, f"op-{thread}", thread_id=thread)
+        question = question or {"type": "unresolved_operation", "id": lost["id"], "note": "x" * 99}
+        agent.post("checkpoints/", thread_id=thread, state={}, waiting_for=question)
+        agent.get("operations/")  # This ends the leases that are overdue.
+        with CaptureQueriesContext(connection) as made:
+            staff.read("/")
+        return len(made)
+
+    pause("asking", question="May I pay?")
+    assert pause("held-1") == pause("held-2")
+
+    html = staff.read("/")
+    assert "All 4 Operations 3 Waiting threads 1" in words(html)
+    assert "May I pay?" in html
+    assert "held-1" in staff.read("/threads/", waiting=1)

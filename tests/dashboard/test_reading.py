@@ -218,3 +218,15 @@ def test_words_that_the_agent_changed_are_not_shown_as_yours(agent, ann):
     page = words(ann.read("/me/"))
     assert "You said this" not in page
     assert re.search("The agent reworded this.*Originally from: I am allergic to nuts", page)
+
+
+def test_a_subjects_working_memory_has_no_blank_row_for_a_tool_call(agent, staff):
+    agent.say("Pay the bill")
+    call = {"id": "c1", "type": "function", "function": {"name": "pay", "arguments": "{}"}}
+    silent = {"role": "assistant", "content": "", "tool_calls": [call]}
+    agent.post("messages/", thread_id="t1", messages=[silent])
+
+    page = staff.read(f"/subjects/{agent.get('subjects/')['results'][0]['id']}/")
+
+    assert "Pay the bill" in page
+    assert "Assistant" not in page

@@ -131,9 +131,9 @@ def test_an_answer_from_the_inbox_reaches_the_agent(staff, agent, asking):
 
 
 def test_an_answer_to_an_older_question_is_kept_and_not_sent(staff, agent, asking):
+    form = {"answer": "Cash", **fields(staff.read("/"))}
     move(agent, asking, "running")
     move(agent, asking, "waiting", question="Which card?")
-    form = {"answer": "Cash", "state_version": asking["state_version"]}
     refused = staff.submit(url(asking, "answer/"), into="toasts", **form)
     html = refused.content.decode()
     assert (refused.status_code, typed(html)) == (409, "Cash")
@@ -246,3 +246,18 @@ def test_what_an_agent_wrote_stays_text(staff, agent):
         assert "&lt;img" in html
         assert "<img>" not in html
         assert "<img src=x" not in html
+
+
+def test_a_busy_task_takes_an_answer_for_as_long_as_it_asks_the_same(staff, agent):
+    task = new_task(agent, scratchpad={"needs_person": True})
+    assert "It needs a person. Running" in words(staff.read("/tasks/"))
+    earlier = fields(staff.read("/"))
+    for flag in (False, True):
+        change(agent, task, scratchpad={"needs_person": flag})
+    seen = fields(staff.read("/"))
+    change(agent, task, merge={"scratchpad.step_count": 1})
+
+    assert staff.submit(url(task, "answer/"), answer="Stop", **earlier).status_code == 409
+    assert staff.submit(url(task, "answer/"), answer="Go on", **seen).status_code == 200
+    assert staff.submit(url(task, "answer/"), answer="Again", **seen).status_code == 409
+    assert read_task(agent, task)["answer"] == "Go on"

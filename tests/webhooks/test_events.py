@@ -30,7 +30,7 @@ def test_a_message_holds_the_servers_ids_and_a_link_and_nothing_else(acme, agent
     memory = agent.remember("Likes tea")
     [payload] = hook.payloads()
     assert datetime.fromisoformat(payload.pop("timestamp")).tzinfo
-    url = f"{settings.PUBLIC_URL}/memories/{memory['id']}/"
+    url = f"{settings.PUBLIC_URL}/memories/{memory['id']}/?workspace={acme.id}"
     data = {"id": memory["id"], "version": 1, "workspace_id": str(acme.id), "url": url}
     assert payload == {"type": "memory.changed", "data": data}
 

@@ -102,34 +102,45 @@ def standing_of(actor: Actor, thread: Thread) -> Standing:
         operation_count=operations.visible(actor).filter(thread_name=thread.name).count(),
     )
     if latest := reading.find_checkpoint(thread, ROOT)[0]:
-        wait = _wait_at(actor, latest) if thread.waiting_since else None
+        wait = _with_operations(actor, [_wait_at(latest)])[0] if thread.waiting_since else None
         return replace(work, latest=latest, has_checkpoints=True, wait=wait)
     others = reading.list_checkpoints(actor, thread=thread.name)
     return replace(work, has_checkpoints=others.exists())
 
 
-def wait_of(actor: Actor, thread: Thread) -> Wait | None:
-    """For a thread that is marked as waiting. None if its checkpoints have gone since."""
-    latest = reading.find_checkpoint(thread, ROOT)[0]
-    return _wait_at(actor, latest) if latest else None
+def waits_of(actor: Actor, threads: list[Thread]) -> list[Wait]:
+    """For threads that are marked as waiting, but for those whose checkpoints have gone since."""
+    latest = (reading.find_checkpoint(thread, ROOT)[0] for thread in threads)
+    return _with_operations(actor, [_wait_at(checkpoint) for checkpoint in latest if checkpoint])
 
 
-def _wait_at(actor: Actor, checkpoint: Checkpoint) -> Wait:
+def _with_operations(actor: Actor, waits: list[Wait]) -> list[Wait]:
+    """Puts each operation in the place of the question that names it."""
+    ids = {question.operation_id for wait in waits for question in wait.questions} - {None}
+    found = operations.visible(actor).defer("arguments", "receipt").in_bulk(ids)
+    told = []
+    for wait in waits:
+        named = dict.fromkeys(question.operation_id for question in wait.questions)
+        others = [question for question in wait.questions if question.operation_id not in found]
+        paused_on = [found[id] for id in named if id in found]
+        told.append(replace(wait, questions=others, operations=paused_on))
+    return told
+
+
+def _wait_at(checkpoint: Checkpoint) -> Wait:
     shelf = Shelf(checkpoint.thread_id)
     entries = conversation.entries_at(shelf, checkpoint)
     recent = conversation.read(shelf, entries, length(entries) - _LOOK_BACK, length(entries))
     requests = [Said(placed.message) for placed in recent if placed.message.role == Speaker.USER]
     asked = [Question(as_storable(value)) for value in _asked(shelf, checkpoint)[:_QUESTIONS]]
-    ids = [question.operation_id for question in asked if question.operation_id]
-    paused_on = operations.visible(actor).defer("arguments", "receipt").in_bulk(ids)
     return Wait(
         checkpoint.thread,
         checkpoint,
-        questions=[question for question in asked if question.operation_id not in paused_on],
+        questions=asked,
         queued=[read_call(call) for call in queued_in(shelf, entries)],
         request=requests[-1] if requests else None,
         was_edited=checkpoint.inherits_wait and not waiting.open_interrupts(checkpoint),
-        operations=list(paused_on.values()),
+        operations=[],
     )
 
 

@@ -75,6 +75,18 @@ class SubjectField(NameField):
     widget = forms.TextInput(attrs={"list": "subject-names", "autocomplete": "off"})
 
 
+class ActionField(NameField):
+    widget = forms.TextInput(
+        attrs={
+            "list": "action-names",
+            "placeholder": "create_ticket",
+            "autocomplete": "off",
+            "autocapitalize": "off",
+            "spellcheck": "false",
+        }
+    )
+
+
 class DayField(forms.DateField):
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
     default_validators = [MinValueValidator(date(1000, 1, 1)), MaxValueValidator(date(9000, 1, 1))]

@@ -1,21 +1,27 @@
 """An operation with all that a decision rests on. Any number of them takes the same queries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Case as Either
 from django.db.models import (
     OuterRef,
     Prefetch,
     Q,
     QuerySet,
     Subquery,
+    TextField,
+    UUIDField,
+    Value,
+    When,
     prefetch_related_objects,
 )
-from django.db.models.lookups import IsNull
+from django.db.models.functions import Cast, Length
+from django.db.models.lookups import IsNull, LessThanOrEqual
 from django.utils.translation import gettext as _
 
 from agents.access import audit
@@ -33,6 +39,7 @@ from agents.execution.vocabulary import CHECK_SOURCE, IN_DOUBT, UNRESOLVED, Outc
 from agents.jobs.models import UNFINISHED, Job
 
 RECEIPTS_SHOWN = 30  # Each may hold a megabyte.
+_BRIEF_CHARS = 4_000  # A queue of cases leaves longer receipts in the database.
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,11 @@ class Case:
 
     @property
     def choices(self) -> list[Choice]:
-        return choices_for(self.operation)
+        choices = choices_for(self.operation)
+        if not self.happened_twice:
+            return choices
+        risk = _("It has been reported as done twice already, and would run again.")
+        return [replace(each, risk=risk) if each.allows_retry else each for each in choices]
 
     @cached_property
     def events(self) -> list[Event]:
@@ -135,9 +146,11 @@ class Case:
         return [timeline.of_decision(decision, self.who) for decision in decisions]
 
 
-def cases_for(actor: Actor, operations: Sequence[Operation]) -> list[Case]:
+def cases_for(
+    actor: Actor, operations: Sequence[Operation], *, in_brief: bool = False
+) -> list[Case]:
     ids = [operation.id for operation in operations]
-    histories = _histories(operations)
+    histories = _histories(operations, in_brief)
     names = audit.party_names(
         row.actor_id
         for history in histories
@@ -164,17 +177,37 @@ def being_checked(ids: Sequence[UUID]) -> set[UUID]:
 
 def done_later(actor: Actor, operation: Operation) -> QuerySet[Operation]:
     """Later operations with its action and arguments that had their effect."""
-    same = reading.visible(actor).filter(fingerprint=operation.fingerprint)
-    if operation.subject_id:
-        same = same.filter(Q(subject_id=operation.subject_id) | Q(subject=None))
-    later = same.filter(outcome=Outcome.SUCCEEDED, created_at__gt=operation.created_at)
+    alike = _alike(actor, operation.fingerprint, Value(operation.subject_id, UUIDField()))
+    later = _done_after(alike, operation.created_at)
     return later.select_related(None).only("name", "outcome").order_by("id")
 
 
-def _histories(operations: Sequence[Operation]) -> list[reading.History]:
+def _alike(
+    actor: Actor, fingerprint: UUID | OuterRef, subject: Value | OuterRef
+) -> QuerySet[Operation]:
+    """Those with the same action and arguments, unless they are for another subject."""
+    fits = Q(subject=None) | Q(subject_id=subject) | IsNull(subject, True)
+    return reading.visible(actor).filter(fits, fingerprint=fingerprint)
+
+
+def _done_after(alike: QuerySet[Operation], moment: datetime | OuterRef) -> QuerySet[Operation]:
+    return alike.filter(outcome=Outcome.SUCCEEDED, created_at__gt=moment)
+
+
+def _histories(operations: Sequence[Operation], in_brief: bool) -> list[reading.History]:
+    receipts: QuerySet[Any] = Receipt.objects.order_by("-at", "-id")
+    if in_brief:
+        is_short = Q(body__isnull=True) | LessThanOrEqual(
+            Length(Cast("body", TextField())), _BRIEF_CHARS
+        )
+        note = Value(_("It is too long to show here. Open the operation to read it."))
+        receipts = receipts.defer("body").annotate(
+            short_body=Either(When(is_short, then="body")),
+            instead=Either(When(is_short, then=None), default=note),
+        )
     rows: dict[str, QuerySet[Any]] = {
         "attempts": Attempt.objects.order_by("number"),
-        "receipts": Receipt.objects.order_by("-at", "-id")[:RECEIPTS_SHOWN],
+        "receipts": receipts[:RECEIPTS_SHOWN],
         "findings": Finding.objects.order_by("at", "id"),
         "decisions": Decision.objects.order_by("at", "id"),
     }
@@ -187,19 +220,19 @@ def _histories(operations: Sequence[Operation]) -> list[reading.History]:
     ]
     for history in histories:
         history.receipts.reverse()
+        if in_brief:
+            for receipt in history.receipts:
+                receipt.body = vars(receipt)["instead"] or vars(receipt)["short_body"]
     return histories
 
 
 def _twins(actor: Actor, ids: Sequence[UUID]) -> dict[UUID, tuple[UUID | None, UUID | None]]:
     """For each, the first of `done_later` and the first of `similar_to`."""
-    subject = OuterRef("subject_id")
-    same = reading.visible(actor).filter(
-        Q(subject=None) | Q(subject_id=subject) | IsNull(subject, True),
-        fingerprint=OuterRef("fingerprint"),
-    )
-    others = same.exclude(id=OuterRef("id")).order_by("id").values("id")
-    later = others.filter(outcome=Outcome.SUCCEEDED, created_at__gt=OuterRef("created_at"))
+    alike = _alike(actor, OuterRef("fingerprint"), OuterRef("subject_id"))
+    others = alike.exclude(id=OuterRef("id")).order_by("id")
+    later = _done_after(others, OuterRef("created_at")).values("id")
+    open_ones = others.filter(outcome__in=UNRESOLVED).values("id")
     rows = Operation.objects.filter(id__in=ids).values_list(
-        "id", Subquery(later[:1]), Subquery(others.filter(outcome__in=UNRESOLVED)[:1])
+        "id", Subquery(later[:1]), Subquery(open_ones[:1])
     )
     return {id: (done, unresolved) for id, done, unresolved in rows}

@@ -14,7 +14,7 @@ from agents.access.roles import Right
 from agents.core import limits
 from agents.core.errors import NotFound
 from agents.core.paging import paginate
-from agents.dashboard.forms.base import Filters, NameField, SubjectField
+from agents.dashboard.forms.base import ActionField, Filters, NameField, SubjectField
 from agents.dashboard.operations import cases, choices
 from agents.dashboard.visit import Visit, page
 from agents.execution.checks.running import check_now
@@ -36,12 +36,7 @@ class OperationFilters(Filters):
         required=False,
         choices=[("", gettext_lazy("All")), ("1", gettext_lazy("In the Inbox"))],
     )
-    action = NameField(
-        label=gettext_lazy("Action"),
-        required=False,
-        strip=False,
-        widget=forms.TextInput(attrs={"placeholder": "create_ticket"}),
-    )
+    action = ActionField(label=gettext_lazy("Action"), required=False, strip=False)
     operation_id = NameField(label=gettext_lazy("Operation ID"), required=False, strip=False)
     task = NameField(label=gettext_lazy("Task"), required=False, strip=False)
     thread = NameField(label=gettext_lazy("Thread"), required=False, strip=False)

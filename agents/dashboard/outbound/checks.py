@@ -27,7 +27,7 @@ def create(visit: Visit) -> HttpResponse:
         configuring.create_check(visit.actor, **given)
         return visit.done(_("Saved."), to=reverse("checks"))
 
-    form = CheckForm.of(visit.request)
+    form = CheckForm.of(visit.request, initial={"action": visit.request.GET.get("action")})
     return form.submit(save) or show_form(visit, form, _("New check"), _("Add the check"))
 
 

@@ -9,7 +9,7 @@ from django_stubs_ext import StrOrPromise
 
 from agents.access.events import EventType
 from agents.core import limits
-from agents.dashboard.forms.base import Filters, Form, NameField
+from agents.dashboard.forms.base import ActionField, Filters, Form, NameField
 from agents.execution.models import Check
 from agents.integrations.webhooks.vocabulary import DeliveryStatus
 
@@ -68,10 +68,9 @@ class CheckForm(Form):
 
     more = ("version_field",)
 
-    action = NameField(
+    action = ActionField(
         label=_("Action"),
         help_text=_("Exactly as the agent names it, such as create_ticket."),
-        widget=forms.TextInput(attrs=_VERBATIM),
     )
     url = _address(
         "https://desk.example.com/tickets?ref={operation_id}",

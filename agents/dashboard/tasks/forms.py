@@ -38,6 +38,7 @@ class Versioned(Form):
 
 
 class AnswerForm(Versioned):
+    asked = forms.CharField(required=False, widget=forms.HiddenInput)
     answer = forms.CharField(max_length=limits.TASK_TEXT_CHARS)
 
 

@@ -12,7 +12,7 @@ from django_htmx.http import retarget
 from agents.access.roles import Right
 from agents.core.paging import paginate
 from agents.dashboard.forms.base import Filters
-from agents.dashboard.tasks import telling
+from agents.dashboard.tasks import answering, telling
 from agents.dashboard.tasks.forms import ASKING, AnswerForm, CancelForm, TaskFilters, Versioned
 from agents.dashboard.visit import Visit, page
 from agents.execution.artifacts import reading as artifacts
@@ -82,7 +82,7 @@ def resume_check(visit: Visit, id: UUID) -> HttpResponse:
 @page("POST", needs=Right.OPERATE)
 def answer(visit: Visit, id: UUID) -> HttpResponse:
     def act(given: dict[str, Any]) -> HttpResponse:
-        transitions.answer(visit.actor, id, **given)
+        answering.answer(visit.actor, id, **given)
         return visit.done(_("Answered. The agent can read it now."), to=reverse("task", args=[id]))
 
     form = AnswerForm.of(visit.request)

@@ -15,7 +15,9 @@ from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
 from agents.checkpoints.plain import TYPE
+from agents.core import limits
 from agents.dashboard import dates
+from agents.dashboard.tasks.answering import question_digest
 from agents.dashboard.words import readable
 from agents.jobs.kinds import KINDS
 from agents.memory.models import Record
@@ -23,6 +25,7 @@ from agents.memory.vocabulary import Status
 
 register = template.Library()
 register.filter("readable", readable)
+register.filter("question_digest", question_digest)
 register.filter("day", dates.day)
 register.filter("day_and_time", dates.day_and_time)
 register.filter("to_the_second", dates.to_the_second)
@@ -31,6 +34,7 @@ register.filter("time_or_day", dates.time_or_day)
 _TREE_ITEMS = 200
 _SURROUNDINGS = 200
 _FIELDS = 20
+_FIRST_FIELDS = 5  # of an object that has more than that
 _LINE = 300
 _JOINT = re.compile(r"(?<=[._])(?=[^\W_])|(?<=[a-z])(?=[A-Z])")
 
@@ -39,6 +43,11 @@ _JOINT = re.compile(r"(?<=[._])(?=[^\W_])|(?<=[a-z])(?=[A-Z])")
 @cache
 def icon(name: str) -> str:
     return mark_safe(lucide(name, size=16, **{"class": "icon", "aria-hidden": "true"}))
+
+
+@register.simple_tag
+def limit(name: str) -> str:
+    return str(getattr(limits, name))
 
 
 @register.filter
@@ -65,10 +74,16 @@ def is_nested(value: Any) -> bool:
 
 @register.filter
 def fields_of(value: Any) -> list[tuple[str, str]]:
-    """A small JSON object as names with a line of words for each. Empty for anything else."""
-    if not isinstance(value, dict) or len(value) > _FIELDS:
+    """A JSON object as names with a line of words for each. Empty for anything else."""
+    if not isinstance(value, dict):
         return []
-    return [(_line(key), _line(readable(item))) for key, item in value.items() if key != TYPE]
+    shown = list(value.items())[: len(value) - fields_left_out(value)]
+    return [(_line(key), _line(readable(item))) for key, item in shown if key != TYPE]
+
+
+@register.filter
+def fields_left_out(value: dict[str, Any]) -> int:
+    return len(value) - _FIRST_FIELDS if len(value) > _FIELDS else 0
 
 
 @register.filter

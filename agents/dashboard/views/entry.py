@@ -29,9 +29,7 @@ from agents.dashboard.visit import (
 def sign_in(request: HttpRequest) -> HttpResponse:
     def enter(given: dict[str, Any]) -> HttpResponse:
         _log_in(request, accounts.sign_in(**given, address=_address(request)))
-        target = request.GET.get("next", "")
-        is_local = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
-        return redirect(target if is_local else "home")
+        return _onward(request)
 
     form = forms.SignInForm.of(request)
     return form.submit(enter) or render(
@@ -93,7 +91,13 @@ def switch_workspace(visit: Visit, id: UUID) -> HttpResponse:
     if visit.through_link or not (visit.user and workspaces_of(visit.user).filter(id=id).exists()):
         raise NotFound
     become(visit.request, workspace_id=id)
-    return redirect("home")
+    return _onward(visit.request)
+
+
+def _onward(request: HttpRequest) -> HttpResponse:
+    target = request.GET.get("next", "")
+    is_local = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
+    return redirect(target if is_local else "home")
 
 
 def _reset(request: HttpRequest, link: Link) -> HttpResponse:

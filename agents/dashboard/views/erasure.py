@@ -55,7 +55,7 @@ def erase_target(visit: Visit, target_type: str, id: UUID) -> HttpResponse:
         visit.request.session[_FAREWELL_KEY] = str(erasure.id)
         return go_to(visit.request, reverse("farewell"))
     receipt_url = reverse("erasure", args=[erasure.id])
-    return visit.done(_("Erased."), to=receipt_url, receipt=receipt_url)
+    return visit.done(_("Erased."), to=receipt_url, receipt=receipt_url, erased=str(id))
 
 
 @page("GET")

@@ -57,7 +57,7 @@ def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
 def _queue(visit: Visit) -> HttpResponse:
     only = QueueFilter(visit.request.GET).checked()["queue"]
     counts = visit.waiting
-    items = inbox.oldest_items(visit.actor, only)
+    items = inbox.oldest_items(visit.actor, visit.queues, only)
     return visit.render(
         "inbox/inbox.html",
         items=items,

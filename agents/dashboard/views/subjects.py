@@ -57,7 +57,7 @@ def subject(visit: Visit, id: UUID) -> HttpResponse:
     knowledge = records.exclude(kind=Kind.EPISODIC).order_by("-pinned", "-id")
     threads = list_threads(actor).filter(subject=about).order_by("-last_message_at")
     recent = list(with_openings(actor, threads)[:_GLIMPSE])
-    latest = list_messages(actor).filter(thread__in=recent[:1], role__in=SPOKEN).exclude(text=None)
+    latest = list_messages(actor).filter(thread__in=recent[:1], role__in=SPOKEN, text__gt="")
     its_tasks = list_tasks(actor, subject=about.name).alias(has_ended=Q(status__in=FINISHED))
     tasks = its_tasks.order_by("has_ended", "-updated_at")
     may_issue = actor.may(Right.OPERATE)

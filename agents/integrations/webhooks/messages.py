@@ -49,6 +49,13 @@ def page_of(delivery: Delivery) -> str:
     return pattern.format(id=delivery.target_id)
 
 
+def _link_to(delivery: Delivery) -> str:
+    """It names the workspace, since whoever follows it may have another one open."""
+    page = page_of(delivery)
+    joint = "&" if "?" in page else "?"
+    return f"{settings.PUBLIC_URL}{page}{joint}workspace={delivery.workspace_id}"
+
+
 def request_for(
     delivery: Delivery, url: str, secrets: list[str], now: datetime
 ) -> outbound.Request:
@@ -59,7 +66,7 @@ def request_for(
             "id": str(delivery.target_id),
             "version": delivery.version,
             "workspace_id": str(delivery.workspace_id),
-            "url": settings.PUBLIC_URL + page_of(delivery),
+            "url": _link_to(delivery),
         },
     }
     id, body = str(delivery.id), json.dumps(payload, separators=(",", ":"))

@@ -1,0 +1,85 @@
+"""The threads that are paused only on guarded operations, and so ask a person nothing themselves.
+
+Every page counts the Inbox, so any number of threads takes the same queries.
+"""
+
+from collections import defaultdict
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+
+from agents.access.actor import Actor
+from agents.checkpoints.models import INTERRUPT_INDEX, ROOT, Checkpoint, Piece, Write
+from agents.checkpoints.packing import Node, digests_in, object_parts, unpack
+from agents.checkpoints.plain import as_json
+from agents.checkpoints.shelf import Shelf
+from agents.dashboard.checkpoints.waits import Question
+from agents.execution.operations import reading as operations
+from agents.threads.models import Thread
+
+_THREADS = 500  # Any beyond these count as asking.
+_PAUSE_BYTES = 16_384  # What is larger or deeper than this was not written by the guard.
+_PAUSE_LEVELS = 5
+
+
+def paused_on_operations(actor: Actor, waiting: QuerySet[Thread]) -> list[UUID]:
+    visible = operations.visible(actor)
+    with_operations = waiting.filter(Exists(visible.filter(thread_name=OuterRef("name"))))
+    interrupts = _open_interrupts(with_operations)
+    paused_on = {
+        shelf.thread_id: {
+            id for value in shelf.expand(interrupts[shelf.thread_id]) for id in _named_in(value)
+        }
+        for shelf in _shelves(interrupts)
+    }
+    named = {id for ids in paused_on.values() for id in ids if id}
+    known = set(visible.filter(id__in=named).values_list("id", flat=True))
+    return [thread_id for thread_id, ids in paused_on.items() if ids <= known]
+
+
+def _open_interrupts(threads: QuerySet[Thread]) -> dict[UUID, list[Node]]:
+    """The values of `waiting.open_interrupts` at each thread's latest checkpoint."""
+    checkpoints = Checkpoint.objects.filter(thread=OuterRef("id"), namespace=ROOT)
+    newest = Subquery(checkpoints.order_by("-position", "-name").values("id")[:1])
+    latest = dict(threads.values_list("id", newest)[:_THREADS])
+    writes = Write.objects.filter(thread_id__in=latest, checkpoint_id__in=latest.values())
+    results = Write.objects.filter(
+        thread=OuterRef("thread"),
+        checkpoint_id=OuterRef("checkpoint_id"),
+        task_id=OuterRef("task_id"),
+        index__gte=0,
+    )
+    found = defaultdict(list)
+    for write in writes.filter(~Exists(results), index=INTERRUPT_INDEX):
+        found[write.thread_id].append(write.value)
+    return found
+
+
+def _shelves(values: dict[UUID, list[Node]]) -> list[Shelf]:
+    """A filled shelf for each thread whose values are small, read one level at a time."""
+    shelves = {thread_id: Shelf(thread_id) for thread_id in values}
+    wanted = {(id, digest) for id, nodes in values.items() for digest in digests_in(nodes)}
+    for _ in range(_PAUSE_LEVELS):
+        pieces = Piece.objects.filter(
+            thread_id__in={id for id, _digest in wanted},
+            digest__in={digest for _id, digest in wanted},
+            size__lte=_PAUSE_BYTES,
+        )
+        for id, digest, body in pieces.values_list("thread_id", "digest", "body"):
+            if body is not None and (id, digest) in wanted:
+                shelves[id].bodies[bytes(digest)] = bytes(body)
+                wanted |= {(id, inner) for inner in digests_in(unpack(bytes(body)))}
+        wanted = {(id, digest) for id, digest in wanted if digest not in shelves[id].bodies}
+    incomplete = {id for id, _digest in wanted}
+    return [shelf for id, shelf in shelves.items() if id not in incomplete]
+
+
+def _named_in(interrupt: Node) -> list[UUID | None]:
+    """The operation that each of its questions is about, or None for any other question."""
+    items = interrupt if isinstance(interrupt, list) and interrupt else [interrupt]
+    ids = []
+    for item in items:
+        parts = object_parts(item)
+        value = parts[1].get("value") if parts and isinstance(parts[1], dict) else item
+        ids.append(Question(as_json(value)).operation_id)
+    return ids
