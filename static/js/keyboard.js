@@ -65,6 +65,7 @@ document.addEventListener("keydown", (event) => {
     watchField(event);
     return;
   }
+  if (event.key === "Backspace" && isQuiet()) ignore(event);
   if (event.key.length > 1 && event.key !== "Enter") return;
 
   const scope = drawer.open ? drawer : document.getElementById("content");

@@ -205,7 +205,7 @@ def test_typing_ahead_of_a_decision_does_not_reach_the_next_card(agent, visit):
     page.route("**/decide/", lambda route: delayed.append(route), times=1)
 
     typist.type("jyIt is there\nyfou")
-    delayed[0].continue_()
+    eventually(lambda: page.title() and delayed)[0].continue_()  # A call lets the route run.
     expect(card_of(page, second)).to_be_focused()
     typist.type("nd it in the help desk\n")
 

@@ -177,17 +177,17 @@ def being_checked(ids: Sequence[UUID]) -> set[UUID]:
 
 def done_later(actor: Actor, operation: Operation) -> QuerySet[Operation]:
     """Later operations with its action and arguments that had their effect."""
-    alike = _alike(actor, operation.fingerprint, Value(operation.subject_id, UUIDField()))
+    alike = _alike(actor, Value(operation.fingerprint), Value(operation.subject_id, UUIDField()))
     later = _done_after(alike, operation.created_at)
     return later.select_related(None).only("name", "outcome").order_by("id")
 
 
 def _alike(
-    actor: Actor, fingerprint: UUID | OuterRef, subject: Value | OuterRef
+    actor: Actor, fingerprint: Value | OuterRef, subject: Value | OuterRef
 ) -> QuerySet[Operation]:
     """Those with the same action and arguments, unless they are for another subject."""
     fits = Q(subject=None) | Q(subject_id=subject) | IsNull(subject, True)
-    return reading.visible(actor).filter(fits, fingerprint=fingerprint)
+    return reading.visible(actor).filter(fits & Q(fingerprint=fingerprint))
 
 
 def _done_after(alike: QuerySet[Operation], moment: datetime | OuterRef) -> QuerySet[Operation]:
