@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import pytest
+from langgraph.config import get_config
 from langgraph.types import interrupt
 from memoryadmin_client import ConflictError, InvalidError
+from memoryadmin_client.langchain._saved import Checkpoints
 
 from agents.core import limits
 from tests.checkpoints.graphs import Gate, held_at, line, reply
@@ -18,6 +20,8 @@ def test_a_losers_subgraph_does_not_overwrite_the_winners(new_saver, durability)
 
     def wait(state):
         if state["messages"][-1].text == "slow":
+            if durability == "async":  # With saves still on their way, this run could win.
+                Checkpoints(get_config()).wait()
             gate()
 
     def run(text):
