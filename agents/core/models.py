@@ -1,7 +1,6 @@
 """Bases for the other apps' models."""
 
-import json
-from typing import Any, ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from django.db import models
 
@@ -32,19 +31,6 @@ class Erasable(Row):
 
     class Meta:
         abstract = True
-
-
-class ExactJSONField(models.Field[Any, Any]):
-    """JSON that is read back as it was given. jsonb would reorder keys and rewrite numbers."""
-
-    def db_type(self, connection: object) -> str:
-        return "text"
-
-    def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else json.dumps(value, ensure_ascii=False)
-
-    def from_db_value(self, value: str | None, *_: object) -> Any:
-        return None if value is None else json.loads(value)
 
 
 def hidden_rows_index(name: str) -> models.Index:

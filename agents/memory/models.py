@@ -11,8 +11,8 @@ from django.db.models.functions import Cast, Coalesce, Left
 from agents.access.models import Authored, InWorkspace, Subject
 from agents.access.roles import ActorType
 from agents.core import keywords, limits
+from agents.core.columns import ExactJSON
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
-from agents.memory.columns import ExactJSON
 from agents.memory.paths import Path
 from agents.memory.vocabulary import (
     IN_LINE,

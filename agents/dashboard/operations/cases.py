@@ -21,7 +21,7 @@ from django.db.models import (
     prefetch_related_objects,
 )
 from django.db.models.functions import Cast, Length
-from django.db.models.lookups import IsNull, LessThanOrEqual
+from django.db.models.lookups import LessThanOrEqual
 from django.utils.translation import gettext as _
 
 from agents.access import audit
@@ -177,17 +177,11 @@ def being_checked(ids: Sequence[UUID]) -> set[UUID]:
 
 def done_later(actor: Actor, operation: Operation) -> QuerySet[Operation]:
     """Later operations with its action and arguments that had their effect."""
-    alike = _alike(actor, Value(operation.fingerprint), Value(operation.subject_id, UUIDField()))
+    alike = reading.alike(
+        actor, Value(operation.fingerprint), Value(operation.subject_id, UUIDField())
+    )
     later = _done_after(alike, operation.created_at)
-    return later.select_related(None).only("name", "outcome").order_by("id")
-
-
-def _alike(
-    actor: Actor, fingerprint: Value | OuterRef, subject: Value | OuterRef
-) -> QuerySet[Operation]:
-    """Those with the same action and arguments, unless they are for another subject."""
-    fits = Q(subject=None) | Q(subject_id=subject) | IsNull(subject, True)
-    return reading.visible(actor).filter(fits & Q(fingerprint=fingerprint))
+    return later.only("name", "outcome").order_by("id")
 
 
 def _done_after(alike: QuerySet[Operation], moment: datetime | OuterRef) -> QuerySet[Operation]:
@@ -228,7 +222,7 @@ def _histories(operations: Sequence[Operation], in_brief: bool) -> list[reading.
 
 def _twins(actor: Actor, ids: Sequence[UUID]) -> dict[UUID, tuple[UUID | None, UUID | None]]:
     """For each, the first of `done_later` and the first of `similar_to`."""
-    alike = _alike(actor, OuterRef("fingerprint"), OuterRef("subject_id"))
+    alike = reading.alike(actor, OuterRef("fingerprint"), OuterRef("subject_id"))
     others = alike.exclude(id=OuterRef("id")).order_by("id")
     later = _done_after(others, OuterRef("created_at")).values("id")
     open_ones = others.filter(outcome__in=UNRESOLVED).values("id")

@@ -5,8 +5,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import agents.core.columns
 import agents.core.ids
-import agents.core.models
 
 
 class Migration(migrations.Migration):
@@ -32,7 +32,7 @@ class Migration(migrations.Migration):
                 ("erasure_id", models.UUIDField(editable=False, null=True)),
                 ("name", models.CharField(max_length=512)),
                 ("action", models.CharField(max_length=512)),
-                ("arguments", agents.core.models.ExactJSONField(null=True)),
+                ("arguments", agents.core.columns.ExactJSON(null=True)),
                 ("fingerprint", models.UUIDField()),
                 ("thread_name", models.CharField(blank=True, max_length=512)),
                 ("created_at", models.DateTimeField()),
@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("receipt", agents.core.models.ExactJSONField(null=True)),
+                ("receipt", agents.core.columns.ExactJSON(null=True)),
                 ("attempt_count", models.PositiveSmallIntegerField(default=0)),
                 ("retry_allowed", models.BooleanField(default=False)),
                 ("asked_at", models.DateTimeField(null=True)),
@@ -130,7 +130,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("body", agents.core.models.ExactJSONField(null=True)),
+                ("body", agents.core.columns.ExactJSON(null=True)),
                 ("source", models.CharField(max_length=100)),
                 ("fingerprint", models.UUIDField()),
                 ("late", models.BooleanField()),
@@ -221,9 +221,9 @@ class Migration(migrations.Migration):
                         base_field=models.CharField(max_length=1025), default=list, size=None
                     ),
                 ),
-                ("external_refs", agents.core.models.ExactJSONField(default=list)),
-                ("scratchpad", agents.core.models.ExactJSONField(default=dict)),
-                ("merge_rules", agents.core.models.ExactJSONField(default=dict)),
+                ("external_refs", agents.core.columns.ExactJSON(default=list)),
+                ("scratchpad", agents.core.columns.ExactJSON(default=dict)),
+                ("merge_rules", agents.core.columns.ExactJSON(default=dict)),
                 (
                     "pending_operation",
                     models.ForeignKey(
@@ -378,8 +378,8 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("assigned", agents.core.models.ExactJSONField(default=dict)),
-                ("merged", agents.core.models.ExactJSONField(default=dict)),
+                ("assigned", agents.core.columns.ExactJSON(default=dict)),
+                ("merged", agents.core.columns.ExactJSON(default=dict)),
                 ("reason", models.TextField(blank=True)),
                 ("outcome", models.CharField(blank=True, max_length=16)),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -595,7 +595,7 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField()),
                 ("version", models.PositiveIntegerField()),
-                ("receipt", agents.core.models.ExactJSONField(null=True)),
+                ("receipt", agents.core.columns.ExactJSON(null=True)),
                 ("at", models.DateTimeField()),
                 (
                     "workspace",

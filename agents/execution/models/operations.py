@@ -3,7 +3,8 @@ from django.db.models import Q
 
 from agents.access.models import Authored, InWorkspace, Subject
 from agents.core import limits
-from agents.core.models import Erasable, ExactJSONField, Row, hidden_rows_index, one_of
+from agents.core.columns import ExactJSON
+from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 from agents.execution.models.tasks import Task
 from agents.execution.vocabulary import DEFINITE, Found, Outcome, Ruling, SettledBy
 
@@ -13,7 +14,7 @@ class Operation(InWorkspace, Erasable):
 
     name = models.CharField(max_length=limits.NAME_CHARS)
     action = models.CharField(max_length=limits.NAME_CHARS)
-    arguments = ExactJSONField(null=True)
+    arguments = ExactJSON(null=True)
     fingerprint = models.UUIDField()  # a keyed hash of the action and the arguments
     subject = models.ForeignKey(Subject, models.PROTECT, null=True, related_name="operations")
     task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="operations")
@@ -24,7 +25,7 @@ class Operation(InWorkspace, Erasable):
     outcome = models.CharField(max_length=16, choices=Outcome.choices, default=Outcome.PENDING)
     outcome_at = models.DateTimeField()
     settled_by = models.CharField(max_length=16, choices=SettledBy.choices, blank=True)
-    receipt = ExactJSONField(null=True)  # the one that a replay gets
+    receipt = ExactJSON(null=True)  # the one that a replay gets
     attempt_count = models.PositiveSmallIntegerField(default=0)
     retry_allowed = models.BooleanField(default=False)
     # In doubt, or a check found that it failed and nobody has said whether it may be retried.
@@ -105,7 +106,7 @@ class Receipt(InWorkspace, Authored, Row):
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="receipts")
     attempt = models.PositiveSmallIntegerField()
     outcome = models.CharField(max_length=16, choices=Outcome.choices)
-    body = ExactJSONField(null=True)
+    body = ExactJSON(null=True)
     source = models.CharField(max_length=limits.LABEL_CHARS)
     fingerprint = models.UUIDField()
     late = models.BooleanField()  # its attempt was no longer pending
@@ -134,7 +135,7 @@ class Decision(InWorkspace, Authored, Row):
     ruling = models.CharField(max_length=16, choices=Ruling.choices)
     reason = models.TextField()
     version = models.PositiveIntegerField()  # of the operation, as the decider saw it
-    receipt = ExactJSONField(null=True)
+    receipt = ExactJSON(null=True)
     at = models.DateTimeField()
 
     class Meta:

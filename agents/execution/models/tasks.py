@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from agents.access.models import Authored, InWorkspace, Subject
 from agents.core import limits
-from agents.core.models import Erasable, ExactJSONField, Row, hidden_rows_index, one_of
+from agents.core.columns import ExactJSON
+from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 from agents.execution.vocabulary import FINISHED, TaskAct, TaskStatus, WaitsFor
 
 
@@ -36,9 +37,9 @@ class Task(InWorkspace, Erasable):
     answer = models.TextField(blank=True)
     pending_operation = models.ForeignKey("Operation", models.SET_NULL, null=True, related_name="+")
     artifact_refs = ArrayField(models.CharField(max_length=limits.REFERENCE_CHARS), default=list)
-    external_refs = ExactJSONField(default=list)
-    scratchpad = ExactJSONField(default=dict)
-    merge_rules = ExactJSONField(default=dict)
+    external_refs = ExactJSON(default=list)
+    scratchpad = ExactJSON(default=dict)
+    merge_rules = ExactJSON(default=dict)
 
     class Meta:
         constraints = [
@@ -76,8 +77,8 @@ class TaskEvent(InWorkspace, Authored, Row):
     number = models.PositiveIntegerField()
     state_version = models.PositiveIntegerField()  # after it
     act = models.CharField(max_length=16, choices=TaskAct.choices)
-    assigned = ExactJSONField(default=dict)  # by path, such as scratchpad.step_count
-    merged = ExactJSONField(default=dict)
+    assigned = ExactJSON(default=dict)  # by path, such as scratchpad.step_count
+    merged = ExactJSON(default=dict)
     reason = models.TextField(blank=True)
     operation = models.ForeignKey("Operation", models.SET_NULL, null=True, related_name="+")
     outcome = models.CharField(max_length=16, blank=True)  # what that operation's became

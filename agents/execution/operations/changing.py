@@ -14,7 +14,8 @@ from agents.access.actor import Actor
 from agents.access.events import Event, EventType
 from agents.core import prepared
 from agents.erasure.tombstones import why_missing
-from agents.execution.models import Attempt, Check, Operation, Task
+from agents.execution.checks.configuring import check_for
+from agents.execution.models import Attempt, Operation, Task
 from agents.execution.tasks import following
 from agents.execution.vocabulary import IN_DOUBT, Outcome, SettledBy
 from agents.jobs.queue import enqueue
@@ -108,8 +109,7 @@ class Change:
         operation = self.operation
         if operation.outcome == Outcome.UNKNOWN:
             self.news.append(EventType.OPERATION_UNKNOWN)
-            checks = Check.objects.filter(workspace_id=operation.workspace_id)
-            if checks.filter(action=operation.action).exists():
+            if check_for(operation):
                 operation.next_check_at = self.now
                 enqueue(operation.workspace_id, CHECK_JOB, operation.id)
         elif operation.outcome == Outcome.CONFLICT:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, UUIDField, Value
+from django.db.models.lookups import IsNull
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
@@ -78,12 +79,18 @@ def history_of(operation: Operation) -> History:
 
 
 def similar_to(actor: Actor, operation: Operation) -> list[Operation]:
-    """Other unresolved operations with its action and arguments, unless for another subject."""
-    same = Operation.objects.filter(fingerprint=operation.fingerprint, outcome__in=UNRESOLVED)
-    if operation.subject_id:
-        same = same.filter(Q(subject_id=operation.subject_id) | Q(subject=None))
-    others = actor.narrow(same).exclude(id=operation.id).only("name", "outcome")
+    """The other unresolved operations among those that are `alike`."""
+    same = alike(actor, Value(operation.fingerprint), Value(operation.subject_id, UUIDField()))
+    others = same.filter(outcome__in=UNRESOLVED).exclude(id=operation.id).only("name", "outcome")
     return list(others.order_by("id")[: limits.SIMILAR_SHOWN])
+
+
+def alike(
+    actor: Actor, fingerprint: Value | OuterRef, subject: Value | OuterRef
+) -> QuerySet[Operation]:
+    """Those with the same action and arguments, unless they are for another subject."""
+    fits = Q(subject=None) | Q(subject_id=subject) | IsNull(subject, True)
+    return visible(actor).select_related(None).filter(fits & Q(fingerprint=fingerprint))
 
 
 def _needs_person() -> Q:

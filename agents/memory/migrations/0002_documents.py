@@ -6,8 +6,8 @@ import django.db.models.functions.comparison
 import django.db.models.functions.text
 from django.db import migrations, models
 
+import agents.core.columns
 import agents.core.keywords
-import agents.memory.columns
 
 
 class Migration(migrations.Migration):
@@ -47,7 +47,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="record",
             name="value",
-            field=agents.memory.columns.ExactJSON(null=True),
+            field=agents.core.columns.ExactJSON(null=True),
         ),
         migrations.AddField(
             model_name="record",
@@ -115,6 +115,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="version",
             name="value",
-            field=agents.memory.columns.ExactJSON(null=True),
+            field=agents.core.columns.ExactJSON(null=True),
         ),
     ]
