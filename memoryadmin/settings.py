@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "agents.access",
     "agents.jobs",
     "agents.erasure",
+    "agents.inference",
     "agents.threads",
     "agents.checkpoints",
     "agents.execution",
