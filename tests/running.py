@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from memoryadmin.launcher.checks import KEPT_SETTINGS
+from memoryadmin.launcher.checks import KEPT_SETTINGS, NO_MODELS
 from memoryadmin.launcher.network import LOOPBACK
 from tests import migrated
 
@@ -51,7 +51,8 @@ class Instance:
 
     The services are embedded unless `database_url` or `redis_url` is given. `arguments` go to
     `up`, `environment` to every command, and `program` replaces the command itself. Unless it
-    is `fresh`, an embedded PostgreSQL starts from a copy that is migrated already.
+    is `fresh`, an embedded PostgreSQL starts from a copy that is migrated already. It has no
+    embedder or reranker unless `environment` names one.
     """
 
     def __init__(
@@ -72,6 +73,7 @@ class Instance:
         self.process = None
         self.environment = {
             **_inherited_environment(),
+            **NO_MODELS,
             "MEMORYADMIN_HOME": str(self._folder / "home"),
             "DATABASE_URL": database_url or "",
             "REDIS_URL": redis_url or "",

@@ -20,6 +20,8 @@ from memoryadmin.launcher.supervisor import Supervisor
 STATIC_CHECKS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"])
 # These say where programs come from. Every other setting of the user's would skew the tests.
 KEPT_SETTINGS = {"MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL"}
+# Otherwise every process that a test starts would fetch the models.
+NO_MODELS = {"MEMORYADMIN_EMBEDDER": "off", "MEMORYADMIN_RERANKER": "off"}
 TOOLS = Path(sys.executable).parent
 # The workers share PostgreSQL's 100 connections, and a test of concurrency takes a dozen.
 MOST_WORKERS = 6
@@ -56,6 +58,7 @@ def _isolate() -> None:
         ours = name.startswith("MEMORYADMIN_") and name not in KEPT_SETTINGS
         if ours or name in ("DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"):
             del os.environ[name]
+    os.environ.update(NO_MODELS)
     # Container images often set this. The tests start hundreds of processes, and each would
     # compile the project anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from memoryadmin.launcher import database
+from memoryadmin.launcher.checks import NO_MODELS
 from memoryadmin.launcher.errors import LaunchError
 from memoryadmin.launcher.paths import SOURCE_ROOT
 from tests.launcher import probes
@@ -34,7 +35,9 @@ def test_the_commands_of_the_compose_file_make_a_working_instance(
     services = yaml.safe_load((SOURCE_ROOT / "docker-compose.yml").read_text())["services"]
     # Compose passes an empty value for whatever the user leaves out.
     unset = {name: "" for name, value in services["web"]["environment"].items() if ":-}" in value}
-    instance = instance_with(database_url=new_database(), redis_url=redis_url, environment=unset)
+    instance = instance_with(
+        database_url=new_database(), redis_url=redis_url, environment=unset | NO_MODELS
+    )
 
     def localised(name, words):
         for theirs, ours in {"/tmp/heartbeat": tmp_path / name, "8000": instance.port}.items():
