@@ -64,6 +64,7 @@ INSTALLED_APPS = [
     "agents.execution",
     "agents.memory",
     "agents.recall",
+    "agents.contexts",
     "agents.consolidation",
     "agents.integrations",
     "agents.dashboard",
