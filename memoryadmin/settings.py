@@ -11,6 +11,7 @@ from csp.constants import NONE, SELF
 from agents.core import limits
 from memoryadmin import storage_url
 from memoryadmin.launcher.home import Home
+from memoryadmin.launcher.paths import cache_dir
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -110,6 +111,16 @@ STORAGES = {
     ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+
+# Models. Empty means the default one; docs/models.md has the other choices.
+
+EMBEDDER: str = env.str("MEMORYADMIN_EMBEDDER", "").strip()
+EMBEDDER_MODEL: str = env.str("MEMORYADMIN_EMBEDDER_MODEL", "").strip()
+EMBEDDER_KEY: str = env.str("MEMORYADMIN_EMBEDDER_KEY", "").strip()
+EMBEDDER_QUERY_PREFIX: str = env.str("MEMORYADMIN_EMBEDDER_QUERY_PREFIX", "")
+EMBEDDER_PASSAGE_PREFIX: str = env.str("MEMORYADMIN_EMBEDDER_PASSAGE_PREFIX", "")
+RERANKER: str = env.str("MEMORYADMIN_RERANKER", "").strip()
+MODELS_DIR = cache_dir() / "models"
 
 # Celery. Redis only wakes a worker, so a silent Redis must never hold up a write.
 
