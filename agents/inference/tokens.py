@@ -1,0 +1,51 @@
+"""Counts tokens with no network: the vocabularies are compiled into the library."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+# auto is the greater of the two counts. bytes is a bound for any model.
+TOKENIZERS = ("auto", "o200k_base", "cl100k_base", "bytes")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def count(text: str, tokenizer: str = "auto") -> int:
+    """A special token such as `<|endoftext|>` counts as the plain text that it is."""
+    counters = _counters(tokenizer)
+    try:
+        return max(counter(text) for counter in counters)
+    except UnicodeEncodeError:
+        return count(_SURROGATE.sub("\ufffd", text), tokenizer)
+
+
+def cut(text: str, most: int, tokenizer: str = "auto") -> str:
+    """A prefix of at most `most` tokens, which one more character would take past that.
+
+    Counts don't always rise with length, so a still longer prefix might fit too.
+    """
+    fits, too_long = 0, max(4 * most, 1)
+    while count(text[:too_long], tokenizer) <= most:
+        if too_long >= len(text):
+            return text
+        fits, too_long = too_long, 2 * too_long
+    while too_long - fits > 1:
+        middle = (fits + too_long) // 2
+        if count(text[:middle], tokenizer) <= most:
+            fits = middle
+        else:
+            too_long = middle
+    return text[:fits]
+
+
+@cache
+def _counters(tokenizer: str) -> tuple[Callable[[str], int], ...]:
+    if tokenizer not in TOKENIZERS:
+        raise ValueError(f"The tokenizer must be one of: {', '.join(TOKENIZERS)}.")
+    if tokenizer == "bytes":
+        return (lambda text: len(text.encode()),)
+    if tokenizer == "auto":
+        return _counters("o200k_base") + _counters("cl100k_base")
+    # The public wrapper builds each vocabulary again as Python dicts, and refuses long texts.
+    from bpe_openai._bindings import tokenizer_for_encoding
+
+    return (tokenizer_for_encoding(tokenizer).count,)
