@@ -53,6 +53,7 @@ class Store:
 
     root: Path
     parts: object = list  # gives S3's unfinished uploads
+    has_noticed: object = lambda: True  # whether S3 lists the files as they are on disk
 
     def files(self):
         return stored_files(self.root)
@@ -65,7 +66,8 @@ class Store:
 def s3_server(tmp_path_factory):
     root, port = tmp_path_factory.mktemp("s3"), reserved_port()
     command = [programs.install(RCLONE) / "rclone", "serve", "s3", root, "--config=/notfound"]
-    options = [f"--addr=127.0.0.1:{port}", f"--auth-key={KEY},{SECRET}", "--dir-cache-time=0s"]
+    # With no cache at all, rclone's timers for emptying it take every core.
+    options = [f"--addr=127.0.0.1:{port}", f"--auth-key={KEY},{SECRET}", "--dir-cache-time=100ms"]
     with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, env={}) as server:
         try:
             eventually(lambda: b"Starting s3 server" in server.stderr.readline() or server.poll())
@@ -103,7 +105,11 @@ def bucket(s3_server, use_bucket, tmp_path):
         with suppress(s3.meta.client.exceptions.NoSuchUpload):  # if the bucket never had one
             return list(s3.multipart_uploads.all())
 
-    return Store(root / name, parts)
+    def has_noticed():
+        on_disk = sorted(file.stat().st_size for file in stored_files(root / name))
+        return sorted(listed.size for listed in s3.objects.all()) == on_disk
+
+    return Store(root / name, parts, has_noticed)
 
 
 @pytest.fixture
@@ -297,9 +303,10 @@ def test_a_missing_or_changed_file_is_reported(agent, store):
     task = new_task(agent)
     kept, gone, cut, edited = (upload(agent, LOG, task_id="task-1") for _ in range(4))
     files = {file.name: file for file in store.files()}
+    files[edited["id"]].write_bytes(LOG.upper())
     files[gone["id"]].unlink()
     files[cut["id"]].write_bytes(LOG[:3])
-    files[edited["id"]].write_bytes(LOG.upper())
+    eventually(store.has_noticed)
 
     for artifact, code in ((gone, "file_missing"), (cut, "file_changed")):
         assert agent.get(f"artifacts/{artifact['id']}/content/", 409)["code"] == code
