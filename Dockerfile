@@ -15,9 +15,9 @@ RUN uv sync --frozen --no-dev --no-editable
 FROM python:3.13-slim
 
 RUN useradd --uid 10001 --create-home memoryadmin \
-    && install --directory --owner memoryadmin --group memoryadmin --mode 0700 /data
+    && install --directory --owner memoryadmin --group memoryadmin --mode 0700 /data /cache
 COPY --from=build /opt/memoryadmin /opt/memoryadmin
-ENV PATH=/opt/memoryadmin/bin:$PATH MEMORYADMIN_HOME=/data PYTHONUNBUFFERED=1
+ENV PATH=/opt/memoryadmin/bin:$PATH MEMORYADMIN_HOME=/data MEMORYADMIN_CACHE=/cache PYTHONUNBUFFERED=1
 
 USER 10001
 WORKDIR /home/memoryadmin

@@ -22,12 +22,21 @@ x-app: &app
     MEMORYADMIN_EMAIL_URL: ${MEMORYADMIN_EMAIL_URL:-}
     MEMORYADMIN_EMAIL_FROM: ${MEMORYADMIN_EMAIL_FROM:-}
     MEMORYADMIN_OUTBOUND_HOSTS: ${MEMORYADMIN_OUTBOUND_HOSTS:-}
+    # Left empty, the default models are downloaded into the volume `cache`.
+    MEMORYADMIN_EMBEDDER: ${MEMORYADMIN_EMBEDDER:-}
+    MEMORYADMIN_EMBEDDER_MODEL: ${MEMORYADMIN_EMBEDDER_MODEL:-}
+    MEMORYADMIN_EMBEDDER_KEY: ${MEMORYADMIN_EMBEDDER_KEY:-}
+    MEMORYADMIN_EMBEDDER_QUERY_PREFIX: ${MEMORYADMIN_EMBEDDER_QUERY_PREFIX:-}
+    MEMORYADMIN_EMBEDDER_PASSAGE_PREFIX: ${MEMORYADMIN_EMBEDDER_PASSAGE_PREFIX:-}
+    MEMORYADMIN_RERANKER: ${MEMORYADMIN_RERANKER:-}
+    HF_ENDPOINT: ${HF_ENDPOINT:-https://huggingface.co}
     # Left empty, artifacts are kept in the volume.
     MEMORYADMIN_STORAGE_URL: ${MEMORYADMIN_STORAGE_URL:-}
     # Left empty, `prepare` generates the key once and the volume shares it.
     MEMORYADMIN_SECRET_KEY: ${MEMORYADMIN_SECRET_KEY:-}
   volumes:
     - data:/data
+    - cache:/cache
   depends_on:
     prepare: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -108,5 +117,6 @@ services:
       interval: 5s
 
 volumes:
+  cache:
   data:
   postgres:

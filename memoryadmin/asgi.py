@@ -8,6 +8,7 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 
+from agents.inference import background
 from memoryadmin.shortcut import Shortcut
 from memoryadmin.slow_lane import SlowLane, is_slow
 
@@ -18,6 +19,7 @@ _wsgi: Any = get_wsgi_application()
 _django: Any = WSGIMiddleware(_wsgi, workers=max(THREADS, 1))
 _shortcut = Shortcut(_django, _django.executor)
 _slow_lane = SlowLane(_wsgi)
+background.begin_configured()
 # What start-up made stays for good, and a request's objects are mostly freed by their counts.
 gc.freeze()
 gc.set_threshold(20_000)

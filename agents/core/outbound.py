@@ -1,7 +1,8 @@
 """The only code that calls other systems over HTTP.
 
-It calls only hosts that the installation allows, follows no redirect, takes no proxy from the
-environment, and gives up after a fixed time and size. Never call it inside a transaction.
+It calls only hosts that the installation allows or names in its settings, follows no redirect,
+takes no proxy from the environment, and gives up after a fixed time and size. Never call it inside
+a transaction.
 """
 
 import asyncio
@@ -9,14 +10,16 @@ import re
 import ssl
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import aclosing, closing
+from contextlib import aclosing, closing, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, timedelta
+from email.utils import parsedate_to_datetime
 from functools import cache
 
 import httpx
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -27,6 +30,7 @@ AT_ONCE = 10
 _HEADERS = {"User-Agent": "memoryadmin", "Accept-Encoding": "identity"}  # Nothing to unpack.
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(rb"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f:.]+")  # or IPv6
+_SECONDS = re.compile(r"[0-9]{1,12}")
 
 
 class Failure(models.TextChoices):
@@ -49,11 +53,31 @@ class Request:
     reads_body: bool = True  # False if the status is all that matters
 
 
+@dataclass(frozen=True, kw_only=True)
+class ConfiguredRequest(Request):
+    """Only for an address from the server's settings, which needs no entry in OUTBOUND_HOSTS."""
+
+    time: timedelta
+    answer_bytes: int
+
+
 @dataclass(frozen=True)
 class Answer:
     status: int
     headers: httpx.Headers
     body: bytes
+
+    @property
+    def retry_after(self) -> timedelta:
+        """The wait that the other system asked for, within our limit. Zero if there is none."""
+        header, wait = self.headers.get("Retry-After", ""), timedelta()
+        if _SECONDS.fullmatch(header):
+            wait = timedelta(seconds=int(header))
+        else:
+            with suppress(ValueError, OverflowError):
+                moment = parsedate_to_datetime(header)
+                wait = moment.replace(tzinfo=moment.tzinfo or UTC) - timezone.now()
+        return min(max(wait, timedelta()), limits.RETRY_AFTER_MAX)
 
 
 Timed = tuple[Answer | Failure, timedelta]
@@ -61,7 +85,7 @@ Timed = tuple[Answer | Failure, timedelta]
 
 def require_allowed(url: str, *, field: str = "url") -> None:
     """For the moment when an address is saved. Every request is checked again as it is sent."""
-    parsed = _parsed(url)
+    parsed = plain_url(url)
     if parsed is None:
         detail = gettext("Use an http or https address, with no user name or password in it.")
         raise Invalid(detail, field=field)
@@ -76,7 +100,7 @@ def require_allowed(url: str, *, field: str = "url") -> None:
 
 
 def send(request: Request) -> Answer | Failure:
-    return send_all([request], within=limits.OUTBOUND_TIME)[0]
+    return send_all([request], within=_time_for(request))[0]
 
 
 def send_all(requests: Sequence[Request], *, within: timedelta) -> list[Answer | Failure]:
@@ -91,7 +115,7 @@ def send_timed(requests: Sequence[Request], *, within: timedelta) -> list[Timed]
         # httpx only limits each read, so a host that trickles bytes could go on for ever.
         try:
             async with asyncio.timeout(within.total_seconds()), turn:
-                async with asyncio.timeout(limits.OUTBOUND_TIME.total_seconds()):
+                async with asyncio.timeout(_time_for(request).total_seconds()):
                     return await _exchange(request)
         except TimeoutError:
             return Failure.TIMEOUT
@@ -115,10 +139,16 @@ def send_timed(requests: Sequence[Request], *, within: timedelta) -> list[Timed]
         return loop.run_until_complete(every())
 
 
+def _time_for(request: Request) -> timedelta:
+    return request.time if isinstance(request, ConfiguredRequest) else limits.OUTBOUND_TIME
+
+
 async def _exchange(request: Request) -> Answer | Failure:
-    url = _parsed(request.url)
-    if url is None or not _is_allowed(url):
+    url = plain_url(request.url)
+    configured = request if isinstance(request, ConfiguredRequest) else None
+    if url is None or not (configured or _is_allowed(url)):
         return Failure.NOT_ALLOWED
+    most_bytes = configured.answer_bytes if configured else limits.OUTBOUND_ANSWER_BYTES
     headers = httpx.Headers(_HEADERS)
     headers.update(request.headers)
     outgoing = httpx.Request(request.method, url, headers=headers, content=request.body)
@@ -133,12 +163,13 @@ async def _exchange(request: Request) -> Answer | Failure:
         if request.reads_body:
             async for chunk in response.aiter_raw():
                 body += chunk
-                if len(body) > limits.OUTBOUND_ANSWER_BYTES:
+                if len(body) > most_bytes:
                     return Failure.TOO_LARGE
         return Answer(response.status_code, response.headers, bytes(body))
 
 
-def _parsed(url: str) -> httpx.URL | None:
+def plain_url(url: str) -> httpx.URL | None:
+    """None unless it is an http or https address with no user name or password."""
     try:
         parsed = httpx.URL(url)
         has_host = parsed.host and _HOST.fullmatch(parsed.raw_host)  # `host` refuses bad punycode.

@@ -86,7 +86,7 @@ def _try_out(model: Model, role: Role) -> None:
     if role == "reranker":
         model.score("Does it run?", "It runs.")
     elif (dimensions := len(model.embed("It runs."))) > MOST_DIMENSIONS:
-        raise InferenceFailed(Trouble.UNSUPPORTED, f"{dimensions} > {MOST_DIMENSIONS}")
+        raise InferenceFailed(Trouble.TOO_WIDE, f"{dimensions} > {MOST_DIMENSIONS}")
 
 
 def _digest(path: Path) -> str:

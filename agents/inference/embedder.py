@@ -1,6 +1,7 @@
 """The embedder that MEMORYADMIN_EMBEDDER names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Protocol
 
@@ -8,10 +9,9 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from agents.inference import baselines, local
+from agents.inference import baselines, endpoint, local, sources
 from agents.inference.errors import InferenceFailed
 from agents.inference.runtime import Model
-from agents.inference.sources import Source, space_of
 from agents.inference.states import State
 
 
@@ -33,33 +33,26 @@ class Embedder(Protocol):
 
 def current() -> Embedder | None:
     """None unless it is ready. Never waits for a download, but starts one if that is needed."""
-    try:
-        return _chosen()
-    except InferenceFailed:
-        return None
+    if sources.is_address(settings.EMBEDDER):
+        try:
+            return endpoint.configured()
+        except InferenceFailed:
+            return None
+    model = local.model("embedder")
+    prefixes = settings.EMBEDDER_QUERY_PREFIX, settings.EMBEDDER_PASSAGE_PREFIX
+    return _local(model, *prefixes) if model else None
 
 
 def state() -> State:
-    """Loads no model and calls no endpoint."""
-    try:
-        found, wanted = _chosen(), source()
-    except InferenceFailed as failure:
-        return State("off", problem=failure.problem)
-    if wanted is None:
-        return State("off")
-    return State("ready", wanted.name, found.space) if found else local.unready_state(wanted)
-
-
-def source() -> Source | None:
-    """None unless the embedder is a local model."""
-    return None if settings.EMBEDDER == "off" else local.source_for("embedder", settings.EMBEDDER)
-
-
-def _chosen() -> Embedder | None:
-    prefixes = settings.EMBEDDER_QUERY_PREFIX, settings.EMBEDDER_PASSAGE_PREFIX
-    wanted = source()
-    model = local.model(wanted) if wanted else None
-    return _local(model, *prefixes) if model else None
+    """Loads no model and calls no endpoint. One that is failing is ready, with a problem."""
+    if sources.is_address(settings.EMBEDDER):
+        try:
+            return endpoint.configured().state()
+        except InferenceFailed as failure:
+            return State("off", problem=failure.problem)
+    found = local.state("embedder")
+    ready = current() if found.status == "ready" else None
+    return replace(found, space=ready.space) if ready else found
 
 
 class _LocalEmbedder:
@@ -68,7 +61,7 @@ class _LocalEmbedder:
         self._model = model
         self._query_prefix = query_prefix or recipe.query_prefix
         self._passage_prefix = passage_prefix or recipe.passage_prefix
-        self.space = space_of(
+        self.space = sources.space_of(
             model.note.digest,
             recipe.most_tokens,
             recipe.pooling,

@@ -15,6 +15,8 @@ class Trouble(models.TextChoices):
     NO_FOLDER = "no_folder", _("The model's folder does not exist or can't be read.")
     MISSING_FILE = "missing_file", _("A file of the model is missing.")
     UNSUPPORTED = "unsupported", _("This kind of model is not supported.")
+    NO_RUNTIME = "no_runtime", _("ONNX Runtime is not available on this machine.")
+    TOO_WIDE = "too_wide", _("The model's vectors have too many dimensions.")
     DAMAGED = "damaged", _("The model's files could not be loaded.")
     NO_ROOM = "no_room", _("The cache folder is full or can't be written to.")
     INTERRUPTED = "interrupted", _("Preparing the model was cut short. Memory may have run out.")

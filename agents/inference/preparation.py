@@ -6,6 +6,7 @@ for a failure, and ends when the process that started it does.
 
 import errno
 import fcntl
+import importlib.util
 import json
 import os
 import shutil
@@ -61,6 +62,8 @@ class _Preparation:
 
     def make(self) -> None:
         source = self.source
+        if not importlib.util.find_spec("onnxruntime"):
+            raise InferenceFailed(Trouble.NO_RUNTIME)
         self.downloads.mkdir(parents=True)
         if source.is_folder:
             original = Path(source.name)

@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from django.conf import settings
-
 from agents.inference import local
-from agents.inference.errors import InferenceFailed
 from agents.inference.runtime import Model
-from agents.inference.sources import Source
 from agents.inference.states import State
 
 THREADS = 2
@@ -27,24 +23,10 @@ class Reranker:
 
 def current() -> Reranker | None:
     """None unless it is ready. Never waits for a download, but starts one if that is needed."""
-    try:
-        wanted = source()
-    except InferenceFailed:
-        return None
-    model = local.model(wanted) if wanted else None
+    model = local.model("reranker")
     return Reranker(model) if model else None
 
 
 def state() -> State:
     """Loads no model."""
-    try:
-        wanted = source()
-    except InferenceFailed as failure:
-        return State("off", problem=failure.problem)
-    if wanted is None:
-        return State("off")
-    return State("ready", wanted.name) if local.model(wanted) else local.unready_state(wanted)
-
-
-def source() -> Source | None:
-    return None if settings.RERANKER == "off" else local.source_for("reranker", settings.RERANKER)
+    return local.state("reranker")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from django.conf import settings
 
 from agents.inference.errors import InferenceFailed, Trouble
 
@@ -47,8 +48,20 @@ class Source(msgspec.Struct, frozen=True):
         return self.scratch / "progress"
 
 
+def configured(role: Role) -> Source | None:
+    """None if the settings ask for no local model in this role."""
+    setting = settings.EMBEDDER if role == "embedder" else settings.RERANKER
+    if setting.lower() == "off" or (role == "embedder" and is_address(setting)):
+        return None
+    return _named(role, setting, settings.MODELS_DIR)
+
+
+def is_address(setting: str) -> bool:
+    return "://" in setting
+
+
 @cache
-def named(role: Role, setting: str, cache_folder: Path) -> Source:
+def _named(role: Role, setting: str, cache_folder: Path) -> Source:
     """A folder is looked at once, so that a process keeps to one model."""
     setting = setting or DEFAULTS[role]
     if is_folder := setting.startswith(("/", ".", "~")):

@@ -1,8 +1,11 @@
 """Counts tokens with no network: the vocabularies are compiled into the library."""
 
+import importlib.util
 import re
 from collections.abc import Callable
 from functools import cache
+from importlib.machinery import PathFinder
+from types import ModuleType
 
 # auto is the greater of the two counts. bytes is a bound for any model.
 TOKENIZERS = ("auto", "o200k_base", "cl100k_base", "bytes")
@@ -45,7 +48,16 @@ def _counters(tokenizer: str) -> tuple[Callable[[str], int], ...]:
         return (lambda text: len(text.encode()),)
     if tokenizer == "auto":
         return _counters("o200k_base") + _counters("cl100k_base")
-    # The public wrapper builds each vocabulary again as Python dicts, and refuses long texts.
-    from bpe_openai._bindings import tokenizer_for_encoding
+    return (_library().tokenizer_for_encoding(tokenizer).count,)
 
-    return (tokenizer_for_encoding(tokenizer).count,)
+
+@cache
+def _library() -> ModuleType:
+    """The compiled part alone. Importing its package would copy every vocabulary into dicts."""
+    package = importlib.util.find_spec("bpe_openai")
+    spec = package and PathFinder.find_spec("_bindings", package.submodule_search_locations)
+    if not (spec and spec.loader):
+        raise ModuleNotFoundError("bpe_openai._bindings")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
