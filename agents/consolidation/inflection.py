@@ -1,10 +1,8 @@
 """Russian words as a dictionary has them, so that «в Москве» and «в Москву» are one value."""
 
-import re
-from functools import cache
 from typing import Any
 
-_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
+from agents.core.russian import CYRILLIC, readings
 
 
 def place(words: list[str]) -> str | None:
@@ -16,7 +14,7 @@ def place(words: list[str]) -> str | None:
 
 def may_be_a_name(word: str) -> bool:
     """«Меня зовут» also means "they are calling me", as in «меня зовут обедать»."""
-    return not _CYRILLIC.search(word) or bool(_parse(word, "Name", "nomn"))
+    return not CYRILLIC.search(word) or bool(_parse(word, "Name", "nomn"))
 
 
 def occupation(words: list[str]) -> str | None:
@@ -41,13 +39,4 @@ def _nominative(parse: Any) -> str:
 
 
 def _parse(word: str, *tags: str) -> Any:
-    if not _CYRILLIC.search(word):
-        return None
-    return next((parse for parse in _analyzer().parse(word) if set(tags) in parse.tag), None)
-
-
-@cache
-def _analyzer() -> Any:
-    import pymorphy3  # Only a worker needs the dictionaries.
-
-    return pymorphy3.MorphAnalyzer()
+    return next((parse for parse in readings(word) if set(tags) in parse.tag), None)

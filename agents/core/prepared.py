@@ -12,7 +12,7 @@ from uuid import UUID
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, JSONField, Model
+from django.db.models import AutoField, Field, JSONField, Model
 
 M = TypeVar("M", bound=Model)
 
@@ -24,13 +24,22 @@ class Change(NamedTuple):
 
 def run(statement: str, values: Sequence[Any] = ()) -> list[Any]:
     """`statement` is a constant, or one of a few."""
+    return _execute(statement, values, prepare=True)
+
+
+def run_in_bulk(statement: str, values: Sequence[Any]) -> list[Any]:
+    """For megabytes of `bytea`. It is planned for its values, since they decide its size."""
+    return _execute(statement, values, prepare=False, binary=True)
+
+
+def _execute(statement: str, values: Sequence[Any], **options: bool) -> list[Any]:
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     if database.connection is None:
         database.ensure_connection()
     database.validate_no_broken_transaction()
     with database.wrap_database_errors:
-        cursor = psycopg.Cursor(database.connection).execute(statement, values, prepare=True)
+        cursor = psycopg.Cursor(database.connection).execute(statement, values, **options)
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
@@ -65,7 +74,7 @@ def instance(model: type[M], row: Sequence[Any]) -> M:
 def insertion(row: Model) -> Change:
     database = connections[DEFAULT_DB_ALIAS]
     values = []
-    for field in _fields(type(row)):
+    for field in _given_fields(type(row)):
         value = getattr(row, field.attname)
         is_json = isinstance(field, JSONField)
         values.append(field.get_db_prep_save(value, database) if is_json else value)
@@ -82,7 +91,7 @@ def apply(*changes: Change) -> None:
 
 @cache
 def _insert_statement(model: type[Model]) -> str:
-    names = [field.column or "" for field in _fields(model)]
+    names = [field.column or "" for field in _given_fields(model)]
     places = ", ".join(["%s"] * len(names))
     return f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES ({places})"
 
@@ -90,3 +99,8 @@ def _insert_statement(model: type[Model]) -> str:
 @cache
 def _fields(model: type[Model]) -> list[Field[Any, Any]]:
     return [field for field in model._meta.concrete_fields if not field.generated]
+
+
+@cache
+def _given_fields(model: type[Model]) -> list[Field[Any, Any]]:
+    return [field for field in _fields(model) if not isinstance(field, AutoField)]

@@ -22,27 +22,6 @@ class JobFilter(Paging):
     status = serializers.ChoiceField(models.Status.values, required=False)
 
 
-class Backlog(Shape):
-    pending = serializers.IntegerField(help_text="The workspace's unfinished jobs.")
-    failed = serializers.IntegerField()
-
-
-class Status(Shape):
-    jobs = Backlog()
-    worker = serializers.ChoiceField(["up", "down"])
-    embedder = serializers.ChoiceField(["ready", "loading", "off"])
-
-
-@Endpoint(Status)
-def get_status(call: Call) -> object:
-    """See whether background work is running, and how much of it is left."""
-    return {
-        "jobs": queue.backlog(call.actor),
-        "worker": "up" if queue.worker_is_up() else "down",
-        "embedder": "off",  # Search is by keyword.
-    }
-
-
 @Endpoint(Job, takes=JobFilter)
 def list_jobs(call: Call) -> object:
     """List jobs, newest first."""
@@ -62,7 +41,6 @@ def retry_job(call: Call, id: UUID) -> object:
 
 
 urlpatterns = [
-    route("status/", get=get_status),
     route("jobs/", get=list_jobs),
     route("jobs/<uuid:id>/", get=get_job),
     route("jobs/<uuid:id>/retry/", post=retry_job),

@@ -18,10 +18,10 @@ from agents.jobs import broker
 from agents.jobs.models import UNFINISHED, Heartbeat, Job, Status
 
 _HEARTBEAT_LIFETIME = timedelta(seconds=30)
-_LOCK_WAITING = f"""
+_WAITING = f"""
     SELECT id FROM jobs_job
     WHERE kind = %s AND target_id = %s AND status = '{Status.QUEUED}' AND attempts = 0
-    LIMIT 1 FOR UPDATE
+    LIMIT 1
 """
 
 
@@ -32,12 +32,25 @@ def enqueue(workspace_id: UUID, kind: str, target_id: UUID, *, delay: float = 0)
     until the commit, so no worker can start it too early to see the cause. With a `delay` in
     seconds before a worker is woken, one job covers a burst of causes.
     """
-    if not prepared.run(_LOCK_WAITING, [kind, target_id]):
-        job = Job(
-            workspace_id=workspace_id, kind=kind, target_id=target_id, announced_at=timezone.now()
-        )
-        prepared.apply(prepared.insertion(job))
-        broker.announce_on_commit(job.id, delay)
+    if not prepared.run(_WAITING + " FOR UPDATE", [kind, target_id]):
+        _add(workspace_id, kind, target_id, delay)
+
+
+def nudge(workspace_id: UUID, kind: str, target_id: UUID, *, delay: float = 0) -> None:
+    """Like `enqueue`, for work that a sweep finds anyway, and that many writers cause at once.
+
+    It locks nothing, so a waiting job may start too early to see the cause.
+    """
+    if not prepared.run(_WAITING, [kind, target_id]):
+        _add(workspace_id, kind, target_id, delay)
+
+
+def _add(workspace_id: UUID, kind: str, target_id: UUID, delay: float) -> None:
+    job = Job(
+        workspace_id=workspace_id, kind=kind, target_id=target_id, announced_at=timezone.now()
+    )
+    prepared.apply(prepared.insertion(job))
+    broker.announce_on_commit(job.id, delay)
 
 
 def list_jobs(actor: Actor, *, status: str = "") -> QuerySet[Job]:

@@ -166,6 +166,11 @@ class Record(InWorkspace, Erasable, Snapshot):
             models.Index(
                 fields=["line"], condition=Q(standing=Standing.RIVAL), name="record_rivals"
             ),
+            models.Index(
+                fields=["workspace"],
+                condition=Q(standing=Standing.RETRACTED),
+                name="record_retracted",
+            ),
             GinIndex(fields=["source_ids"], name="record_by_source"),
             GinIndex(fields=["copy_of"], name="record_by_original"),
             GinIndex(fields=["keywords"], name="record_keywords"),

@@ -1,11 +1,20 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from agents.access.rest import Call, Endpoint, route
 from agents.core import limits
+from agents.core.errors import Invalid
 from agents.core.fields import BoundedList, Instant, Name, OrNull, Scope, Shape, Strict
+from agents.core.filters import Passes
+from agents.memory.inputs import OPTIONAL, JSONObject
 from agents.memory.outputs import Memory, Rival
+from agents.memory.vocabulary import Kind
 from agents.recall import passages
 from agents.recall.search import SOURCES, search
+from agents.recall.status import read_status
+
+_READINESS = ["ready", "loading", "off"]
 
 
 class SearchRequest(Strict):
@@ -26,6 +35,28 @@ class SearchRequest(Strict):
     rerank = serializers.BooleanField(
         default=False, help_text="Use the reranker if the server has one. See `reranked`."
     )
+    kind = serializers.ChoiceField(Kind.values, help_text="Finds records alone.", **OPTIONAL)
+    metadata = JSONObject(
+        max_bytes=limits.STORE_FILTER_BYTES,
+        help_text='Finds records alone. Values to equal, or comparisons such as `{"$gte": 10}`.',
+        **OPTIONAL,
+    )
+    thread_id = Name(
+        source="thread", help_text="Its messages, and the records that cite them.", **OPTIONAL
+    )
+    since = Instant(help_text="Said at this time or later.", **OPTIONAL)
+    until = Instant(help_text="Said before this time.", **OPTIONAL)
+    valid_at = Instant(
+        help_text="Search as of this time: the records that held, and what had been said.",
+        **OPTIONAL,
+    )
+
+    def validate_metadata(self, wanted: dict[str, Any] | None) -> dict[str, Any] | None:
+        try:
+            Passes("metadata", wanted or {})
+        except Invalid as refusal:
+            raise serializers.ValidationError({refusal.errors[0].field: refusal.detail}) from None
+        return wanted
 
 
 class OutdatedPart(Shape):
@@ -39,8 +70,10 @@ class Hit(Shape):
     type = serializers.ChoiceField(["memory", "message"])
     id = serializers.UUIDField()
     text = serializers.CharField()
-    score = serializers.FloatField()
+    excerpt = serializers.CharField(help_text="The part of a long text that matched.")
+    score = serializers.FloatField(help_text="The sum of `signals`. It ranks within one answer.")
     signals = serializers.DictField(child=serializers.FloatField())
+    relevant = serializers.BooleanField(help_text="False if it is only the nearest there is.")
     thread_id = Name(allow_null=True)
     message_id = Name(allow_null=True)
     role = serializers.CharField(source="message.role", allow_null=True)
@@ -50,18 +83,45 @@ class Hit(Shape):
 
 
 class SearchResults(Shape):
-    results = Hit(many=True)
+    results = Hit(many=True, source="hits")
+    relevant = serializers.BooleanField(help_text="False if no result is: the agent can abstain.")
     reranked = serializers.BooleanField()
+    semantic = serializers.BooleanField(help_text="False if only keywords could be used.")
+
+
+class Backlog(Shape):
+    pending = serializers.IntegerField(help_text="The workspace's unfinished jobs.")
+    failed = serializers.IntegerField()
+
+
+class SearchIndex(Shape):
+    waiting = serializers.IntegerField(help_text="Passages that the embedder has yet to read.")
+
+
+class Status(Shape):
+    jobs = Backlog()
+    worker = serializers.ChoiceField(["up", "down"])
+    embedder = serializers.ChoiceField(_READINESS, source="embedder.status")
+    embedder_problem = OrNull(
+        source="embedder.problem", help_text="Why it is off against its setting."
+    )
+    reranker = serializers.ChoiceField(_READINESS, source="reranker.status")
+    index = SearchIndex(source="*")
 
 
 @Endpoint(SearchResults, takes=SearchRequest, stores_answer=False)
 def run_search(call: Call) -> object:
-    """Search records in force and past messages by keyword, in English and Russian.
+    """Search records in force and past messages, by keyword and by meaning.
 
     A message behind a retracted or erased record is withheld.
     """
-    call.given.pop("rerank")
-    return {"results": search(call.actor, **call.given), "reranked": False}
+    return search(call.actor, **call.given)
 
 
-urlpatterns = [route("search/", post=run_search)]
+@Endpoint(Status)
+def get_status(call: Call) -> object:
+    """See whether background work is running, and how much of it is left."""
+    return read_status(call.actor)
+
+
+urlpatterns = [route("search/", post=run_search), route("status/", get=get_status)]

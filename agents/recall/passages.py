@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor
+from agents.core import prepared
 from agents.memory.models import Evidence, Record
 from agents.memory.reading import visible_records
 from agents.memory.status import covering
@@ -17,6 +18,23 @@ from agents.threads.models import Message
 
 REASONS = ["corrected", Status.SUPERSEDED.value, Status.EXPIRED.value]
 
+# Each part starts from an index of rare rows, so a subject's other messages are never read.
+_SUSPECTS = f"""
+    SELECT m.id FROM (
+        SELECT id, thread_id FROM threads_message WHERE erasure_id IS NOT NULL
+        UNION ALL SELECT id, thread_id FROM threads_message WHERE withheld
+        UNION ALL SELECT id, thread_id FROM threads_message WHERE revises <> ''
+        UNION ALL SELECT first.id, later.thread_id FROM threads_message later
+            JOIN threads_message first ON first.thread_id = later.thread_id
+                AND first.name = later.revises AND first.erasure_id IS NULL
+            WHERE later.revises <> ''
+        UNION ALL SELECT cited.id, cited.thread_id FROM memory_record r
+            JOIN memory_evidence e ON e.record_id = r.id
+            JOIN threads_message cited ON cited.id = e.message_id
+            WHERE r.workspace_id = %s AND r.standing = '{Standing.RETRACTED}'
+    ) m JOIN threads_thread t ON t.id = m.thread_id WHERE t.subject_id = %s
+"""
+
 
 @dataclass(frozen=True)
 class Outdated:
@@ -24,6 +42,15 @@ class Outdated:
     reason: str
     quote: str
     current: Record | None  # what holds now, if anything does
+
+
+def withheld_from(workspace_id: UUID, subject_id: UUID) -> set[UUID]:
+    """The subject's messages that `not_withheld` leaves out or an erasure hides, copies aside."""
+    rows = prepared.run(_SUSPECTS, [workspace_id, subject_id])
+    if suspects := {id for (id,) in rows}:
+        cleared = not_withheld(Message.objects.filter(id__in=suspects))
+        suspects.difference_update(cleared.values_list("id", flat=True))
+    return suspects
 
 
 def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:

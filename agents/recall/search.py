@@ -1,46 +1,56 @@
-"""Keyword search over the records in force and the messages that they came from."""
+"""Search over a subject's records and past messages, and the records that everyone shares."""
 
+import logging
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
-from django.contrib.postgres.search import SearchQuery, SearchRank
-from django.db.models import F, Q, Value
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.access.subjects import find_subject
-from agents.core import keywords, limits, scopes
-from agents.memory.describe import Memory, describe
-from agents.memory.models import SHARED
+from agents.core.errors import Invalid
+from agents.core.filters import Passes
+from agents.inference import embedder, reranker
+from agents.inference.errors import InferenceFailed
+from agents.memory.models import SHARED, Evidence, Record
 from agents.memory.reading import Selection, list_records
-from agents.recall import passages
-from agents.recall.passages import Outdated
-from agents.threads.models import SPOKEN, Message
-from agents.threads.reading import list_messages
+from agents.recall import corpus, hits, passages, question, ranking, reranking, vectors
+from agents.recall.hits import Hit as Hit
+from agents.threads.reading import list_threads
+
+logger = logging.getLogger(__name__)
 
 SOURCES = ("memories", "messages")
-_NOBODY = UUID(int=0)
-_BY_LOG_LENGTH = Value(1)  # Of two texts that match alike, the shorter is more to the point.
+_INSTANT = timedelta(microseconds=1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hit:
-    type: str
-    id: UUID
-    text: str
-    score: float
-    said_at: datetime
-    thread_id: str | None
-    message_id: str | None
-    memory: Memory | None = None
-    message: Message | None = None
-    outdated: Collection[Outdated] = ()
+class Filters:
+    scope: str | None = None  # None is every scope
+    sources: Collection[str] = SOURCES
+    kind: str | None = None  # Only a record has a kind or metadata.
+    metadata: dict[str, Any] | None = None
+    thread: str | None = None  # its messages, and the records that cite them
+    since: datetime | None = None  # with `until`: when it was said, half open
+    until: datetime | None = None
+    valid_at: datetime | None = None  # what held then, and what had been said by then
+    skip_messages: Collection[UUID] = ()
+
+
+@dataclass(frozen=True)
+class Findings:
+    hits: list[Hit]  # best first
+    reranked: bool
+    semantic: bool  # whether embeddings took part
 
     @property
-    def signals(self) -> dict[str, float]:
-        return {"keywords": self.score}
+    def relevant(self) -> bool:
+        return any(hit.relevant for hit in self.hits)
 
 
 def search(
@@ -48,74 +58,88 @@ def search(
     *,
     query: str,
     subject: str | None = None,
-    scope: str | None = None,
-    sources: Collection[str] = SOURCES,
     limit: int = 10,
-) -> list[Hit]:
-    """Best first. With no subject it finds shared records alone, and with no scope, any scope."""
+    rerank: bool = False,
+    **filters: Any,
+) -> Findings:
+    """`filters` are the fields of `Filters`. With no subject it finds shared records alone.
+
+    It calls models, so call it outside a transaction. A model that fails is done without.
+    """
+    wanted = Filters(**filters)
+    if wanted.since and wanted.until and wanted.until < wanted.since:
+        raise Invalid("This is earlier than `since`.", field="until")
     about = find_subject(actor, subject)
-    terms = keywords.any_word(query)
-    hits = []
-    if "memories" in sources:
-        hits += _records(actor, terms, about, scope, limit)
-    if "messages" in sources and about:
-        hits += _messages(actor, terms, about, scope, limit)
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+    probe = _probe(query)
+    owners = [actor.workspace_id, *([about.id] if about else [])]
+    found = corpus.read(probe, _said(actor, about, wanted), _records(actor, about, wanted), owners)
+    judge = reranker.current() if rerank else None
+    ranked = ranking.rank(
+        found,
+        question.read(query, (wanted.valid_at or timezone.now()).date()),
+        baseline=probe.baseline if probe else 0,
+        count=max(limit, reranking.DEPTH) if judge else limit,
+    )
+    ids = {place.passage_id for place in ranked}
+    if judge:
+        ids.update(place.previous_id for place in ranked if place.previous_id)
+    excerpts = hits.excerpts(actor, ids)
+    ranked = [place for place in ranked if place.passage_id in excerpts]
+    if judge and ranked:
+        try:
+            ranked = reranking.rerank(judge, query, ranked, excerpts)
+        except InferenceFailed as failure:
+            logger.warning("The reranker failed: %s.", failure.reason)
+            judge = None
+    best = [(place, excerpts[place.passage_id]) for place in ranked[:limit]]
+    return Findings(hits.load(actor, about, best), reranked=bool(judge), semantic=bool(probe))
 
 
-def _records(
-    actor: Actor, terms: SearchQuery, about: Subject | None, scope: str | None, limit: int
-) -> list[Hit]:
-    records = list_records(actor, Selection(scope=scope)).filter(
+def _probe(query: str) -> corpus.Probe | None:
+    model = embedder.current()
+    if not (model and query.strip() and vectors.is_installed()):
+        return None
+    try:
+        return corpus.Probe(model.space, model.embed_query(query), model.baseline)
+    except InferenceFailed as failure:
+        logger.warning("The embedder failed on a query: %s.", failure.reason)
+        return None
+
+
+def _records(actor: Actor, about: Subject | None, wanted: Filters) -> QuerySet[Record] | None:
+    if "memories" not in wanted.sources:
+        return None
+    selection = Selection(scope=wanted.scope, kind=wanted.kind, valid_at=wanted.valid_at)
+    records = list_records(actor, selection).filter(
         (SHARED | Q(subject=about)) if about else SHARED
     )
-    ranked = records.filter(keywords=terms).annotate(score=_rank(terms)).order_by("-score", "-id")
-    best = list(ranked[:limit])
-    hits = []
-    # A shared record may quote anyone. This answer is for one subject's conversation, or nobody's.
-    confined = replace(actor, subject_id=about.id if about else _NOBODY)
-    for record, memory in zip(best, describe(confined, best), strict=True):
-        source = next((row for row in memory.evidence if row.message_id), None)
-        hits.append(
-            Hit(
-                type="memory",
-                id=record.id,
-                text=record.statement,
-                score=record.score,
-                said_at=record.asserted_at,
-                thread_id=source.thread_name if source else None,
-                message_id=source.message_name if source else None,
-                memory=memory,
-            )
-        )
-    return hits
+    if wanted.since:
+        records = records.filter(asserted_at__gte=wanted.since)
+    if wanted.until:
+        records = records.filter(asserted_at__lt=wanted.until)
+    if wanted.metadata:
+        records = records.filter(Passes("metadata", wanted.metadata))
+    if wanted.thread is not None:
+        threads = list_threads(actor, thread=wanted.thread).filter(subject=about)
+        cited = Evidence.objects.filter(message__thread__in=threads)
+        records = records.filter(id__in=cited.values("record"))
+    return records
 
 
-def _messages(
-    actor: Actor, terms: SearchQuery, about: Subject, scope: str | None, limit: int
-) -> list[Hit]:
-    # System prompts and tool output are left out: recalled text comes back through them.
-    messages = list_messages(actor).filter(thread__subject=about, role__in=SPOKEN, keywords=terms)
-    if scope is not None:
-        messages = messages.filter(scope__in=scopes.enclosing(scope))
-    ranked = passages.not_withheld(messages).annotate(score=_rank(terms))
-    best = list(ranked.order_by("-score", "-created_at", "-position")[:limit])
-    outdated = passages.outdated_parts(actor, best)
-    return [
-        Hit(
-            type="message",
-            id=message.id,
-            text=(message.text or "")[: limits.MESSAGE_INDEXED_CHARS],
-            score=message.score,
-            said_at=message.created_at,
-            thread_id=message.thread.name,
-            message_id=message.name,
-            message=message,
-            outdated=outdated.get(message.id, []),
-        )
-        for message in best
-    ]
-
-
-def _rank(terms: SearchQuery) -> SearchRank:
-    return SearchRank(F("keywords"), terms, normalization=_BY_LOG_LENGTH)
+def _said(actor: Actor, about: Subject | None, wanted: Filters) -> corpus.Said | None:
+    if not about or "messages" not in wanted.sources or wanted.kind or wanted.metadata:
+        return None
+    thread_id = None
+    if wanted.thread is not None:
+        thread_id = list_threads(actor, thread=wanted.thread).values_list("id", flat=True).first()
+        if thread_id is None:
+            return None
+    ends = [wanted.until, wanted.valid_at and wanted.valid_at + _INSTANT]
+    return corpus.Said(
+        subject_id=about.id,
+        scope=wanted.scope,
+        since=wanted.since,
+        until=min(filter(None, ends), default=None),
+        thread_id=thread_id,
+        without=passages.withheld_from(actor.workspace_id, about.id) | set(wanted.skip_messages),
+    )

@@ -106,6 +106,7 @@ class Message(InWorkspace, Erasable):
                 condition=~Q(tool_call_id=""),
                 name="message_by_tool_call",
             ),
+            models.Index(fields=["thread"], condition=Q(withheld=True), name="message_withheld"),
             GinIndex(fields=["keywords"], name="message_keywords"),
             hidden_rows_index("message_hidden"),
         ]

@@ -14,6 +14,9 @@ def prepare(home: Home, *, demo: bool, signin: bool) -> None:
     database.load_django()
     database.check()
     database.migrate()
+    from agents.recall import vectors
+
+    vectors.install()
     if demo:
         call_command("demo", stdout=sys.stderr)
     if signin:

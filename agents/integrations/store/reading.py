@@ -16,8 +16,8 @@ from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core import keywords, limits
 from agents.core.errors import Invalid
+from agents.core.filters import Passes
 from agents.integrations.models import Entry
-from agents.integrations.store.filters import Passes
 from agents.integrations.store.items import address_of, entries_in_force, lock_subjects
 from agents.memory.overwriting import keep_until
 

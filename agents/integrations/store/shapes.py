@@ -10,8 +10,8 @@ from agents.access.shapes import SubjectName
 from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.fields import BoundedList, Instant, Name, Shape, Strict
+from agents.core.filters import Passes
 from agents.integrations.store import ownership
-from agents.integrations.store.filters import Passes
 from agents.integrations.store.reading import Found, Get, Listing, Search
 from agents.integrations.store.writing import Put
 from agents.memory.inputs import OPTIONAL, JSONObject

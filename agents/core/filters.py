@@ -1,4 +1,7 @@
-"""A LangGraph filter as SQL. Equality is Python's, in which 1, 1.0 and True are one value."""
+"""A filter over JSON, written as for LangGraph's store, as SQL.
+
+Equality is Python's, in which 1, 1.0 and True are one value.
+"""
 
 import json
 import re

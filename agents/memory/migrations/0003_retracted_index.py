@@ -1,0 +1,19 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("access", "0001_initial"),
+        ("memory", "0002_documents"),
+    ]
+
+    operations = [
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("standing", "retracted")),
+                fields=["workspace"],
+                name="record_retracted",
+            ),
+        ),
+    ]

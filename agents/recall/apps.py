@@ -1,0 +1,20 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class RecallConfig(AppConfig):
+    name = "agents.recall"
+
+    def ready(self) -> None:
+        from agents.access import subjects
+        from agents.jobs import kinds, runner
+        from agents.memory import editing
+        from agents.recall import embedding, indexing
+        from agents.threads import writing
+
+        kinds.register(kinds.Kind(embedding.JOB, _("Indexing for search"), embedding.embed))
+        runner.on_sweep.append(embedding.sweep)
+        writing.on_stored.append(indexing.after_messages)
+        writing.on_assigned.append(indexing.after_assigning)
+        editing.on_edited.append(indexing.after_edit)
+        subjects.on_merge.append(indexing.after_merging)

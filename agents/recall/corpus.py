@@ -1,0 +1,155 @@
+"""Reads the passages that a search may find, as columns of numbers.
+
+Every filter is applied here, so nothing that is left out has a say in a ranking. PostgreSQL scans
+the owner's passages once and works out each cosine. Nothing is approximate, nothing is cached, and
+the cost does not depend on other subjects.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from agents.core import prepared, scopes
+from agents.memory.models import Record
+from agents.recall import vectors
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_ARRAY_HEADER = 20
+_DAY = 86_400_000_000
+# Each column's name in `Corpus`, and its type on the wire.
+_COLUMNS = {
+    "passage": ">i8",
+    "group": ">i8",
+    "position": ">i4",
+    "said_at": ">i8",
+    "by_user": "?",
+    "speaker": ">i4",
+    "size": ">i4",
+    "cosine": ">f4",
+}
+_SCAN = """
+    SELECT string_agg(p.terms, ''), array_send(array_agg(p.id)),
+        array_send(array_agg(uuid_hash_extended({group}, 0))), array_send(array_agg(p.position)),
+        array_send(array_agg({said_at})), array_send(array_agg(p.by_user)),
+        array_send(array_agg(p.speaker)), array_send(array_agg(octet_length(p.terms))),
+        array_send(array_agg({cosine}))
+    FROM recall_passage p {rest}
+"""
+_COSINE = """
+    CASE WHEN p.space = %s AND vector_dims(p.embedding) = %s
+    THEN -(p.embedding <#> %s::halfvec)::float4 ELSE 'NaN' END
+"""
+_NO_COSINE = "'NaN'::float4"
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A query's embedding, and the model that made it."""
+
+    space: int
+    vector: NDArray[np.float32]
+    baseline: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Said:
+    """Which of a subject's messages to read."""
+
+    subject_id: UUID
+    scope: str | None
+    since: datetime | None
+    until: datetime | None
+    thread_id: UUID | None
+    without: Collection[UUID]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One entry for each passage, in no order. `terms` has each one's terms in turn."""
+
+    terms: NDArray[np.int32]
+    passage: Ints
+    group: Ints  # stands for its thread, or its record
+    position: Ints  # in the thread; 0 for a record
+    said_at: Ints  # microseconds since 2000
+    by_user: Flags
+    speaker: Ints
+    size: Ints  # of its terms, in bytes
+    cosine: Floats  # NaN if it has no embedding from this model
+
+    def __len__(self) -> int:
+        return len(self.passage)
+
+    @property
+    def lengths(self) -> Ints:
+        return self.size // self.terms.itemsize
+
+    @property
+    def days(self) -> Floats:
+        return self.said_at / _DAY
+
+
+def day_number(day: date) -> int:
+    """On the scale of `Corpus.days`."""
+    return (day - date(2000, 1, 1)).days
+
+
+def read(
+    probe: Probe | None, said: Said | None, records: QuerySet[Record] | None, owners: list[UUID]
+) -> Corpus:
+    rows = []
+    if said:
+        rows.append(_scan(probe, "p.thread_id", "p.said_at", *_of_messages(said)))
+    if records is not None:
+        chosen, values = records.order_by().values("id", "valid_from").query.sql_with_params()
+        rest = f"JOIN ({chosen}) r ON r.id = p.record_id WHERE p.owner = ANY(%s::uuid[])"
+        rest += " AND p.record_id IS NOT NULL"
+        rows.append(_scan(probe, "r.id", "r.valid_from", rest, [*values, prepared.array(owners)]))
+    rows = [row for row in rows if row[1]]
+    terms = np.frombuffer(b"".join(row[0] for row in rows), "<i4")
+    columns = {
+        name: _joined([row[place] for row in rows], kind)
+        for place, (name, kind) in enumerate(_COLUMNS.items(), 1)
+    }
+    return Corpus(terms, **columns)
+
+
+def _of_messages(said: Said) -> tuple[str, list[Any]]:
+    conditions = {
+        "p.owner = %s AND p.message_id IS NOT NULL": said.subject_id,
+        "p.scope = ANY(%s::text[])": None
+        if said.scope is None
+        else prepared.array(scopes.enclosing(said.scope)),
+        "p.said_at >= %s": said.since,
+        "p.said_at < %s": said.until,
+        "p.thread_id = %s": said.thread_id,
+        "p.message_id NOT IN (SELECT unnest(%s::uuid[]))": prepared.array(said.without)
+        if said.without
+        else None,
+    }
+    given = {condition: value for condition, value in conditions.items() if value is not None}
+    return "WHERE " + " AND ".join(given), list(given.values())
+
+
+def _scan(probe: Probe | None, group: str, said_at: str, rest: str, values: list[Any]) -> Any:
+    cosine = _COSINE if probe else _NO_COSINE
+    own = [probe.space, len(probe.vector), vectors.literal(probe.vector.tolist())] if probe else []
+    statement = _SCAN.format(group=group, said_at=said_at, cosine=cosine, rest=rest)
+    return prepared.run_in_bulk(statement, [*own, *values])[0]
+
+
+def _joined(arrays: list[bytes], kind: str) -> NDArray[Any]:
+    """In PostgreSQL's binary form, each element of an array follows its length."""
+    element = np.dtype([("length", ">i4"), ("value", kind)])
+    parts = [np.frombuffer(array, element, offset=_ARRAY_HEADER)["value"] for array in arrays]
+    native = np.dtype({"i": np.int64, "f": np.float64, "b": np.bool_}[np.dtype(kind).kind])
+    return np.concatenate(parts, dtype=native) if parts else np.empty(0, native)
