@@ -67,3 +67,24 @@ def open_page(chromium, instance):
     for context in contexts:
         context.close()
     assert problems == []
+
+
+@pytest.fixture(scope="module")
+def key(instance, workspace):
+    """An agent's key. A file that uses it names a `workspace` of its own in a fixture."""
+    return instance.command("createkey", "--workspace", workspace, "--role", "agent")
+
+
+@pytest.fixture(scope="module")
+def session(chromium, instance, workspace, key):
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.goto(instance.command("signin", "--workspace", workspace))
+        page.wait_for_url(lambda now: "/link/" not in now)
+        return context.storage_state()
+
+
+@pytest.fixture
+def visit(open_page, session):
+    """Opens a path of the file's `workspace` in a new browser, signed in as the owner."""
+    return lambda path: open_page(path, storage_state=session)

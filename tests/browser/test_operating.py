@@ -6,8 +6,9 @@ import tarfile
 from io import BytesIO
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.browser.faults import faults_of
 
 
 def test_the_first_run_gives_a_key_and_snippets_that_work(instance, open_page, tmp_path):
@@ -76,12 +77,3 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(instance, open
 def _faults(page, path):
     assert page.goto(path).ok, path
     return faults_of(page)
-
-
-def faults_of(page):
-    path = page.url
-    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-        yield f"{path} scrolls sideways"
-    for violation in Axe().run(page).response["violations"]:
-        if violation["impact"] in ("serious", "critical"):
-            yield f"{path} {violation['id']} {[node['target'] for node in violation['nodes'][:3]]}"

@@ -11,7 +11,7 @@ from memoryadmin_client.langchain import GuardMiddleware
 from memoryadmin_client.langgraph import MemoryAdminSaver
 from playwright.sync_api import expect
 
-from tests.browser.test_operating import faults_of
+from tests.browser.faults import faults_of
 from tests.browser.typist import Typist
 from tests.checkpoints.scripted import Scripted, chat, on, say, texts
 from tests.loopback import Loopback
@@ -21,8 +21,8 @@ AGENT = Path(__file__).with_name("ticket_agent.py")
 
 
 @pytest.fixture(scope="module")
-def key(instance):
-    return instance.command("createkey", "--workspace", "ledger", "--role", "agent")
+def workspace():
+    return "ledger"
 
 
 @pytest.fixture(scope="module")
@@ -32,25 +32,11 @@ def agent(instance, key):
 
 
 @pytest.fixture(scope="module")
-def colleague(instance, key):
+def colleague(instance, workspace):
     """Another operator, who works through the API."""
-    arguments = ("--workspace", "ledger", "--role", "operator", "--name", "Night desk")
+    arguments = ("--workspace", workspace, "--role", "operator", "--name", "Night desk")
     with Client(instance.url, instance.command("createkey", *arguments)) as connected:
         yield connected
-
-
-@pytest.fixture(scope="module")
-def session(chromium, instance, key):
-    with chromium.new_context() as context:
-        page = context.new_page()
-        page.goto(instance.command("signin", "--workspace", "ledger"))
-        page.wait_for_url(lambda now: "/link/" not in now)
-        return context.storage_state()
-
-
-@pytest.fixture
-def visit(open_page, session):
-    return lambda path: open_page(path, storage_state=session)
 
 
 def in_doubt(agent, name):

@@ -12,22 +12,8 @@ from tests.checkpoints.scripted import Scripted, chat, on, say
 
 
 @pytest.fixture(scope="module")
-def key(instance):
-    return instance.command("createkey", "--workspace", "graphs", "--role", "agent")
-
-
-@pytest.fixture(scope="module")
-def session(chromium, instance, key):
-    with chromium.new_context() as context:
-        page = context.new_page()
-        page.goto(instance.command("signin", "--workspace", "graphs"))
-        page.wait_for_url(lambda now: "/link/" not in now)
-        return context.storage_state()
-
-
-@pytest.fixture
-def visit(open_page, session):
-    return lambda path: open_page(path, storage_state=session)
+def workspace():
+    return "graphs"
 
 
 @pytest.fixture
