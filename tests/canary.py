@@ -19,13 +19,15 @@ from redis import Redis
 CANARY = "zqxcanaryjk"
 
 _BASE64 = re.compile(rb"[A-Za-z0-9+/_-]{12,}")
-_COLUMNS = """
-    SELECT nspname, relname, attname, atttypid = 'bytea'::regtype
+_TABLES = """
+    SELECT nspname, relname, array_agg(attname ORDER BY attnum),
+           array_agg(atttypid = 'bytea'::regtype ORDER BY attnum)
     FROM pg_attribute
     JOIN pg_class ON pg_class.oid = attrelid
     JOIN pg_namespace ON pg_namespace.oid = relnamespace
     WHERE relkind IN ('r', 'm') AND attnum > 0 AND NOT attisdropped
       AND nspname NOT IN ('pg_catalog', 'information_schema')
+    GROUP BY nspname, relname
 """
 
 
@@ -88,14 +90,14 @@ def _unpacked(data):
 
 def _in_tables(database, word):
     found = set()
-    for schema, table, column, is_binary in database.execute(_COLUMNS).fetchall():
-        query = sql.SQL("SELECT DISTINCT {0}::{1} FROM {2} WHERE {0} IS NOT NULL").format(
-            sql.Identifier(column),
-            sql.SQL("bytea" if is_binary else "text"),
-            sql.Identifier(schema, table),
+    for schema, table, columns, are_binary in database.execute(_TABLES).fetchall():
+        casts = sql.SQL(", ").join(
+            sql.SQL("{}::bytea" if is_binary else "{}::text").format(sql.Identifier(column))
+            for column, is_binary in zip(columns, are_binary, strict=True)
         )
-        if any(holds(value, word) for (value,) in database.execute(query)):
-            found.add(f"{table}.{column}")
+        query = sql.SQL("SELECT {} FROM {}").format(casts, sql.Identifier(schema, table))
+        cells = {cell for row in database.execute(query) for cell in zip(columns, row, strict=True)}
+        found |= {f"{table}.{column}" for column, value in cells if value and holds(value, word)}
     return found
 
 
