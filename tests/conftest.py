@@ -32,7 +32,7 @@ SLOW = (
     "tests/launcher/test_external_services.py",
     "tests/core/test_bad_requests.py",
     "tests/guard/",
-    "tests/execution/test_artifacts.py",
+    "tests/dashboard/",
     "tests/launcher/",
     "tests/python_client/",
 )
