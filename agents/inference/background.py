@@ -21,6 +21,7 @@ from agents.inference.states import State
 
 logger = logging.getLogger(__name__)
 
+NICENESS = 10
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(hours=1)
 _FOR_GOOD = (Trouble.TOO_WIDE, Trouble.UNSUPPORTED, Trouble.NO_RUNTIME)
@@ -123,7 +124,7 @@ def _attempt(work: _Work, source: Source) -> InferenceFailed | None:
             return None
         try:
             child = subprocess.Popen(
-                [*command, msgspec.json.encode(source).decode(), str(os.getpid())],
+                [*command, msgspec.json.encode(source).decode(), str(os.getpid()), str(NICENESS)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -19,31 +19,34 @@ def download(source: Source, target: Path, *, expect: Callable[[int], None]) -> 
     """Returns the folder with the files. `expect` is told the size of the weights."""
     if constants.HF_HUB_OFFLINE:
         return _already_here(source)
+    name = source.name
+
+    def fetch(file: str) -> None:
+        huggingface_hub.hf_hub_download(name, file, revision=commit, local_dir=target)
+
     with _explained():
-        files = huggingface_hub.list_repo_files(source.name, revision=source.revision)
-        for name in layout.SMALL_FILES:
-            if name in files:
-                _fetch(source, name, target)
+        # All files come from one commit, even if a branch moves meanwhile.
+        commit = _about(name, "config.json", source.revision).commit_hash or source.revision
+        files = huggingface_hub.list_repo_files(name, revision=commit)
+        for file in layout.SMALL_FILES:
+            if file in files:
+                fetch(file)
     weights = layout.read(target, source.role, files).weights
     with _explained():
-        size = sum(_size(source, name) for name in weights)
+        size = sum(_about(name, file, commit).size or 0 for file in weights)
     # The originals and what is made of them lie side by side for a moment.
     if shutil.disk_usage(target).free < 2 * size:
         raise InferenceFailed(Trouble.NO_ROOM, f"{2 * size // 10**6} MB")
     expect(size)
     with _explained():
-        for name in weights:
-            _fetch(source, name, target)
+        for file in weights:
+            fetch(file)
     return target
 
 
-def _fetch(source: Source, name: str, target: Path) -> None:
-    huggingface_hub.hf_hub_download(source.name, name, revision=source.revision, local_dir=target)
-
-
-def _size(source: Source, name: str) -> int:
-    url = huggingface_hub.hf_hub_url(source.name, name, revision=source.revision)
-    return huggingface_hub.get_hf_file_metadata(url).size or 0
+def _about(name: str, file: str, revision: str) -> huggingface_hub.HfFileMetadata:
+    url = huggingface_hub.hf_hub_url(name, file, revision=revision)
+    return huggingface_hub.get_hf_file_metadata(url)
 
 
 def _already_here(source: Source) -> Path:

@@ -33,6 +33,11 @@ class Layout:
     first_position: int
 
 
+def files_in(folder: Path) -> set[str]:
+    paths = [*folder.glob("*"), *folder.glob("*/*")]
+    return {path.relative_to(folder).as_posix() for path in paths if path.is_file()}
+
+
 def read(folder: Path, role: Role, files: Collection[str]) -> Layout:
     """Needs only the small files, so an unsuitable model is refused before its weights come."""
     for name in ("config.json", TOKENIZER):

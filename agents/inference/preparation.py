@@ -34,6 +34,7 @@ class _Preparation:
         self.downloads = source.scratch / "original"
         self.owns_scratch = False
         self.expected_bytes = 0
+        self.touching_scratch = threading.Lock()
         self.told_to_stop = threading.Event()
 
     def run(self) -> None:
@@ -56,9 +57,7 @@ class _Preparation:
             try:
                 self.make()
             finally:
-                self.expected_bytes = 0
                 self.clear()
-                self.owns_scratch = False
 
     def make(self) -> None:
         source = self.source
@@ -71,9 +70,7 @@ class _Preparation:
             from agents.inference import hub
 
             original = hub.download(source, self.downloads, expect=self.expect)
-        paths = [*original.glob("*"), *original.glob("onnx/*")]
-        files = {path.relative_to(original).as_posix() for path in paths}
-        found = layout.read(original, source.role, files)
+        found = layout.read(original, source.role, layout.files_in(original))
 
         from agents.inference import conversion
 
@@ -91,7 +88,7 @@ class _Preparation:
         # Not a pipe that closes: a worker's forked children would hold it open.
         while os.getppid() == self.parent and not self.told_to_stop.wait(_LOOK_SECONDS):
             if expected := self.expected_bytes:
-                with suppress(OSError):
+                with self.touching_scratch, suppress(OSError):
                     draft = self.source.scratch / "draft"
                     draft.write_text(str(_DOWNLOAD_SHARE * min(self.downloaded() / expected, 1)))
                     draft.replace(self.source.progress_file)
@@ -99,12 +96,14 @@ class _Preparation:
         os._exit(1)
 
     def clear(self) -> None:
-        if self.owns_scratch:
-            shutil.rmtree(self.source.scratch, ignore_errors=True)
+        with self.touching_scratch:
+            if self.owns_scratch:
+                shutil.rmtree(self.source.scratch, ignore_errors=True)
+            self.owns_scratch = False
 
 
-def main(source: str, parent: str) -> None:
-    os.nice(10)
+def main(source: str, parent: str, niceness: str) -> None:
+    os.nice(int(niceness))
     os.umask(0o022)
     try:
         _Preparation(msgspec.json.decode(source, type=Source), int(parent)).run()

@@ -8,6 +8,7 @@ import json
 import re
 import time
 import zlib
+from unittest.mock import patch
 
 import pytest
 
@@ -20,9 +21,11 @@ DOWNLOAD_SECONDS = 900
 def settled(model):
     """The state of `embedder` or `reranker`, once it is no longer loading."""
     deadline = time.monotonic() + DOWNLOAD_SECONDS
-    while (state := model.state()).status == "loading":
-        assert time.monotonic() < deadline, state
-        time.sleep(0.02)
+    # Beside other tests, a process of low priority would hardly get to run.
+    with patch.object(background, "NICENESS", 0):
+        while (state := model.state()).status == "loading":
+            assert time.monotonic() < deadline, state
+            time.sleep(0.02)
     return state
 
 
