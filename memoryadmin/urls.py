@@ -10,6 +10,7 @@ API_APPS = [
     "execution",
     "memory",
     "recall",
+    "contexts",
     "integrations",
     "erasure",
     "jobs",

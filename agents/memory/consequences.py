@@ -7,7 +7,7 @@ from agents.access.events import Event, EventType
 from agents.memory import timeline
 from agents.memory.edit import Change, Edit
 from agents.memory.models import Dispute, Record, Snapshot
-from agents.memory.vocabulary import Act, Request, ReviewReason, Standing, Verdict
+from agents.memory.vocabulary import Act, Ground, Request, ReviewReason, Standing, Verdict
 
 
 def follow(edit: Edit) -> None:
@@ -24,6 +24,10 @@ def follow(edit: Edit) -> None:
                 for dispute in change.after.disputes.filter(closed_at=None):
                     if dispute.opened_at < edit.now:
                         lapse(edit, dispute)
+            if _says_otherwise(change.before, change.after):
+                reports = change.after.disputes.filter(ground=Ground.REPORTED_WRONG)
+                for dispute in reports.filter(closed_at=None, opened_at__lt=edit.now):
+                    close(edit, dispute, Verdict.LAPSED)
             if _undermines_derived(change):
                 _suspend_derived(edit, change.after)
 
@@ -54,6 +58,10 @@ def _falls(edit: Edit, before: Record, after: Record) -> bool:
     if after.standing == Standing.RETRACTED:
         return before.standing != Standing.RETRACTED
     return _stands(edit, before) and not _stands(edit, after)
+
+
+def _says_otherwise(before: Record, after: Record) -> bool:
+    return (before.fingerprint, before.wording) != (after.fingerprint, after.wording)
 
 
 def _stands(edit: Edit, record: Snapshot) -> bool:

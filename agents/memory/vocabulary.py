@@ -101,6 +101,7 @@ class Request(models.TextChoices):
 class Ground(models.TextChoices):
     WEAKER_EVIDENCE = "weaker_evidence", _("The new claim comes from a less reliable source.")
     PERSONS_DECISION = "persons_decision", _("The agent disagrees with an earlier decision.")
+    REPORTED_WRONG = "reported_wrong", _("The agent used this and reported it as wrong.")
 
 
 class Verdict(models.TextChoices):

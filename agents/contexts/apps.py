@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+
+
+class ContextsConfig(AppConfig):
+    name = "agents.contexts"
+
+    def ready(self) -> None:
+        from agents.access import subjects
+        from agents.contexts import erasing, upkeep
+        from agents.erasure import registry
+        from agents.jobs import runner
+        from agents.threads import writing
+
+        registry.HOLDERS.append(erasing.HOLDER)
+        subjects.on_merge.append(upkeep.follow_merge)
+        writing.on_assigned.append(upkeep.follow_thread)
+        runner.on_tidy.append(upkeep.delete_old)

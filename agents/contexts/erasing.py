@@ -1,0 +1,104 @@
+"""What this app holds: contexts, which go whole with anything in them, and saved tool results."""
+
+import json
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.utils.translation import gettext_lazy as _
+
+from agents.contexts import chat, results, words
+from agents.contexts.history import as_message
+from agents.contexts.models import Context, Use
+from agents.erasure.models import TargetType
+from agents.erasure.registry import Holder, Plan
+from agents.erasure.tombstones import bury
+from agents.execution.models import Artifact
+from agents.memory.models import Evidence, Record
+from agents.threads.models import Message, Speaker, Thread
+from agents.threads.writing import NewMessage
+
+_QUOTES_SOUGHT = 10
+_QUOTE_CHARS = 1_000
+
+
+def _hide(plan: Plan) -> None:
+    target = plan.target
+    contexts = Context.objects.filter(workspace_id=plan.actor.workspace_id)
+    # Names and words are matched only here, so that they reach no other subject's rows.
+    near = Q(subject=None) | Q(subject_id=target.subject_id)
+    lost = _lost_messages(plan)
+    threads = Thread.with_hidden.filter(Q(erasure_id=plan.id) | Q(id__in=lost.values("thread")))
+    names = list(
+        threads.filter(workspace_id=plan.actor.workspace_id).values_list("name", flat=True)
+    )
+    its_own = threads.filter(Q(subject=None) | Q(subject=OuterRef("subject")))
+    in_threads = Q(thread_name__in=names) & (
+        Q(subject=None) | Exists(its_own.filter(name=OuterRef("thread_name")))
+    )
+
+    is_moot = target.type == TargetType.SUBJECT and not contexts.filter(subject=None).exists()
+    messages = [] if is_moot else [as_message(row) for row in lost.defer("keywords").iterator()]
+    texts = words.texts_of(messages)
+    telling = sorted(filter(words.is_distinctive, texts))
+    if target.type in (TargetType.MESSAGE, TargetType.THREAD):
+        stones = (words.stone_of(plan.actor.workspace_id, target.subject_id, t) for t in telling)
+        bury(plan, ((stone, target.subject_id) for stone in stones))
+    _hide_saved_results(plan, messages, near, in_threads)
+
+    gone = list(plan.touched.union(lost.values_list("id", flat=True)))
+    doomed = [
+        contexts.filter(id__in=Use.objects.filter(target_id__in=gone).values("context")),
+        contexts.filter(traces__overlap=gone),
+        contexts.filter(in_threads),
+        contexts.filter(near, traces__overlap=list(map(words.trace_of, telling))),
+    ]
+    if target.type == TargetType.SUBJECT:
+        doomed.append(contexts.filter(subject_id=target.id))
+    elif target.type in (TargetType.MESSAGE, TargetType.MEMORY):
+        erased = Record.with_hidden.filter(erasure_id=plan.id).order_by("id")
+        statements = erased.values_list("statement", flat=True)[:_QUOTES_SOUGHT]
+        quotes = [*telling[:_QUOTES_SOUGHT], *filter(words.is_distinctive, statements)]
+        doomed.append(_quoting(contexts.filter(near), quotes))
+    for rows in doomed:
+        plan.counts["contexts"] += _mark(plan, rows)
+
+
+def _lost_messages(plan: Plan) -> QuerySet[Message]:
+    """Those that are erased, or else those that an erased record leaves withheld."""
+    if plan.target.type == TargetType.MEMORY:
+        cited = Evidence.objects.filter(record__erasure_id=plan.id).values("message")
+        return Message.objects.filter(id__in=cited)
+    return Message.with_hidden.filter(erasure_id=plan.id)
+
+
+def _hide_saved_results(plan: Plan, lost: list[NewMessage], near: Q, in_threads: Q) -> None:
+    found = [said for message in lost for said in chat.read(message) if said.role == Speaker.TOOL]
+    saved = Artifact.objects.filter(
+        Q(near, sha256__in=list(map(results.digest_of, found)))
+        | Q(in_threads, name__in=list(map(results.name_of, found))),
+        workspace_id=plan.actor.workspace_id,
+        name__startswith=results.NAME_PREFIX,
+        task=None,
+    )
+    plan.counts["artifacts"] += _mark(plan, saved)
+
+
+def _quoting(contexts: QuerySet[Context], quotes: Iterable[str]) -> QuerySet[Context]:
+    quoted = Q(pk__in=[])
+    for quote in (text[:_QUOTE_CHARS] for text in quotes):
+        quoted |= Q(query__contains=quote) | Q(instructions__contains=quote)
+        quoted |= Q(given_text__contains=json.dumps(quote, ensure_ascii=False)[1:-1])
+    return contexts.alias(given_text=Cast("given", TextField())).filter(quoted)
+
+
+def _mark(plan: Plan, rows: QuerySet[Context] | QuerySet[Artifact]) -> int:
+    found: list[tuple[UUID, UUID | None]] = list(rows.values_list("id", "subject_id"))
+    ids = [id for id, _subject in found]
+    bury(plan, found)
+    plan.touched.update(ids)
+    return rows.model.objects.filter(id__in=ids).update(erasure_id=plan.id)
+
+
+HOLDER = Holder(hide=_hide, models=[Context], count_labels={"contexts": _("Contexts")})

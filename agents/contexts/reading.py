@@ -1,0 +1,88 @@
+"""The contexts that an actor may see, and where a record was used. A member sees none."""
+
+from uuid import UUID
+
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.contexts.models import Context, Use
+from agents.erasure.tombstones import why_missing
+from agents.memory.models import Version
+from agents.memory.vocabulary import Act, Standing
+
+CORRECTED, RETRACTED = "corrected", "retracted"
+_BULKY = ("instructions", "given", "messages", "origins", "included", "dropped", "traces")
+
+
+def list_contexts(
+    actor: Actor,
+    *,
+    subject: str | None = None,
+    thread: str | None = None,
+    memory_id: UUID | None = None,
+    outdated: bool | None = None,
+) -> QuerySet[Context]:
+    """Newest first, each with `outdated`: whether it used a value since corrected or retracted.
+
+    With `memory_id`, that is said of this record alone, and each has `used_version` and `verdict`.
+    """
+    contexts = _visible(actor).defer(*_BULKY)
+    if subject is not None:
+        contexts = contexts.filter(subject__name=subject)
+    if thread is not None:
+        contexts = contexts.filter(thread_name=thread)
+    uses = _of_records().filter(context=OuterRef("id"))
+    if memory_id:
+        uses = uses.filter(target_id=memory_id)
+        users = Use.objects.filter(target_id=memory_id, record__isnull=False).values("context")
+        contexts = contexts.filter(id__in=users).annotate(
+            used_version=Subquery(uses.values("version")), verdict=Subquery(uses.values("verdict"))
+        )
+    contexts = contexts.annotate(outdated=Exists(uses.exclude(since="")))
+    return contexts if outdated is None else contexts.filter(outdated=outdated)
+
+
+def get_context(actor: Actor, context_id: UUID) -> Context:
+    if context := list_contexts(actor).defer(None).filter(id=context_id).first():
+        return context
+    raise why_missing(actor, context_id)
+
+
+def uses_of_record(actor: Actor, record_id: UUID) -> QuerySet[Use]:
+    """Newest first. Each has its `context`, `version`, `verdict` and `since`.
+
+    `since` says what became of the value that was used: `CORRECTED`, `RETRACTED` or "".
+    """
+    uses = _visible_uses(actor).filter(target_id=record_id).select_related("context__subject")
+    return uses.defer(*(f"context__{name}" for name in _BULKY)).order_by("-context_id")
+
+
+def records_used_by(actor: Actor, context_id: UUID) -> QuerySet[Use]:
+    """As `uses_of_record` gives them, each with its `record` as that is now."""
+    uses = _visible_uses(actor).filter(context_id=context_id).select_related("record__subject")
+    return uses.defer("record__keywords").order_by("id")
+
+
+def _visible(actor: Actor) -> QuerySet[Context]:
+    actor.require(Right.INSPECT)
+    return actor.narrow(Context.objects.select_related("subject")).order_by("-id")
+
+
+def _visible_uses(actor: Actor) -> QuerySet[Use]:
+    actor.require(Right.INSPECT)
+    uses = _of_records().filter(context__erasure_id=None)
+    return actor.narrow(uses, subject="context__subject_id")
+
+
+def _of_records() -> QuerySet[Use]:
+    later = Version.objects.filter(record=OuterRef("record"), version__gt=OuterRef("version"))
+    # A record that was merged into its twin is retracted too, and was not wrong.
+    merged = later.filter(act=Act.MERGE, version=OuterRef("record__version"))
+    differs = ~Q(fingerprint=F("record__fingerprint"), wording=F("record__wording"))
+    since = Case(
+        When(Q(record__standing=Standing.RETRACTED) & ~Exists(merged), then=Value(RETRACTED)),
+        When(differs & Exists(later.filter(act=Act.CORRECT)), then=Value(CORRECTED)),
+        default=Value(""),
+    )
+    return Use.objects.filter(record__isnull=False).annotate(since=since)

@@ -1,0 +1,140 @@
+"""Shares the budget among the sections.
+
+What is required comes off the top. Each of the others then has a share, so that none starves
+another, and room that one leaves goes to the next.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from agents.contexts import summaries, window
+from agents.contexts.asking import Ask
+from agents.contexts.block import Block
+from agents.contexts.dialogue import Dialogue, Step, Turn
+from agents.contexts.entries import Entry
+from agents.contexts.lines import Line
+from agents.contexts.meter import PER_REPLY, Meter
+from agents.contexts.profile import Profile
+from agents.contexts.recalled import Recalled
+from agents.contexts.task import TaskState
+from agents.contexts.vocabulary import ItemType, Section
+from agents.core.errors import Refusal
+
+_TASK_DETAILS, _PROFILE, _SUMMARY, _RECALLED = 0.15, 0.25, 0.10, 0.25
+_FEW_RECALLED_TOKENS = 300  # what a share of a small budget is raised to
+_LONG_RESULTS = 0.7  # of the conversation's room, for results that can't be given whole
+
+
+class BudgetTooSmall(Refusal):
+    status = 422
+    code = "budget_too_small"
+
+    def __init__(self, needed: int, room: int) -> None:
+        detail = _(
+            "The instructions, the task's state and the request need %(needed)d tokens. "
+            "The budget less the reserve is %(room)d."
+        )
+        super().__init__(detail % {"needed": needed, "room": room}, field="budget_tokens")
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that could go in. `recall` searches, leaving out the messages that it is given."""
+
+    task: TaskState
+    profile: Profile
+    summary: str
+    dialogue: Dialogue
+    recall: Callable[[Collection[UUID]], Recalled]
+
+
+@dataclass
+class Choice:
+    blocks: dict[str, Block]
+    turns: list[Turn]
+    request: Line
+    following: list[Step]
+    relevant: bool = False
+
+    @property
+    def earlier(self) -> list[Line]:
+        return [line for turn in self.turns for line in window.flat(turn)]
+
+    @property
+    def current(self) -> list[Line]:
+        return [self.request, *window.flat(self.following)]
+
+    @property
+    def message_ids(self) -> list[UUID]:
+        return [id for line in self.earlier + self.current for id in line.source.forms]
+
+
+def share(material: Material, ask: Ask, meter: Meter) -> Choice:
+    dialogue, most_turns = material.dialogue, ask.settings.max_turns
+    turns = dialogue.turns
+    if most_turns is not None:
+        turns = turns[max(len(turns) - most_turns, 0) :]
+    blocks: dict[str, Block] = {Section.TASK: material.task.block(meter, 0)}
+    newest = [window.least(step, meter) for step in dialogue.following[-1:]]
+    choice = Choice(blocks, [], dialogue.request, newest)
+    fixed = meter.system(ask.instructions) + PER_REPLY
+
+    def left() -> int:
+        said = window.cost(choice.earlier + choice.current, meter)
+        return meter.room - fixed - said - sum(block.tokens for block in blocks.values())
+
+    def room_of(section: str) -> int:
+        return left() + blocks[section].tokens
+
+    free = left()
+    if free < 0:
+        raise BudgetTooSmall(meter.room - free, meter.room)
+
+    # These shares don't depend on the request unless it is very long, so their text stays the same.
+    base = meter.room - fixed - blocks[Section.TASK].tokens
+
+    def stable(part: float) -> int:
+        return int(part * min(base, 1.5 * free))
+
+    blocks[Section.TASK] = material.task.block(meter, stable(_TASK_DETAILS))
+    blocks[Section.PROFILE] = material.profile.block(meter, stable(_PROFILE))
+    blocks[Section.SUMMARY] = summaries.block(material.summary, meter, stable(_SUMMARY))
+    held = min(max(int(_RECALLED * free), _FEW_RECALLED_TOKENS), int(0.6 * left()))
+
+    def converse(held: int) -> None:
+        """The conversation takes what is left, but for `held`."""
+        choice.turns, choice.following = [], newest
+        spare, least = left() - held, window.cost(window.flat(newest), meter)
+        if turns and window.cost(window.flat(dialogue.following), meter) > least + spare:
+            spare = int(_LONG_RESULTS * spare)
+        choice.following = window.latest_steps(dialogue.following, meter, least + spare)
+        choice.turns = window.latest_turns(turns, meter, left() - held)
+
+    def recall() -> None:
+        blocks.pop(Section.RECALLED, None)
+        said = (Entry(section="", type=ItemType.MESSAGE, id=id) for id in choice.message_ids)
+        shown = [*blocks[Section.PROFILE].included, *said]
+        blocks[Section.RECALLED] = found.block(meter, left(), material.profile, shown)
+
+    converse(held if ask.settings.limit else 0)
+    skipped = set(choice.message_ids)
+    found = material.recall(skipped)
+    choice.relevant = found.relevant
+    recall()
+
+    # Room that is still left passes on, except to the task: all that follows it would miss caches.
+    before = choice.turns, choice.following
+    converse(0)
+    if not skipped.issubset(choice.message_ids):  # A longer result took an earlier turn's place.
+        choice.turns, choice.following = before
+    if blocks[Section.PROFILE].dropped:
+        # In steps, or the profile's end would move with every request.
+        step = max(int(_PROFILE * base), 1)
+        if (room := room_of(Section.PROFILE) // step * step) > stable(_PROFILE):
+            blocks[Section.PROFILE] = material.profile.block(meter, room)
+    recall()
+    blocks[Section.SUMMARY] = summaries.block(material.summary, meter, room_of(Section.SUMMARY))
+    return choice

@@ -1,0 +1,79 @@
+"""What has become of the facts that were drawn from a conversation's messages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+
+from agents.access.actor import Actor
+from agents.contexts.history import Heard
+from agents.memory.models import Evidence
+from agents.memory.vocabulary import IN_LINE, Standing
+from agents.recall.passages import Outdated, outdated_parts
+from agents.threads.models import Message, Thread
+
+
+@dataclass(frozen=True)
+class Source:
+    """The stored message that one of the conversation's stands for."""
+
+    name: str | None = None  # the caller's id
+    id: UUID | None = None
+    forms: Sequence[UUID] = ()  # its other wordings and its original too
+    withheld: bool = False
+    outdated: Sequence[Outdated] = ()
+
+
+def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> list[Source]:
+    """A fact is known by the message it was drawn from, and lives on in rewordings and copies."""
+    if thread is None or not heard:
+        return [Source(one.message.id or None) for one in heard]
+    rows = Message.objects.select_related("thread__subject")
+    rows = rows.defer("text", "parts", "tool_calls", "keywords").order_by("position")
+    stored = rows.filter(thread=thread)
+    unnamed = [one.fingerprint for one in heard if not one.message.id]
+    alike = {row.fingerprint: _first_name(row) for row in stored.filter(fingerprint__in=unnamed)}
+    names = [one.message.id or alike.get(one.fingerprint, "") for one in heard]
+    wanted = list(filter(None, names))
+    wordings = defaultdict(list)
+    for row in stored.filter(Q(name__in=wanted) | Q(revises__in=wanted) & ~Q(revises="")):
+        wordings[_first_name(row)].append(row)
+    own = [row for forms in wordings.values() for row in forms]
+    originals = {row.id: row for row in rows.filter(id__in=[r.copy_of for r in own if r.copy_of])}
+    every = [*own, *originals.values()]
+    withheld = {row.id for row in every if row.withheld} | _behind_retracted(every)
+    outdated = outdated_parts(actor, every) if every else {}
+    sources = []
+    for one, name in zip(heard, names, strict=True):
+        forms = wordings.get(name, [])
+        same = next((row for row in forms if row.fingerprint == one.fingerprint), None)
+        ids = [row.id for row in forms] + [row.copy_of for row in forms if row.copy_of]
+        sources.append(
+            Source(
+                name=one.message.id or None,
+                id=(same or forms[-1]).id if forms else None,
+                forms=ids,
+                withheld=not withheld.isdisjoint(ids),
+                outdated=[part for id in ids for part in outdated.get(id, ())],
+            )
+        )
+    return sources
+
+
+def _first_name(row: Message) -> str:
+    return row.revises or row.name
+
+
+def _behind_retracted(messages: Sequence[Message]) -> set[UUID]:
+    """Search also leaves out copies and rewordings, which a conversation can't do without."""
+    stands = Evidence.objects.filter(
+        message=OuterRef("message"),
+        fingerprint=OuterRef("fingerprint"),
+        record__standing__in=IN_LINE,
+    )
+    retracted = Evidence.objects.filter(
+        ~Exists(stands), message__in=messages, record__standing=Standing.RETRACTED
+    )
+    return set(retracted.values_list("message_id", flat=True))

@@ -1,0 +1,93 @@
+"""Recognises erased messages among the words that a caller sends with its request."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from agents.checkpoints.redaction import DISTINCTIVE_CHARS, ERASED, ERASED_TOOL
+from agents.contexts import chat
+from agents.contexts.asking import Ask, Place
+from agents.contexts.chat import Call
+from agents.core.ids import fingerprint, keyed_hash
+from agents.erasure.tombstones import buried_among
+from agents.threads.models import Message
+from agents.threads.writing import NewMessage, citation_stone, tombstone_id
+
+_GENERATED_ID_CHARS = 20  # An id this long is not used again for another message.
+
+
+def texts_of(messages: Iterable[NewMessage]) -> set[str]:
+    return {said.text.strip() for message in messages for said in chat.read(message)} - {""}
+
+
+def sent_with(ask: Ask) -> set[str]:
+    return (texts_of(ask.messages or ()) | {ask.query.strip()}) - {""}
+
+
+def trace_of(text: str) -> UUID:
+    return fingerprint("words", text)
+
+
+def is_distinctive(text: str) -> bool:
+    return len(text) >= DISTINCTIVE_CHARS
+
+
+def stone_of(workspace_id: UUID, subject_id: UUID | None, text: str) -> UUID:
+    return keyed_hash("words", workspace_id, subject_id, text)
+
+
+def without_erased_messages(workspace_id: UUID, place: Place, ask: Ask) -> Ask:
+    """An agent that keeps its own copy of a conversation sends an erased message again."""
+    if not (ask.messages and place.thread_name):
+        return ask
+    stones = [
+        citation_stone(workspace_id, place.thread_name, message.id)
+        if len(message.id) >= _GENERATED_ID_CHARS
+        else tombstone_id(workspace_id, place.thread_name, message.id, message.fingerprint)
+        for message in ask.messages
+    ]
+    if not (buried := buried_among(stones)):
+        return ask
+    pairs = list(zip(ask.messages, stones, strict=True))
+    erased = texts_of(message for message, stone in pairs if stone in buried)
+    messages = [part for m, stone in pairs for part in (_blanked(m) if stone in buried else [m])]
+    is_last = pairs[-1][1] in buried and ask.query.strip() in erased
+    return replace(ask, messages=messages, query=ERASED if is_last else ask.query)
+
+
+def erased_among(workspace_id: UUID, place: Place, ask: Ask) -> list[str]:
+    """Words that an erased message had. They may be said anew, so the model still gets them."""
+    texts = filter(is_distinctive, sent_with(ask))
+    stones = {stone_of(workspace_id, place.subject_id, text): text for text in texts}
+    erased = {stones[stone] for stone in buried_among(stones)} if stones else set()
+    if erased and place.thread:
+        anew = Message.objects.filter(thread=place.thread, text__in=erased)
+        erased -= set(anew.values_list("text", flat=True))
+    return sorted(erased, key=len, reverse=True)
+
+
+def without(texts: list[str], value: Any) -> Any:
+    """JSON with a placeholder for each of the texts, wherever it stands."""
+    if isinstance(value, str):
+        for text in texts:
+            value = value.replace(text, ERASED)
+    elif texts and isinstance(value, list):
+        return [without(texts, item) for item in value]
+    elif texts and isinstance(value, dict):
+        return {key: without(texts, item) for key, item in value.items()}
+    return value
+
+
+def _blanked(message: NewMessage) -> list[NewMessage]:
+    """Calls and results keep their ids, so that the conversation stays valid."""
+    return [
+        NewMessage(
+            id=message.id,
+            role=said.role,
+            content=ERASED,
+            tool_calls=[Call(call.id, ERASED_TOOL, "{}").as_chat() for call in said.calls] or None,
+            tool_call_id=said.call_id or None,
+        )
+        for said in chat.read(message)
+    ]
