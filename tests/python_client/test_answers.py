@@ -138,8 +138,8 @@ def test_a_page_that_is_not_the_api_is_reported_as_such(connect):
 
 
 def test_a_later_servers_fields_and_values_are_accepted(connect):
-    later = httpx.Response(200, json=STATUS | {"worker": "draining", "reranker": "ready"})
+    later = httpx.Response(200, json=STATUS | {"worker": "draining", "translator": "ready"})
 
     status = connect(answer=Script(later)).status()
 
-    assert (status.worker, status.model_extra) == ("draining", {"reranker": "ready"})
+    assert (status.worker, status.model_extra) == ("draining", {"translator": "ready"})

@@ -14,12 +14,14 @@ def blocking(client: Client, history: list[dict[str, str]]) -> None:
     assert_type(memory, WrittenMemory)
     assert_type(client.profile(), dict[str, ProfileValue])
     assert_type(client.search("tea")[0], Hit)
+    assert_type(client.contexts.create("Tea?", max_turns=2).tokens, int)
     assert_type(client.memories.list().page(), Page[Memory])
     for found in client.memories.list():
         assert_type(found, Memory)
 
     client.memories.create("Likes tea", subject="ann")  # type: ignore[call-arg]
     client.memories.create("Likes tea", pinned="yes")  # type: ignore[arg-type]
+    client.contexts.create("Tea?", budget=100)  # type: ignore[call-arg]
     client.memories.retract(memory.id)  # type: ignore[call-arg]
     client.erasures.create(thread_id="t1", message_id=None)  # type: ignore[arg-type]
     print(memory.text)  # type: ignore[attr-defined]

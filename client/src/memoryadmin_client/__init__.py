@@ -10,6 +10,7 @@ from memoryadmin_client._paging import AsyncListing, Listing
 from memoryadmin_client.errors import (
     APIError,
     AuthenticationError,
+    BudgetTooSmallError,
     ConfigurationError,
     ConflictError,
     ErasedError,
@@ -42,6 +43,7 @@ __all__ = [
     "AsyncGuard",
     "AsyncListing",
     "AuthenticationError",
+    "BudgetTooSmallError",
     "Client",
     "ConfigurationError",
     "ConflictError",

@@ -173,6 +173,8 @@ def _api_error(response: httpx.Response) -> errors.APIError:
         kind = errors.ServerError
     elif problem.code == "stale_version":
         kind = errors.StaleVersionError
+    elif problem.code == "budget_too_small":
+        kind = errors.BudgetTooSmallError
     return kind(
         problem.detail,
         status=response.status_code,

@@ -87,6 +87,10 @@ class MismatchError(APIError):
     """422. This idempotency key or operation_id was used for a different request."""
 
 
+class BudgetTooSmallError(APIError):
+    """422. A context's required parts don't fit. `detail` says how many tokens they need."""
+
+
 class ThrottledError(APIError):
     """429. `retry_after` says how many seconds to wait, if the server did."""
 

@@ -18,6 +18,7 @@ from memoryadmin_client.models import (
     MergeRule,
     MessageRole,
     Source,
+    Tokenizer,
 )
 
 Id = str | UUID
@@ -94,6 +95,27 @@ class Succession(RecordFields, total=False):
 
 class NewMemory(Succession, total=False):
     supersedes: Id | None
+
+
+class ContextOptions(TypedDict, total=False):
+    """None leaves an option to the server."""
+
+    scope: str | None
+    """By default, the thread's."""
+    budget_tokens: int | None
+    reserve_tokens: int | None
+    """Of the budget, what to leave free, such as for the answer."""
+    max_turns: int | None
+    """Before the request. A turn begins at a message of the user."""
+    keep_tool_results: int | None
+    """How many of the newest stay. Older ones are cleared."""
+    tool_result_tokens: int | None
+    """A larger result becomes an excerpt with the address of an artifact."""
+    limit: int | None
+    """How many items to recall."""
+    rerank: bool | None
+    tokenizer: Tokenizer | None
+    single_system_message: bool | None
 
 
 class ErasureTarget(TypedDict, total=False):

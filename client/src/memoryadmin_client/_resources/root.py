@@ -1,13 +1,14 @@
 """What a client offers: its resources, and the calls that belong to none of them."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from memoryadmin_client._binding import Mode, Resource, endpoint
 from memoryadmin_client._calls import Call, ask, get, given
 from memoryadmin_client._resources.access import Audit, Keys, People, ReviewLinks, Subjects
 from memoryadmin_client._resources.artifacts import Artifacts
 from memoryadmin_client._resources.checkpoints import Checkpoints
+from memoryadmin_client._resources.contexts import Contexts
 from memoryadmin_client._resources.erasures import Erasures
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
@@ -16,7 +17,8 @@ from memoryadmin_client._resources.store import Store
 from memoryadmin_client._resources.tasks import Tasks
 from memoryadmin_client._resources.threads import Messages, Threads
 from memoryadmin_client._resources.webhooks import Webhooks
-from memoryadmin_client.models import Hit, Model, ProfileValue, SearchResults, Status
+from memoryadmin_client.inputs import Moment
+from memoryadmin_client.models import Hit, Kind, Model, ProfileValue, SearchResults, Status
 
 
 class _Profile(Model):
@@ -26,6 +28,14 @@ class _Profile(Model):
 class _Found(Model):
     results: list[Hit]
     reranked: bool
+    # An older server gives neither.
+    relevant: bool | None = None
+    semantic: bool = False
+
+    def as_list(self) -> SearchResults:
+        return SearchResults(
+            self.results, reranked=self.reranked, semantic=self.semantic, relevant=self.relevant
+        )
 
 
 class Root(Resource[Mode]):
@@ -40,6 +50,7 @@ class Root(Resource[Mode]):
         self.artifacts = Artifacts(transport)
         self.memories = Memories(transport)
         self.disputes = Disputes(transport)
+        self.contexts = Contexts(transport)
         self.store = Store(transport)
         self.erasures = Erasures(transport)
         self.subjects = Subjects(transport)
@@ -78,16 +89,33 @@ class Root(Resource[Mode]):
         sources: Sequence[Literal["memories", "messages"]] | None = None,
         limit: int | None = None,
         rerank: bool | None = None,
+        kind: Kind | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        thread_id: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        valid_at: Moment | None = None,
     ) -> Call[SearchResults]:
         """Search records in force and past messages. Gives a list of hits, best first.
 
-        With no `subject_id`: the key's subject, or else shared records alone.
+        With no `subject_id`: the key's subject, or else shared records alone. `kind` and
+        `metadata` find records alone. `since` and `until` bound when a thing was said, and
+        `valid_at` searches as of that time.
         """
         body = given(
-            subject_id=subject_id, scope=scope, sources=sources, limit=limit, rerank=rerank
+            subject_id=subject_id,
+            scope=scope,
+            sources=sources,
+            limit=limit,
+            rerank=rerank,
+            kind=kind,
+            metadata=metadata,
+            thread_id=thread_id,
+            since=since,
+            until=until,
+            valid_at=valid_at,
         )
-        call = ask("search/", _Found, {"query": query, **body})
-        return call.then(lambda found: SearchResults(found.results, reranked=found.reranked))
+        return ask("search/", _Found, {"query": query, **body}).then(_Found.as_list)
 
     @endpoint
     def status(self) -> Call[Status]:

@@ -1,4 +1,4 @@
-"""The guard as middleware for LangChain's agents. It needs `memoryadmin-client[langchain]`."""
+"""Memory and the guard as middleware for LangChain. They need `memoryadmin-client[langchain]`."""
 
 from importlib.util import find_spec
 
@@ -8,6 +8,7 @@ if find_spec("langchain") is None:
     )
 
 from memoryadmin_client.langchain._tool_call import ErrorMessage, idempotency_key
+from memoryadmin_client.langchain.memory import MemoryMiddleware
 from memoryadmin_client.langchain.middleware import GuardMiddleware
 
-__all__ = ["ErrorMessage", "GuardMiddleware", "idempotency_key"]
+__all__ = ["ErrorMessage", "GuardMiddleware", "MemoryMiddleware", "idempotency_key"]

@@ -69,19 +69,12 @@ class Place:
                 "MemoryAdminSaver needs to know which thread this is. Pass "
                 '{"configurable": {"thread_id": "…"}} as the config.'
             )
-        name, subject = configurable.get("checkpoint_id"), configurable.get(subject_key)
-        runtime = configurable.get("__pregel_runtime")
-        if subject is None:
-            context: Any = getattr(runtime, "context", None)
-            is_mapping = isinstance(context, Mapping)
-            subject = (
-                context.get(subject_key) if is_mapping else getattr(context, subject_key, None)
-            )
+        name, runtime = configurable.get("checkpoint_id"), configurable.get("__pregel_runtime")
         return cls(
             thread=str(configurable["thread_id"]),
             namespace=configurable.get("checkpoint_ns") or "",
             checkpoint=(name if isinstance(name, str) else str(name)) if name else None,
-            subject=None if subject in (None, "") else str(subject),
+            subject=named_in(config, subject_key),
             run=id(runtime) if runtime else None,
             family=getattr(runtime, "control", None),
         )
@@ -94,6 +87,15 @@ class Place:
         if isinstance(seen := self.checkpoint, Seen):
             return seen.latest if self.run or seen == seen.latest else None
         return (self.checkpoint or "") if self.run else None
+
+
+def named_in(config: RunnableConfig, key: str) -> str | None:
+    """An entry of `configurable`, or else a field of the run's context."""
+    configurable = config.get("configurable") or {}
+    if (name := configurable.get(key)) is None:
+        context: Any = getattr(configurable.get("__pregel_runtime"), "context", None)
+        name = context.get(key) if isinstance(context, Mapping) else getattr(context, key, None)
+    return None if name in (None, "") else str(name)
 
 
 def config_for(thread_id: object, namespace: str, checkpoint_id: str) -> RunnableConfig:
@@ -122,6 +124,11 @@ def as_json(values: Mapping[str, Any]) -> dict[str, Any]:
     return dict(_storable(plain))
 
 
+def storable(text: str) -> str:
+    """The server takes no NUL, and no half of a surrogate pair."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def _is_secret(key: str) -> bool:
     return bool(_SECRET_NAME.search(key))
 
@@ -131,4 +138,4 @@ def _storable(value: Any) -> Any:
         return {_storable(key): _storable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_storable(item) for item in value]
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+    return storable(value) if isinstance(value, str) else value

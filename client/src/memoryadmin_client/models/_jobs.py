@@ -1,6 +1,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from memoryadmin_client.models._base import JobStatus, Model
 
 _Target = Literal["memory", "message", "thread", "subject", "task", "operation", "artifact"] | str
@@ -42,7 +44,16 @@ class Backlog(Model):
     failed: int
 
 
+class SearchIndex(Model):
+    waiting: int
+    """Passages that the embedder has yet to read."""
+
+
 class Status(Model):
     jobs: Backlog
     worker: Literal["up", "down"] | str
     embedder: Literal["ready", "loading", "off"] | str
+    # An older server gives none of these.
+    embedder_problem: str | None = None
+    reranker: Literal["ready", "loading", "off"] | str = "off"
+    index: SearchIndex = Field(default_factory=lambda: SearchIndex(waiting=0))

@@ -1,6 +1,8 @@
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import model_validator
 
 from memoryadmin_client.models._base import (
     MessageRole,
@@ -33,11 +35,31 @@ class Hit(Model):
     said_at: datetime
     outdated: list[OutdatedPart]
     memory: Memory | None
+    excerpt: str = ""
+    """The part of a long text that matched, or the whole of a short one."""
+    relevant: bool = True
+    """False if it is only the nearest there is."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_an_older_server(cls, fields: Any) -> Any:
+        return {"excerpt": fields.get("text"), **fields} if isinstance(fields, dict) else fields
 
 
 class SearchResults(list[Hit]):
     """A list of hits, best first."""
 
-    def __init__(self, hits: Iterable[Hit] = (), *, reranked: bool = False) -> None:
+    def __init__(
+        self,
+        hits: Iterable[Hit] = (),
+        *,
+        reranked: bool = False,
+        semantic: bool = False,
+        relevant: bool | None = None,
+    ) -> None:
         super().__init__(hits)
         self.reranked = reranked
+        self.semantic = semantic
+        """False if only keywords could be used."""
+        self.relevant = any(hit.relevant for hit in self) if relevant is None else relevant
+        """False if no hit is, so that an agent can abstain."""
