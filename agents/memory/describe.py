@@ -137,11 +137,15 @@ def _evidence(
     rows = visible_evidence(actor).filter(record__in=ids)
     if known_at:
         rows = rows.filter(recorded_at__lte=known_at)
-    rank = Window(RowNumber(), partition_by="record_id", order_by="id")
+    # Usually there are too few for any record to have too many, and a window is slow to write.
+    shown = list(rows[: limits.EVIDENCE_SHOWN + 1])
+    if len(shown) > limits.EVIDENCE_SHOWN:
+        rank = Window(RowNumber(), partition_by="record_id", order_by="id")
+        # The ORM rewrites every column of a query that filters by a window, so this has just one.
+        firsts = rows.values("id").alias(rank=rank).filter(rank__lte=limits.EVIDENCE_SHOWN)
+        shown = list(Evidence.objects.filter(id__in=firsts))
     found: dict[UUID, list[Evidence]] = defaultdict(list)
-    # The ORM rewrites every column of a query that filters by a window, so this one has just one.
-    shown = rows.values("id").alias(rank=rank).filter(rank__lte=limits.EVIDENCE_SHOWN)
-    for row in sorted(Evidence.objects.filter(id__in=shown), key=attrgetter("id")):
+    for row in sorted(shown, key=attrgetter("id")):
         found[row.record_id].append(row)
     return found
 

@@ -12,6 +12,7 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
+from django.db import transaction
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
@@ -47,6 +48,10 @@ _SCAN = """
 _COSINE = """
     CASE WHEN p.space = %s AND vector_dims(p.embedding) = %s
     THEN -(p.embedding <#> %s::halfvec)::float4 ELSE 'NaN' END
+"""
+# Passing arrays between parallel workers, or compiling the query, takes longer than it saves.
+_PLAINLY = """
+    SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true)
 """
 _NO_COSINE = "'NaN'::float4"
 
@@ -103,16 +108,18 @@ def day_number(day: date) -> int:
     return (day - date(2000, 1, 1)).days
 
 
+@transaction.atomic(savepoint=False)
 def read(
     probe: Probe | None, said: Said | None, records: QuerySet[Record] | None, owners: list[UUID]
 ) -> Corpus:
+    prepared.run(_PLAINLY)
     rows = []
     if said:
         rows.append(_scan(probe, "p.thread_id", "p.said_at", *_of_messages(said)))
     if records is not None:
         chosen, values = records.order_by().values("id", "valid_from").query.sql_with_params()
         rest = f"JOIN ({chosen}) r ON r.id = p.record_id WHERE p.owner = ANY(%s::uuid[])"
-        rest += " AND p.record_id IS NOT NULL"
+        rest += " AND p.position = 0"
         rows.append(_scan(probe, "r.id", "r.valid_from", rest, [*values, prepared.array(owners)]))
     rows = [row for row in rows if row[1]]
     terms = np.frombuffer(b"".join(row[0] for row in rows), "<i4")
@@ -125,7 +132,7 @@ def read(
 
 def _of_messages(said: Said) -> tuple[str, list[Any]]:
     conditions = {
-        "p.owner = %s AND p.message_id IS NOT NULL": said.subject_id,
+        "p.owner = %s AND p.position > 0": said.subject_id,
         "p.scope = ANY(%s::text[])": None
         if said.scope is None
         else prepared.array(scopes.enclosing(said.scope)),

@@ -61,7 +61,7 @@ def excerpts(actor: Actor, ids: Collection[int]) -> dict[int, Excerpt]:
     """A passage that went since it was ranked is left out."""
     rows = prepared.run(_PLACES, [prepared.array(ids)]) if ids else []
     record_ids = [row[2] for row in rows if row[2]]
-    records = visible_records(actor).in_bulk(record_ids)
+    records = visible_records(actor).in_bulk(record_ids) if record_ids else {}
     found = {}
     for id, message_id, record_id, start, stop, author, said_at, text in rows:
         if message_id:
@@ -80,7 +80,7 @@ def load(
     records = [excerpt.record for _, excerpt in ranked if excerpt.record]
     memories = {memory.record: memory for memory in describe(confined, records)}
     messages = list_messages(confined).in_bulk([e.message_id for _, e in ranked if e.message_id])
-    outdated = passages.outdated_parts(actor, list(messages.values())) if messages else {}
+    outdated = passages.outdated_parts(actor, list(messages.values()))
     hits = []
     for place, excerpt in ranked:
         if excerpt.record:

@@ -23,7 +23,7 @@ class Passage(InWorkspace):
 
     # A message never changes, so these copies spare search a join.
     thread_id = models.UUIDField(null=True)
-    position = models.PositiveIntegerField(default=0)
+    position = models.PositiveIntegerField(default=0)  # A message's is never 0.
     said_at = models.DateTimeField(null=True)
     by_user = models.BooleanField(default=True)
     speaker = models.IntegerField(default=0)  # the term of the author's name
@@ -45,5 +45,6 @@ class Passage(InWorkspace):
         ]
         indexes = [
             models.Index(fields=["owner"], name="passage_by_owner"),
+            models.Index(fields=["owner"], condition=Q(position=0), name="passage_of_record"),
             models.Index(fields=["workspace", "space", "id"], name="passage_by_space"),
         ]

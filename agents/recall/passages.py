@@ -34,6 +34,11 @@ _SUSPECTS = f"""
             WHERE r.workspace_id = %s AND r.standing = '{Standing.RETRACTED}'
     ) m JOIN threads_thread t ON t.id = m.thread_id WHERE t.subject_id = %s
 """
+_ANY_CHANGED = """
+    SELECT FROM memory_evidence e JOIN memory_record r ON r.id = e.record_id
+    WHERE e.message_id = ANY(%s::uuid[]) AND (r.valid_to IS NOT NULL OR r.corrected_at IS NOT NULL)
+    LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,8 @@ def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
 
 def outdated_parts(actor: Actor, messages: Sequence[Message]) -> dict[UUID | None, list[Outdated]]:
     """By message: the facts drawn from it that no longer stand as they were said."""
+    if not prepared.run(_ANY_CHANGED, [prepared.array(message.id for message in messages)]):
+        return {}
     now = timezone.now()
     records = visible_records(actor)
     rows = Evidence.objects.filter(message__in=messages, record__in=records).select_related(

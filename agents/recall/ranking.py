@@ -4,7 +4,9 @@ The unit of a score is one standard deviation of the cosines in the corpus.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -65,10 +67,10 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
         "meaning": meaning[best],
         "length": -LENGTH * np.log(turns.sizes),
     }
-    own = np.maximum(sum(signals.values()), 0)
+    own = np.maximum(_total(signals.values()), 0)
     timely = _timeliness(turns, question)
     signals |= {
-        "neighbours": sum(share * turns.earlier(own, n) for n, share in NEIGHBOURS.items()),
+        "neighbours": _total(share * turns.earlier(own, n) for n, share in NEIGHBOURS.items()),
         "thread": THREAD * turns.best_nearby(own) * ~turns.is_record,
         "record": (THREAD + RECORD) * own * turns.is_record,
         "speaker": _speaker(turns, question, spoke, mentions[best] > 0),
@@ -77,7 +79,7 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
     coverage = index.coverage(telling or naming)[best]
     near, relevant = relevance.judge(turns, similarity[best], coverage, timely == 1)
     near |= signals["keywords"] > 0
-    sources = _top(sum(signals.values()), near, LINK_SOURCES)
+    sources = _top(_total(signals.values()), near, LINK_SOURCES)
     signals["links"] = LINKS * _second_hop(index, best, sources, asked)
 
     ids = corpus.passage[best]
@@ -89,8 +91,12 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
             {name: float(values[turn]) for name, values in signals.items() if values[turn]},
             bool(relevant[turn]),
         )
-        for turn in _top(sum(signals.values()), near, count, ties=turns.days)
+        for turn in _top(_total(signals.values()), near, count, ties=turns.days)
     ]
+
+
+def _total(parts: Iterable[Floats]) -> Floats:
+    return reduce(np.add, parts)
 
 
 def _standardised(similarity: Floats) -> Floats:
@@ -98,15 +104,15 @@ def _standardised(similarity: Floats) -> Floats:
     count = len(known) + _TYPICAL
     mean = (known.sum() + _TYPICAL * _TYPICAL_MEAN) / count
     variance = (np.square(known - mean).sum() + _TYPICAL * _TYPICAL_SPREAD**2) / count
-    return np.nan_to_num((similarity - mean) / np.sqrt(variance))
+    return np.where(np.isnan(similarity), 0.0, (similarity - mean) / np.sqrt(variance))
 
 
 def _speaker(turns: Turns, question: Question, spoke: Flags, mentions: Flags) -> Floats:
     """A record counts as the user's own words, and as those of anyone whom it names."""
     if spoke.any():
         records = turns.is_record & (mentions | turns.by_user[spoke].any())
-        return SPEAKER_NAMED * (spoke | records)
-    return SPEAKER_IMPLIED * (turns.by_user == question.of_user)
+        return np.where(spoke | records, SPEAKER_NAMED, 0.0)
+    return np.where(turns.by_user == question.of_user, SPEAKER_IMPLIED, 0.0)
 
 
 def _timeliness(turns: Turns, question: Question) -> Floats:

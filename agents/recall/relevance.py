@@ -5,11 +5,11 @@ import numpy as np
 from agents.recall.corpus import Flags, Floats
 from agents.recall.turns import Turns
 
-NEAR = 0.25  # the similarity at which a turn that shares no word is worth showing
-RELEVANT = 0.4  # of similarity and the worth of shared words together
-WORDS_WORTH = 0.4  # So all the words of the question are enough, and with no embedding…
-WORDS_ALONE = 0.3  # …this share of them is.
-ON_THE_DATE = 0.3  # the share of the words that a named date stands for
+NEAR = 0.15  # the similarity at which a turn that shares no word is worth showing
+RELEVANT = 0.3  # of similarity and the worth of shared words together
+WORDS_WORTH = 0.3  # So all the words of the question are enough.
+WORDS_ALONE = 0.3  # the share of them that is enough where there is no embedding
+ON_THE_DATE = 0.3  # the share of them that a named date stands for
 
 
 def judge(turns: Turns, similarity: Floats, coverage: Floats, timely: Flags) -> tuple[Flags, Flags]:

@@ -8,8 +8,8 @@ from agents.recall import texts
 from agents.recall.hits import Excerpt
 from agents.recall.ranking import Ranked
 
-DEPTH = 30
-WEIGHT = 0.5
+DEPTH = 20
+WEIGHT = 0.7
 _PREVIOUS_CHARS = 200
 
 

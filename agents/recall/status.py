@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.inference import embedder, reranker
-from agents.inference.embedder import State
 from agents.inference.errors import Trouble
+from agents.inference.states import State
 from agents.jobs import queue
 from agents.recall import embedding, vectors
 from agents.recall.models import Passage

@@ -45,7 +45,7 @@ class Turns:
 
     def best_nearby(self, values: Floats) -> Floats:
         """For each turn, the greatest value in its conversation."""
-        return np.maximum.reduceat(values, self._openings)[self._conversation]
+        return np.maximum.reduceat(values, self._openings).take(self._conversation)
 
 
 def _changes(values: Ints) -> Flags:

@@ -12,9 +12,11 @@ from itertools import cycle
 from memoryadmin_client import Client
 from memoryadmin_client.langgraph import MemoryAdminSaver
 
-from benchmarks.crashes import agent, inbox, server
+from benchmarks import server
+from benchmarks.crashes import agent, inbox
 from benchmarks.crashes.agent import Fault, Life, Settler
 from benchmarks.crashes.desk import HOST, Desk
+from memoryadmin.launcher.checks import NO_MODELS
 
 GUARDED, PLAIN = "guarded", "plain"
 KILL_CHANCE = 0.5  # for each life of an agent
@@ -47,7 +49,9 @@ def run(*, operations: int, restarts: int, agents: int, seed: int) -> Result:
     result, finished = Result(), threading.Event()
     with (
         Desk() as desk,
-        server.running(may_call=f"{HOST}:{desk.server_port}") as instance,
+        server.running(
+            MEMORYADMIN_OUTBOUND_HOSTS=f"{HOST}:{desk.server_port}", **NO_MODELS
+        ) as instance,
         Client(instance.url, instance.admin_key, max_retries=12) as admin,
     ):
         key = admin.keys.create(role="agent").secret

@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from benchmarks import load_locomo
 from memoryadmin_client.inputs import NewMessage
+
+from benchmarks import load_locomo
 
 Turn = tuple[str, str]  # thread and message
 

@@ -1,15 +1,14 @@
 """A short run of the crash benchmark: real agents, a real server, and SIGKILL for all of them."""
 
-from benchmarks.crashes import server, trial
+from benchmarks import server
+from benchmarks.crashes import trial
 from benchmarks.crashes.agent import Fault
-from memoryadmin.launcher.checks import NO_MODELS
 
 OPERATIONS = 12
 SEED = 145  # Each way of settling meets a ticket that exists and one that does not.
 
 
-def test_killed_agents_and_servers_repeat_no_effect_and_lose_none(monkeypatch):
-    monkeypatch.setattr(server, "_SHARED", (*server._SHARED, *NO_MODELS))
+def test_killed_agents_and_servers_repeat_no_effect_and_lose_none():
     result = trial.run(operations=OPERATIONS, restarts=3, agents=2 * OPERATIONS, seed=SEED)
 
     guarded, plain = result.arms[trial.GUARDED], result.arms[trial.PLAIN]

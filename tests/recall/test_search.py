@@ -1,13 +1,11 @@
-"""Keyword search over records and messages."""
+"""What a search finds, and what it must not."""
 
 import unicodedata
 from random import Random
 
 import pytest
 
-
-def texts(api, query, **body):
-    return [hit["text"] for hit in api.search(query, **body)]
+from tests.recall.asking import texts
 
 
 @pytest.mark.parametrize(
@@ -29,6 +27,18 @@ def texts(api, query, **body):
         ("Is called O'Brien", "O'Brien"),
         ("Eats in İstanbul", "İstanbul"),
         ("Speaks हिन्दी", "हिन्दी"),
+        ("Bought a bicycle", "What did she buy?"),
+        ("Воспитывает двоих детей", "ребёнок"),
+        ("Учит за\u0301мок наизусть", "замок"),
+        ("Sits in a café in Zürich", "zurich"),
+        ("我住在北京，喜欢喝茶", "北京"),
+        ("猫が好きです", "猫"),
+        ("서울에서 살아요", "서울"),
+        ("ฉันอยู่ที่กรุงเทพ", "กรุงเทพ"),
+        ("أعيش في القاهرة", "القاهرة"),
+        ("Ｕｓｅｓ Ｌｉｎｕｘ", "linux"),
+        ("Signs with 🦔", "🦔"),
+        ("Codes in C++", "c++"),
     ],
 )
 def test_a_word_finds_the_record_and_the_message_in_any_form(agent, text, query):
@@ -173,3 +183,45 @@ def test_a_search_takes_the_same_number_of_queries_however_much_it_finds(
 
     with django_assert_max_num_queries(10):
         assert len(agent.search("city", limit=100)) == 21
+
+
+def test_a_long_message_is_found_by_its_last_words_and_shows_them(agent):
+    agent.say("Nothing much happened on that day. " * 6_000 + "The key is under the geranium.")
+
+    (hit,) = agent.search("geranium")
+
+    assert hit["excerpt"].endswith("The key is under the geranium.")
+    assert len(hit["excerpt"]) <= 500
+
+
+def test_a_corrected_record_is_found_by_its_new_words_alone(agent):
+    agent.act("correct", agent.remember("Keeps a parrot"), statement="Keeps a ferret")
+
+    assert (texts(agent, "parrot"), texts(agent, "ferret")) == ([], ["Keeps a ferret"])
+
+
+def test_recall_follows_a_thread_that_is_assigned_and_a_subject_that_is_merged(agent, operator):
+    agent.say("Tea for whoever", subject=None)
+    agent.remember("Tea for Bob", subject_id="bob")
+    (thread,) = agent.get("threads/")["results"]
+    assert texts(agent, "tea") == []
+
+    operator.post(f"threads/{thread['id']}/assign/", subject_id="ann")
+    assert texts(agent, "tea") == ["Tea for whoever"]
+
+    operator.post(f"threads/{thread['id']}/assign/", subject_id="bob")
+    assert texts(agent, "tea") == []
+
+    (bob,) = agent.get("subjects/", subject_id="bob")["results"]
+    operator.post(f"subjects/{bob['id']}/merge/", into="ann")
+    assert sorted(texts(agent, "tea")) == ["Tea for Bob", "Tea for whoever"]
+
+
+def test_an_erased_message_neither_shows_nor_lifts_its_neighbour_before_its_job_runs(agent):
+    agent.say("My diagnosis is gout", id="m1")
+    agent.say("Sorry to hear it", id="m2", role="assistant")
+    assert len(texts(agent, "gout")) == 2
+
+    agent.post("erasures/", thread_id="t1", message_id="m1")
+
+    assert texts(agent, "gout") == []

@@ -3,11 +3,8 @@
 A delivery changes only once its answer is in, so a worker that dies loses nothing.
 """
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -30,7 +27,6 @@ BACKOFF = [
 PAUSES = [timedelta(seconds=seconds) for seconds in (5, 15, 30, 60)]
 TURN = timedelta(seconds=2)  # after which no further batch starts, and other jobs come first
 _CLAIM = TURN + 2 * limits.OUTBOUND_TIME
-_SECONDS = re.compile(r"[0-9]{1,12}")
 
 
 @dataclass(frozen=True)
@@ -80,17 +76,7 @@ def _read(at: datetime, answer: outbound.Answer | outbound.Failure, duration: ti
         return Try(at, duration, error=answer)
     if 200 <= answer.status < 300:
         return Try(at, duration, answer.status)
-    wait = _asked_wait(answer.headers.get("Retry-After", ""))
-    return Try(at, duration, answer.status, Trouble.STATUS, min(wait, limits.RETRY_AFTER_MAX))
-
-
-def _asked_wait(header: str) -> timedelta:
-    if _SECONDS.fullmatch(header):
-        return timedelta(seconds=int(header))
-    with suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(header)
-        return moment.replace(tzinfo=moment.tzinfo or UTC) - timezone.now()
-    return timedelta()
+    return Try(at, duration, answer.status, Trouble.STATUS, answer.retry_after)
 
 
 @transaction.atomic

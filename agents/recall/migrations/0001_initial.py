@@ -65,6 +65,11 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [
                     models.Index(fields=["owner"], name="passage_by_owner"),
+                    models.Index(
+                        condition=models.Q(("position", 0)),
+                        fields=["owner"],
+                        name="passage_of_record",
+                    ),
                     models.Index(fields=["workspace", "space", "id"], name="passage_by_space"),
                 ],
                 "constraints": [

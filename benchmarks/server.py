@@ -14,8 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.crashes.desk import HOST
-
+HOST = "127.0.0.1"
 PARTS = ("web", "worker", "redis-server")
 _COMMAND = (sys.executable, "-P", "-m", "memoryadmin.cli")
 _SHARED = ("MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL")
@@ -25,6 +24,7 @@ _SHARED = ("MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL")
 class Server:
     url: str
     admin_key: str
+    database_url: str
     supervisor: psutil.Process
 
     def kill(self, part: str) -> None:
@@ -39,7 +39,8 @@ class Server:
 
 
 @contextmanager
-def running(*, may_call: str) -> Iterator[Server]:
+def running(**settings: str) -> Iterator[Server]:
+    """`settings` are environment variables."""
     with socket.create_server((HOST, 0)) as listener:
         port = listener.getsockname()[1]
         with socket.create_connection((HOST, port)):
@@ -48,9 +49,9 @@ def running(*, may_call: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
         environment = inherited | {
             "MEMORYADMIN_HOME": folder,
-            "MEMORYADMIN_OUTBOUND_HOSTS": may_call,
             "DATABASE_URL": "",
             "REDIS_URL": "",
+            **settings,
         }
         Path(folder).chmod(0o711)  # As root, PostgreSQL runs as another user.
         with (
@@ -66,8 +67,10 @@ def running(*, may_call: str) -> Iterator[Server]:
                 if not (up.stdout and up.stdout.readline()):
                     log.seek(0)
                     raise RuntimeError(f"The server did not start:\n{log.read()}")
-                create = [*_COMMAND, "createkey", "--workspace", "crashes", "--role", "admin"]
+                create = [*_COMMAND, "createkey", "--workspace", "benchmark", "--role", "admin"]
                 key = subprocess.check_output(create, env=environment, text=True).strip()
-                yield Server(f"http://{HOST}:{port}", key, psutil.Process(up.pid))
+                urls = subprocess.check_output([*_COMMAND, "services"], env=environment, text=True)
+                database_url = dict(line.split("=", 1) for line in urls.split())["DATABASE_URL"]
+                yield Server(f"http://{HOST}:{port}", key, database_url, psutil.Process(up.pid))
             finally:
                 up.terminate()
