@@ -208,6 +208,7 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
     visit_threads(api)
     visit_checkpoints(api)
     visit_memories(api, agent)
+    visit_contexts(api)
     visit_store(api)
     with Loopback(lambda _: (404, {})) as receiver:
         settings.OUTBOUND_HOSTS = [receiver.host]
@@ -294,6 +295,18 @@ def visit_memories(api, agent):
     assert any(hit["outdated"] for hit in api.search("lives"))
     api.statements(status="all")
     api.get(f"memories/{home['id']}/history/")
+
+
+def visit_contexts(api):
+    api.say("Hello", id="s", role="system")
+    context = api.post("contexts/", query="Who lives where?", thread_id="t1", max_turns=0)
+    used = {"memory_id": context["included"][0]["id"]}
+    assert context["dropped"]
+    api.post("contexts/", 422, query="Hello", budget_tokens=1)
+    api.post(f"contexts/{context['id']}/feedback/", verdict="helpful", **used)
+    api.get(f"contexts/{context['id']}/")
+    api.get("contexts/")
+    api.get("contexts/", **used)
 
 
 def visit_store(api):

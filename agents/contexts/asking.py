@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -46,6 +47,7 @@ class Ask:
     task: str | None = None
     messages: Sequence[NewMessage] | None = None  # one that came with no id has ""
     settings: Settings = field(default_factory=Settings)
+    asked_at: datetime | None = None  # for one that is run again: later messages stay out
 
 
 @dataclass(frozen=True)

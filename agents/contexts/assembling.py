@@ -23,6 +23,7 @@ _FENCED = (Section.TASK, Section.PROFILE, Section.RECALLED, Section.SUMMARY)
 
 @dataclass(frozen=True, kw_only=True)
 class Assembly:
+    request: str
     messages: list[Chat]
     origins: list[dict[str, object]]
     sections: dict[str, int]  # their tokens
@@ -44,7 +45,7 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
         profile=profile.read(actor, place),
         summary=summaries.read(actor, place.thread),
         dialogue=talk,
-        recall=partial(recalled.find, actor, place, ask.settings, _words_of(talk.request)),
+        recall=partial(recalled.find, actor, place, ask, _words_of(talk.request)),
     )
     choice = share(material, ask, meter)
 
@@ -80,6 +81,7 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
         for section, line, reason in unsaid[: most + 1]
     )
     return Assembly(
+        request=_words_of(talk.request),
         messages=messages,
         origins=origins,
         sections={name: tokens for name, tokens in sections.items() if tokens},

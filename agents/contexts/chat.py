@@ -14,6 +14,7 @@ from agents.threads.writing import NewMessage, spoken_text
 SPEAKERS = (Speaker.USER, Speaker.ASSISTANT)
 _IMAGES = ("image", "image_url", "input_image")
 _MEDIA = (*_IMAGES, "audio", "input_audio", "video", "file", "input_file", "document")
+_PAYLOADS = {"image_url": ["url"], "input_audio": ["data"], "file": ["file_id", "file_data"]}
 _CALLS = ("tool_use", "tool_call", "function_call")
 _NOT_IN_A_NAME = re.compile(r"[\s<>|\\/]")
 _NOT_IN_A_TOOLS_NAME = re.compile(r"[^\w-]", re.ASCII)
@@ -87,23 +88,24 @@ def _result(part: dict[str, Any]) -> Said:
 def _call(call: dict[str, Any]) -> Call:
     function = call["function"] if isinstance(call.get("function"), dict) else call
     name = _NOT_IN_A_TOOLS_NAME.sub("_", _text(function, "name"))[:_NAME_CHARS]
-    arguments = messages.arguments_of(call)
-    if not isinstance(arguments, dict):
-        arguments = {} if arguments in (None, "") else {"input": arguments}
-    written = function.get("arguments")
-    if not (isinstance(written, str) and written.lstrip().startswith("{") and _is_json(written)):
-        written = json.dumps(arguments, ensure_ascii=False)
-    return Call(_text(call, "call_id", "id"), name or "unknown_tool", written)
+    return Call(_text(call, "call_id", "id"), name or "unknown_tool", _arguments(function))
 
 
-def _is_json(text: str) -> bool:
-    return isinstance(messages.arguments_of({"arguments": text}), dict)
+def _arguments(function: dict[str, Any]) -> str:
+    """Always a JSON object. One that came as text stays as it was written."""
+    given = next((function[key] for key in ("args", "input", "arguments") if key in function), None)
+    if isinstance(given, str) and isinstance(messages.arguments_of(function), dict):
+        return given
+    if not isinstance(given, dict):
+        given = {} if given in (None, "") else {"input": given}
+    return json.dumps(given, ensure_ascii=False)
 
 
 def _medium(part: dict[str, Any]) -> Chat | None:
     kind = part["type"]
-    if isinstance(part.get(kind), dict) and kind in ("image_url", "input_audio", "file"):
-        return {"type": kind, kind: part[kind]}
+    inner = part.get(kind)
+    if isinstance(inner, dict) and _text(inner, *_PAYLOADS.get(kind, ())):
+        return {"type": kind, kind: inner}
     if kind not in _IMAGES:
         return None
     source = part["source"] if isinstance(part.get("source"), dict) else part

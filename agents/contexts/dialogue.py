@@ -9,7 +9,7 @@ from agents.contexts import chat, fence
 from agents.contexts.asking import Ask
 from agents.contexts.chat import Call, Said
 from agents.contexts.history import Heard, History
-from agents.contexts.lines import NO_RESULT, WITHHELD, Line
+from agents.contexts.lines import FED_BACK, NO_RESULT, WITHHELD, Line
 from agents.contexts.meter import Meter
 from agents.contexts.standing import Source
 from agents.contexts.vocabulary import Mark, Reason
@@ -61,7 +61,7 @@ def _is_request(turn: Turn, query: str) -> bool:
 def _in_full(request: Line, ask: Ask) -> Line:
     """What the caller asks in its own words reaches the model, with a note if need be."""
     is_own = bool(ask.query.strip()) or (request.is_given and not request.source.name)
-    if request.whole and (is_own or not request.source.withheld):
+    if request.whole and request.whole != request.said and (is_own or not request.source.withheld):
         return replace(request, said=request.whole, changed=False, marks=())
     return request
 
@@ -84,7 +84,7 @@ def _lines(
             elif source.withheld:
                 yield _withheld(line)
             elif line.is_result and not (text.strip() or said.unseen):
-                yield line.saying("")
+                yield line.saying(FED_BACK if said.text.strip() else "")
             else:
                 yield line if text == said.text else line.saying(text)
 

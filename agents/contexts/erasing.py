@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.contexts import chat, results, words
 from agents.contexts.history import as_message
 from agents.contexts.models import Context, Use
+from agents.core import limits
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Plan
 from agents.erasure.tombstones import bury
@@ -19,6 +20,7 @@ from agents.memory.models import Evidence, Record
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import NewMessage
 
+_BATCH = 2_000
 _QUOTES_SOUGHT = 10
 _QUOTE_CHARS = 1_000
 
@@ -39,21 +41,28 @@ def _hide(plan: Plan) -> None:
     )
 
     is_moot = target.type == TargetType.SUBJECT and not contexts.filter(subject=None).exists()
-    messages = [] if is_moot else [as_message(row) for row in lost.defer("keywords").iterator()]
-    texts = words.texts_of(messages)
-    telling = sorted(filter(words.is_distinctive, texts))
+    rows = lost.defer("keywords").order_by("position")
+    messages = [] if is_moot else list(map(as_message, rows.iterator()))
+    telling = sorted(filter(words.is_distinctive, words.texts_of(messages)))
     if target.type in (TargetType.MESSAGE, TargetType.THREAD):
-        stones = (words.stone_of(plan.actor.workspace_id, target.subject_id, t) for t in telling)
+        # An agent can send again only as much of a conversation as one request takes.
+        latest = filter(
+            words.is_distinctive, words.texts_of(messages[-limits.MESSAGES_PER_REQUEST :])
+        )
+        stones = (words.stone_of(plan.actor.workspace_id, target.subject_id, t) for t in latest)
         bury(plan, ((stone, target.subject_id) for stone in stones))
     _hide_saved_results(plan, messages, near, in_threads)
 
-    gone = list(plan.touched.union(lost.values_list("id", flat=True)))
-    doomed = [
-        contexts.filter(id__in=Use.objects.filter(target_id__in=gone).values("context")),
-        contexts.filter(traces__overlap=gone),
-        contexts.filter(in_threads),
-        contexts.filter(near, traces__overlap=list(map(words.trace_of, telling))),
-    ]
+    if not contexts.exists():
+        return
+    doomed = [contexts.filter(in_threads)]
+    for ids in _batches(plan.touched.union(lost.values_list("id", flat=True))):
+        doomed.append(
+            contexts.filter(id__in=Use.objects.filter(target_id__in=ids).values("context"))
+        )
+        doomed.append(contexts.filter(traces__overlap=ids))
+    for traces in _batches(map(words.trace_of, telling)):
+        doomed.append(contexts.filter(near, traces__overlap=traces))
     if target.type == TargetType.SUBJECT:
         doomed.append(contexts.filter(subject_id=target.id))
     elif target.type in (TargetType.MESSAGE, TargetType.MEMORY):
@@ -61,8 +70,13 @@ def _hide(plan: Plan) -> None:
         statements = erased.values_list("statement", flat=True)[:_QUOTES_SOUGHT]
         quotes = [*telling[:_QUOTES_SOUGHT], *filter(words.is_distinctive, statements)]
         doomed.append(_quoting(contexts.filter(near), quotes))
-    for rows in doomed:
-        plan.counts["contexts"] += _mark(plan, rows)
+    plan.counts["contexts"] = sum(_mark(plan, found) for found in doomed)
+
+
+def _batches(ids: Iterable[UUID]) -> list[list[UUID]]:
+    """The time that a GIN index takes to read its query grows with the square of the keys."""
+    every = list(ids)
+    return [every[start : start + _BATCH] for start in range(0, len(every), _BATCH)]
 
 
 def _lost_messages(plan: Plan) -> QuerySet[Message]:
@@ -75,6 +89,8 @@ def _lost_messages(plan: Plan) -> QuerySet[Message]:
 
 def _hide_saved_results(plan: Plan, lost: list[NewMessage], near: Q, in_threads: Q) -> None:
     found = [said for message in lost for said in chat.read(message) if said.role == Speaker.TOOL]
+    if not found:
+        return
     saved = Artifact.objects.filter(
         Q(near, sha256__in=list(map(results.digest_of, found)))
         | Q(in_threads, name__in=list(map(results.name_of, found))),
@@ -95,7 +111,8 @@ def _quoting(contexts: QuerySet[Context], quotes: Iterable[str]) -> QuerySet[Con
 
 def _mark(plan: Plan, rows: QuerySet[Context] | QuerySet[Artifact]) -> int:
     found: list[tuple[UUID, UUID | None]] = list(rows.values_list("id", "subject_id"))
-    ids = [id for id, _subject in found]
+    if not (ids := [id for id, _subject in found]):
+        return 0
     bury(plan, found)
     plan.touched.update(ids)
     return rows.model.objects.filter(id__in=ids).update(erasure_id=plan.id)

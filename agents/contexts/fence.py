@@ -23,7 +23,6 @@ _SUSPECT = re.compile(
     r"|[“”„‟″ʺ˝〃״](?= ?[:}\]]))"  # what could pass for the end of a string
     r"|[^ -;=?-~А-яЁё]"
 )
-_TAG = re.compile(r"<(?=\s{0,9}/?\s{0,9}memory-)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ NOTHING_RELEVANT = (
     "past, and the answer is not given here, say that you do not know."
 )
 _FENCES = (TASK, PROFILE, RECALLED, SUMMARY, NOTE)
+_TAG = re.compile(rf"<(?=[\s/]{{0,9}}(?:{'|'.join(f.tag for f in _FENCES)})\b)", re.IGNORECASE)
 
 
 def line(fields: Mapping[str, object]) -> str:

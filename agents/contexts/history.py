@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from agents.access.actor import Actor
 from agents.checkpoints import conversation, lists, messages
 from agents.checkpoints.folding import length
-from agents.checkpoints.models import ROOT
+from agents.checkpoints.models import ROOT, Checkpoint
 from agents.checkpoints.packing import Node
 from agents.checkpoints.plain import as_json, as_storable
-from agents.checkpoints.reading import find_checkpoint
+from agents.checkpoints.reading import find_checkpoint, list_checkpoints
 from agents.checkpoints.shelf import Shelf
 from agents.contexts import chat
 from agents.contexts.asking import Ask, Settings
@@ -45,7 +45,7 @@ def read(actor: Actor, thread: Thread | None, ask: Ask) -> History:
     if thread is None:
         return History([], is_whole=True)
     heard: list[Heard] = []
-    for page, is_last in _pages(actor, thread):
+    for page, is_last in _pages(actor, thread, ask):
         heard = page + heard
         if is_last:
             return History(heard, is_whole=True)
@@ -53,7 +53,7 @@ def read(actor: Actor, thread: Thread | None, ask: Ask) -> History:
             break
     if not any(chat.begins_turn(one.message) for one in heard):
         # The agent has worked on one request for very long, and must still be told what it was.
-        asked = _transcript(actor, thread).filter(role=Speaker.USER, text__gt="")
+        asked = _transcript(actor, thread, ask).filter(role=Speaker.USER, text__gt="")
         heard = _of_rows(asked[:1]) + heard
     return History(heard, is_whole=False)
 
@@ -79,9 +79,9 @@ def _is_enough(heard: list[Heard], settings: Settings) -> bool:
     return turns > 0 and least > settings.room
 
 
-def _pages(actor: Actor, thread: Thread) -> Iterator[tuple[list[Heard], bool]]:
+def _pages(actor: Actor, thread: Thread, ask: Ask) -> Iterator[tuple[list[Heard], bool]]:
     """From the end backwards, each with whether it reaches the beginning."""
-    if checkpoint := find_checkpoint(thread, ROOT)[0]:
+    if checkpoint := _checkpoint(actor, thread, ask):
         shelf = Shelf(thread.id)
         entries = conversation.entries_at(shelf, checkpoint)
         if entries or checkpoint.messages_key in checkpoint.state:
@@ -92,7 +92,7 @@ def _pages(actor: Actor, thread: Thread) -> Iterator[tuple[list[Heard], bool]]:
             return
     seen: set[str] = set()
     for start, stop in _stretches():
-        rows = list(_transcript(actor, thread)[start : stop + 1])
+        rows = list(_transcript(actor, thread, ask)[start : stop + 1])
         latest = []  # A rewording sorts after the wording that it replaces.
         for row in rows[: stop - start]:
             if (name := row.revises or row.name) not in seen:
@@ -108,8 +108,16 @@ def _stretches() -> Iterator[tuple[int, int]]:
         start, stop = stop, min(2 * stop, limits.CONTEXT_MESSAGES_READ)
 
 
-def _transcript(actor: Actor, thread: Thread) -> QuerySet[Message]:
-    return list_messages(actor).filter(thread=thread).select_related(None).reverse()
+def _transcript(actor: Actor, thread: Thread, ask: Ask) -> QuerySet[Message]:
+    rows = list_messages(actor).filter(thread=thread).select_related(None).reverse()
+    return rows.filter(received_at__lte=ask.asked_at) if ask.asked_at else rows
+
+
+def _checkpoint(actor: Actor, thread: Thread, ask: Ask) -> Checkpoint | None:
+    if ask.asked_at is None:
+        return find_checkpoint(thread, ROOT)[0]
+    own = list_checkpoints(actor, thread=thread.name, namespace=ROOT)
+    return own.filter(created_at__lte=ask.asked_at).first()
 
 
 def _of_rows(newest_first: Iterable[Message]) -> list[Heard]:

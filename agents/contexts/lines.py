@@ -15,6 +15,8 @@ from agents.threads.models import Speaker
 WITHHELD = "[This message is withheld: a fact drawn from it was retracted or erased.]"
 CLEARED = "[This tool result was cleared to save room.]"
 NO_RESULT = "[No result was recorded for this call. Whether it took effect is unknown.]"
+FED_BACK = "[A copy of an earlier context was left out.]"
+AFTER_EXCERPT = "[An excerpt. The whole result has"
 _NOTHING = "[The tool returned nothing.]"
 _UNSEEN = "[An attachment is not shown.]"
 _WITHDRAWN = {"outdated": "a fact drawn from these words was retracted or erased"}
@@ -92,10 +94,10 @@ class Line:
     def _address(self) -> str:
         if Mark.EXCERPT not in self.marks or self.whole is None:
             return ""
-        size = f"An excerpt. The whole result has {len(self.whole.text)} characters"
+        size = f"{AFTER_EXCERPT} {len(self.whole.text)} characters"
         if self.artifact_id is None:
-            return f"[{size}.]"
-        return f"[{size}, and is at /api/v1/artifacts/{self.artifact_id}/]"
+            return f"{size}.]"
+        return f"{size}, and is at /api/v1/artifacts/{self.artifact_id}/]"
 
     def _note(self) -> str:
         if not self.is_noted:

@@ -22,6 +22,7 @@ from agents.contexts.asking import Ask, Place, Settings, locate
 from agents.contexts.assembling import Assembly, assemble
 from agents.contexts.models import Context, Use
 from agents.contexts.results import Shelter
+from agents.core import limits
 from agents.core.errors import Erased, Unavailable
 from agents.erasure.models import Erasure
 from agents.memory.models import Version
@@ -145,7 +146,10 @@ def preview(actor: Actor, ask: Ask) -> Context:
 
 
 def rerun(actor: Actor, context_id: UUID, *, query: str | None = None, **settings: Any) -> Context:
-    """A preview of a stored request on today's memory. `settings` are fields of `Settings`."""
+    """A preview of a stored request, with the conversation as it was and memory as it is now.
+
+    `settings` are fields of `Settings`.
+    """
     ask = ask_of(reading.get_context(actor, context_id))
     changed = replace(ask.settings, **settings)
     return preview(
@@ -163,6 +167,7 @@ def ask_of(context: Context) -> Ask:
         task=context.task_name or None,
         messages=context.given and [NewMessage(**fields) for fields in context.given],
         settings=Settings(**context.settings),
+        asked_at=context.created_at,
     )
 
 
@@ -175,7 +180,7 @@ def _as_context(actor: Actor, ask: Ask, place: Place, assembly: Assembly) -> Con
         task_name=place.task.name if place.task else "",
         scope=place.scope,
         settings=asdict(ask.settings),
-        query=ask.query,
+        query=ask.query or assembly.request[: limits.CONTEXT_TEXT_CHARS],
         instructions=ask.instructions,
         given=ask.messages and list(map(_fields_of, ask.messages)),
         messages=assembly.messages,

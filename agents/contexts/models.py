@@ -25,7 +25,7 @@ class Context(InWorkspace, Authored, Erasable):
 
     # The request, so that it can be run again.
     settings = models.JSONField()  # the fields of `asking.Settings`
-    query = models.TextField(blank=True)
+    query = models.TextField(blank=True)  # as given, or else as found in the conversation
     instructions = models.TextField(blank=True)
     given = ExactJSON(null=True)  # the caller's own `messages`
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from agents.access.actor import Actor
 from agents.contexts import facts, fence
-from agents.contexts.asking import Place, Settings
+from agents.contexts.asking import Ask, Place
 from agents.contexts.block import Block, Item
 from agents.contexts.entries import Entry
 from agents.contexts.meter import Meter
@@ -44,6 +44,8 @@ class Recalled:
                 block.drop(item, Reason.DUPLICATE)
             elif hit.memory and profile.overrides(hit.memory.record):
                 block.drop(item, Reason.OVERRIDDEN)
+            elif hit.message and not _own_words(hit):
+                block.drop(item, Reason.FED_BACK)
             elif not self.relevant:
                 block.drop(item, Reason.NOT_RELEVANT)
             elif len(block.items) >= self.limit:
@@ -69,9 +71,8 @@ class Recalled:
         return [memory for memory in memories if _only_repeats(hit, memory)]
 
 
-def find(
-    actor: Actor, place: Place, settings: Settings, request: str, skipped: Collection[UUID]
-) -> Recalled:
+def find(actor: Actor, place: Place, ask: Ask, request: str, skipped: Collection[UUID]) -> Recalled:
+    settings = ask.settings
     if not (settings.limit and request.strip()):
         return Recalled([], relevant=False, searched=False, request=request, limit=0)
     findings = search(
@@ -83,8 +84,13 @@ def find(
         rerank=settings.rerank,
         skip_messages=skipped,
     )
-    found = [(hit, _item_of(hit)) for hit in findings.hits]
-    return Recalled(found, findings.relevant, searched=True, request=request, limit=settings.limit)
+    found = [(hit, _item_of(hit)) for hit in findings.hits if not _is_later(hit, ask)]
+    relevant = any(hit.relevant for hit, _item in found)
+    return Recalled(found, relevant, searched=True, request=request, limit=settings.limit)
+
+
+def _is_later(hit: Hit, ask: Ask) -> bool:
+    return bool(ask.asked_at and hit.message and hit.message.received_at > ask.asked_at)
 
 
 def _as_query(request: str) -> str:
@@ -113,7 +119,7 @@ def _item_of(hit: Hit) -> Item:
         "type": "message",
         "role": hit.message.role,
         "name": hit.message.author,
-        "text": fence.without_fences(hit.excerpt),
+        "text": _own_words(hit),
         "date": facts.day(hit.said_at),
         "from": origin,
         "marks": marks,
@@ -121,6 +127,15 @@ def _item_of(hit: Hit) -> Item:
     }
     entry = Entry(section=Section.RECALLED, type=ItemType.MESSAGE, id=hit.id, marks=marks, **found)
     return Item(fence.line(fields), entry, facts.current_values(Section.RECALLED, hit.outdated))
+
+
+def _own_words(hit: Hit) -> str:
+    """A context that was fed back into a message holds values that may have changed since."""
+    whole = hit.message.text or "" if hit.message else hit.text
+    own = fence.without_fences(whole)
+    if hit.excerpt in own:
+        return hit.excerpt
+    return own if len(own) <= len(hit.excerpt) else ""
 
 
 def _only_repeats(hit: Hit, memory: Memory) -> bool:

@@ -9,6 +9,7 @@ from agents.checkpoints.redaction import DISTINCTIVE_CHARS, ERASED, ERASED_TOOL
 from agents.contexts import chat
 from agents.contexts.asking import Ask, Place
 from agents.contexts.chat import Call
+from agents.contexts.lines import AFTER_EXCERPT
 from agents.core.ids import fingerprint, keyed_hash
 from agents.erasure.tombstones import buried_among
 from agents.threads.models import Message
@@ -71,7 +72,9 @@ def without(texts: list[str], value: Any) -> Any:
     """JSON with a placeholder for each of the texts, wherever it stands."""
     if isinstance(value, str):
         for text in texts:
-            value = value.replace(text, ERASED)
+            head, is_excerpt, _rest = value.partition(AFTER_EXCERPT)
+            is_of_it = is_excerpt and head.strip() and text.startswith(head.strip())
+            value = ERASED if is_of_it else value.replace(text, ERASED)
     elif texts and isinstance(value, list):
         return [without(texts, item) for item in value]
     elif texts and isinstance(value, dict):

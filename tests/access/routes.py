@@ -128,6 +128,12 @@ API = {
     "GET disputes/<uuid:id>/": Entry(KEYS, "dispute"),
     "POST disputes/<uuid:id>/resolve/": Entry("OX", "dispute", {"decision": "keep"}),
     "POST search/": Entry(KEYS, send={"query": "cat", "subject_id": ANN}),
+    "POST contexts/": Entry(KEYS, send={"query": "cat", **ANNS_THREAD}),
+    "GET contexts/": Entry(KEYS),
+    "GET contexts/<uuid:id>/": Entry(KEYS, "context"),
+    "POST contexts/<uuid:id>/feedback/": Entry(
+        "AOX", "context", {"memory_id": "{memory}", "verdict": "wrong"}
+    ),
     "POST store/read/": Entry(
         KEYS,
         send={

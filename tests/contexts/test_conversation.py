@@ -153,6 +153,16 @@ def test_what_no_model_would_accept_is_mended_or_dropped(agent):
     }
 
 
+def test_a_context_that_was_fed_back_does_not_bring_an_old_value_through_recall(agent):
+    agent.remember("Likes tea. " * 150, key="tea")
+    home = agent.home("Kazan")
+    earlier = ask(agent, "Hi")["messages"][0]["content"]
+    store(agent, [assistant(earlier), assistant(f"{earlier}\nKazan is far")])
+    agent.act("correct", home, statement="Lives in Perm", value="Perm")
+
+    assert texts(ask(agent, "Kazan"), "recalled") == ["Kazan is far"]
+
+
 def test_old_results_are_cleared(agent):
     steps = [m for n in "abc" for m in (assistant(None, None, n), result(n, f"Found {n}"))]
 

@@ -168,6 +168,14 @@ def test_an_erased_message_that_is_sent_again_does_not_come_back(agent, folder):
     assert places(folder) == set()
 
 
+def test_an_erased_result_that_is_sent_with_no_id_is_not_saved_or_kept_in_part(agent, folder):
+    target, bodies = a_result(agent)
+    agent.post("erasures/", **target)
+
+    assert CANARY in everything(ask(agent, **bodies[1]))
+    assert places(folder) == set()
+
+
 def test_a_thread_of_the_same_name_gives_no_hold_on_another_subjects_context(agent, anns_agent):
     agent.say("Good morning to you all", subject="bob")
     ask(anns_agent, "Good morning to you all", thread_id="t1")

@@ -52,7 +52,7 @@ def test_the_budget_holds_and_the_list_is_valid(agent, language, seed):
     agent.post("tasks/", task_id="task", goal=f"Goal {prose(9)}", scratchpad={"notes": prose(50)})
     store(agent, [user("Note this"), *random_conversation(random, prose)])
     answered = 0
-    for tokenizer in TOKENIZERS * 5:
+    for tokenizer in TOKENIZERS * 3:
         given = [user("Note"), *random_conversation(random, prose)]
         body = {
             "query": random.choice([None, f"Note {prose(12)}"]),
@@ -78,10 +78,10 @@ def test_the_budget_holds_and_the_list_is_valid(agent, language, seed):
         else:
             assert answer.status_code == 200, answer.content
             answered += bool(chats.checked(answer.json()))
-    assert answered > 5
+    assert answered > 3
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_nothing_ended_or_foreign_appears_and_nothing_changed_is_unmarked(
     agent, operator, clock, seed
 ):

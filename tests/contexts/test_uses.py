@@ -9,7 +9,7 @@ from agents.contexts.models import Context, Use
 from agents.core.errors import Forbidden
 from agents.jobs import runner
 from tests.cast import Api
-from tests.contexts.chats import ask, contents, small_talk, store, texts, user
+from tests.contexts.chats import ask, assistant, contents, small_talk, store, texts, user
 from tests.execution import ledger
 from tests.visitors import through_review_link, with_account
 
@@ -79,6 +79,20 @@ def test_a_stored_request_can_be_run_again_with_changes_but_not_by_a_member(acme
     assert listed(agent) == [context["id"]]
     with pytest.raises(Forbidden):
         reading.get_context(member, context["id"])
+
+
+def test_a_request_that_is_run_again_sees_the_thread_as_it_was_and_todays_memory(agent, operator):
+    home = agent.home("Kazn")
+    store(agent, [*small_talk(1), user("Where is my parrot?")])
+    context = ask(agent, thread_id="t1")
+    store(agent, [assistant("Where your parrot is: here"), user("Thanks")])
+    operator.act("correct", home, statement="Lives in Kazan", value="Kazan")
+
+    again = making.rerun(agent.actor, context["id"])
+
+    assert again.query == context["query"] == "Where is my parrot?"
+    assert again.messages[1:] == context["messages"][1:]
+    assert "Lives in Kazan" in again.messages[0]["content"]
 
 
 def test_a_record_shows_where_it_was_used_and_which_contexts_had_the_wrong_value(agent, operator):

@@ -104,6 +104,8 @@ def a_records_life(agent, admin, subject, **evidence):
     )
     admin.post("erasures/", memory_id=taken["id"])
 
+    context = agent.post("contexts/", query="Hello", scope=record["scope"], **about)
+    agent.post(f"contexts/{context['id']}/feedback/", memory_id=record["id"], verdict="wrong")
     admin.act("confirm", record)
     for decision in ("keep", "accept", None):
         agent.act(
@@ -177,6 +179,7 @@ def a_tasks_life(agent, admin, name, **about):
     ledger.decide(admin, started, "failed", reason=CANARY, receipt=CANARY, allow_retry=True)
     ledger.start(agent, name, **intent)
     ledger.report(agent, started, "succeeded", {CANARY: CANARY})
+    agent.post("contexts/", query="Hello", task_id=name)
     ledger.start(agent, f"{name} alone", action=CANARY, arguments=CANARY, **about)
     agent.post(f"artifacts/?{urlencode({'name': CANARY, **about})}", log=CANARY)
 
@@ -228,6 +231,7 @@ def plant_in_conversation(agent, admin, subject, thread, sent):
     agent.post("messages/", 409, thread_id=thread, messages=differing)
     agent.wait_for_jobs()
     assert agent.profile(subject_id=subject, scope=CANARY) == {"name": CANARY.title()}
+    agent.post("contexts/", thread_id=thread, messages=sent, instructions=CANARY)
     a_records_life(agent, admin, subject, evidence=[cited])
     what_outlives_a_message(agent, admin, subject, cited)
 
