@@ -37,7 +37,7 @@ def _hide(plan: Plan) -> None:
     )
     its_own = threads.filter(Q(subject=None) | Q(subject=OuterRef("subject")))
     in_threads = Q(thread_name__in=names) & (
-        Q(subject=None) | Exists(its_own.filter(name=OuterRef("thread_name")))
+        Q(subject=None) | Q(Exists(its_own.filter(name=OuterRef("thread_name"))))
     )
 
     is_moot = target.type == TargetType.SUBJECT and not contexts.filter(subject=None).exists()

@@ -39,7 +39,7 @@ def list_contexts(
         contexts = contexts.filter(id__in=users).annotate(
             used_version=Subquery(uses.values("version")), verdict=Subquery(uses.values("verdict"))
         )
-    contexts = contexts.annotate(outdated=Exists(uses.exclude(since="")))
+    contexts = contexts.annotate(outdated=Exists(uses.exclude(Q(since=""))))
     return contexts if outdated is None else contexts.filter(outdated=outdated)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from agents.access.actor import Actor
@@ -103,7 +104,7 @@ def _as_query(request: str) -> str:
 
 def _item_of(hit: Hit) -> Item:
     origin = f"{hit.thread_id}/{hit.message_id}" if hit.message_id else ""
-    found = {
+    found: dict[str, Any] = {
         "thread_id": hit.thread_id,
         "message_id": hit.message_id,
         "score": hit.score,

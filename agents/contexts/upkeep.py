@@ -24,7 +24,7 @@ def follow_thread(thread: Thread, previous: UUID | None) -> None:
     """A context that mixes one subject's memory with another's conversation can be neither's."""
     contexts = Context.objects.filter(workspace_id=thread.workspace_id, thread_name=thread.name)
     contexts.filter(subject=None).update(subject=thread.subject)
-    if previous not in (None, thread.subject_id):
+    if previous and previous != thread.subject_id:
         mixed = contexts.filter(subject_id=previous)
         replays.forget_answers(thread.workspace_id, mixed.values_list("id", flat=True))
         mixed.only("id").delete()

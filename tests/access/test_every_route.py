@@ -130,6 +130,8 @@ def anns(acme, agent, anns_work):
     (stored_item, _) = agent.post("store/write/", puts=[put, put | {"namespace": [MARKED]}])["puts"]
     agent.remember("Plays chess", subject_id="bob")
     erasure = agent.post("erasures/", memory_id=agent.remember("Gone", subject_id=ANN)["id"])
+    asked = {"thread_id": "t<i-marked>", "task_id": MARKED, "scope": MARKED, "max_turns": 0}
+    context = agent.post("contexts/", query=f"Cat {MARKED}", instructions=MARKED, **asked)
     Job.objects.update(status="failed", finished_at=memory["created_at"])
     with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
     return anns_work | {
@@ -140,6 +142,7 @@ def anns(acme, agent, anns_work):
         "checkpoint": checkpoint["id"],
         "latest": checkpoint["checkpoint_id"],
         "memory": memory["id"],
+        "context": context["id"],
         "store_item": stored_item["memory_id"],
         "version": memory["version"],
         "item": f"{memory['id']}:{memory['version']}",

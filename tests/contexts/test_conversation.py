@@ -2,13 +2,20 @@
 
 import json
 
+import httpx
 import pytest
 from django.db import connection
 from django.db.models.signals import post_init
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from memoryadmin_client.langgraph import MemoryAdminSaver
 
 from agents.contexts import lines
 from agents.threads import writing
 from agents.threads.models import Message
+from tests.cast import at_once
+from tests.checkpoints import graphs
+from tests.checkpoints.scripted import on
+from tests.checkpoints.wire import URL, Wire
 from tests.contexts import chats
 from tests.contexts.chats import ask, assistant, contents, result, small_talk, store, texts, user
 
@@ -67,6 +74,21 @@ def test_the_window_is_the_latest_checkpoints_branch(agent):
     save(agent, "3", [user("Book two tables", "u1"), assistant("Kept", "a2")], fork)
 
     assert contents(ask(agent, "Go", thread_id="t1")) == ["Book two tables", "Kept", "Go"]
+
+
+@pytest.mark.parametrize("channel", graphs.CHANNELS)
+def test_the_window_is_read_from_each_of_langgraphs_channels(agent, channel):
+    call = {"id": "c", "name": "weather", "args": {"city": "Kazan"}}
+    steps = [AIMessage("", tool_calls=[call]), ToolMessage("Rain", tool_call_id="c")]
+    with Wire() as wire:
+        saver = MemoryAdminSaver(URL, agent.secret, http_client=httpx.Client(transport=wire))
+        graph = graphs.line(saver, lambda _: {"messages": steps}, channel=channel)
+        graph.invoke({"messages": [HumanMessage("Weather?")]}, on())
+
+    context = ask(agent, thread_id="t1")
+
+    assert contents(context, "request") == ["Weather?", None, "Rain"]
+    assert context["messages"][-2]["tool_calls"][0]["function"]["arguments"] == '{"city": "Kazan"}'
 
 
 @pytest.mark.parametrize("checkpointed", [False, True])
@@ -188,6 +210,15 @@ def test_a_large_result_becomes_an_excerpt_and_one_artifact(agent, reader):
     assert asked[0]["included"][-1]["tokens"] < 210 < unasked["included"][-1]["tokens"]
     assert before.startswith("line 0: nothing")
     assert "artifacts" not in before
+
+
+def test_requests_at_once_save_a_result_once(transactional_db, agent):
+    store(agent, [user("Read the log"), assistant(None, None, "c"), result("c", LOG)])
+
+    first, second = at_once(*[lambda: ask(agent, thread_id="t1", tool_result_tokens=100)] * 2)
+
+    assert first["messages"] == second["messages"]
+    assert len(agent.get("artifacts/")["results"]) == 1
 
 
 def test_a_long_run_of_calls_loses_its_oldest_results_before_any_call(agent):
