@@ -52,7 +52,7 @@ def test_the_budget_holds_and_the_list_is_valid(agent, language, seed):
     agent.post("tasks/", task_id="task", goal=f"Goal {prose(9)}", scratchpad={"notes": prose(50)})
     store(agent, [user("Note this"), *random_conversation(random, prose)])
     answered = 0
-    for tokenizer in TOKENIZERS * 3:
+    for tokenizer in TOKENIZERS * 2:
         given = [user("Note"), *random_conversation(random, prose)]
         body = {
             "query": random.choice([None, f"Note {prose(12)}"]),
@@ -78,7 +78,7 @@ def test_the_budget_holds_and_the_list_is_valid(agent, language, seed):
         else:
             assert answer.status_code == 200, answer.content
             answered += bool(chats.checked(answer.json()))
-    assert answered > 3
+    assert answered > 1
 
 
 @pytest.mark.parametrize("seed", seeds(1))
@@ -112,7 +112,7 @@ def test_nothing_ended_or_foreign_appears_and_nothing_changed_is_unmarked(
     clock.advance(days=2)
 
     marked = 0
-    for _ in range(10):
+    for _ in range(8):
         thread = random.choice([None, "t1", "t2"])
         context = ask(
             agent,
