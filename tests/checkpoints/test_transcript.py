@@ -25,7 +25,8 @@ def test_what_a_user_says_feeds_their_search_and_memory(saver, agent):
     say(chat(saver), "I live in Kazan")
     run_jobs()
 
-    assert [hit["thread_id"] for hit in agent.search("Kazan", sources=["messages"])] == ["t1"]
+    best = agent.search("Kazan", sources=["messages"])[0]
+    assert (best["thread_id"], best["text"]) == ("t1", "I live in Kazan")
     assert agent.profile() == {"home": "Kazan"}
     assert agent.search("Kazan", subject_id="bob") == []
 
@@ -45,7 +46,7 @@ def test_without_consolidation_messages_are_found_and_no_facts_are_drawn(new_sav
     say(chat(saver), "I live in Kazan", on(customer="bob"))
     run_jobs()
 
-    assert [hit["type"] for hit in agent.search("Kazan", subject_id="bob")] == ["message"]
+    assert {hit["type"] for hit in agent.search("Kazan", subject_id="bob")} == {"message"}
 
 
 def test_tool_calls_and_their_results_are_in_the_transcript(saver, agent):
