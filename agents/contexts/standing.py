@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
 from agents.access.actor import Actor
 from agents.contexts.history import Heard
-from agents.memory.models import Evidence
-from agents.memory.vocabulary import IN_LINE, Standing
-from agents.recall.passages import Outdated, outdated_parts
+from agents.recall.passages import Outdated, outdated_parts, retracted_claims
 from agents.threads.models import Message, Thread
 
 
@@ -68,12 +66,4 @@ def _first_name(row: Message) -> str:
 
 def _behind_retracted(messages: Sequence[Message]) -> set[UUID]:
     """Search also leaves out copies and rewordings, which a conversation can't do without."""
-    stands = Evidence.objects.filter(
-        message=OuterRef("message"),
-        fingerprint=OuterRef("fingerprint"),
-        record__standing__in=IN_LINE,
-    )
-    retracted = Evidence.objects.filter(
-        ~Exists(stands), message__in=messages, record__standing=Standing.RETRACTED
-    )
-    return set(retracted.values_list("message_id", flat=True))
+    return set(retracted_claims().filter(message__in=messages).values_list("message_id", flat=True))

@@ -58,17 +58,19 @@ def withheld_from(workspace_id: UUID, subject_id: UUID) -> set[UUID]:
     return suspects
 
 
-def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """Leaves out messages behind a record that was retracted or erased, and replaced wordings."""
+def retracted_claims() -> QuerySet[Evidence]:
     # A turned-down change of dates is retracted too, while its claim stands in the held record.
     stands = Evidence.objects.filter(
         message=OuterRef("message"),
         fingerprint=OuterRef("fingerprint"),
         record__standing__in=IN_LINE,
     )
-    retracted = Evidence.objects.filter(
-        ~Exists(stands), message=OuterRef("id"), record__standing=Standing.RETRACTED
-    )
+    return Evidence.objects.filter(~Exists(stands), record__standing=Standing.RETRACTED)
+
+
+def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
+    """Leaves out messages behind a record that was retracted or erased, and replaced wordings."""
+    retracted = retracted_claims().filter(message=OuterRef("id"))
     # Only an original is known as evidence, so a copy or a rewording could bring its fact back.
     wordings = Message.objects.filter(thread=OuterRef("thread"))
     revisions = wordings.exclude(revises="")
