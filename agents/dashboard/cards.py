@@ -17,7 +17,7 @@ from agents.dashboard.dates import day
 from agents.memory.describe import Memory, describe, describe_disputes
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.memory.reading import visible_records
-from agents.memory.vocabulary import Act, EvidenceKind, Request, Status
+from agents.memory.vocabulary import Act, EvidenceKind, Ground, Request, Status
 from agents.threads.models import Message, Speaker
 
 EXCERPT_CHARS = 280
@@ -83,6 +83,10 @@ class DisputeCard:
     @property
     def record(self) -> Record:
         return self.held.record
+
+    @property
+    def is_report(self) -> bool:
+        return self.dispute.ground == Ground.REPORTED_WRONG
 
     @property
     def wish(self) -> str:

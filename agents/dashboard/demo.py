@@ -12,6 +12,7 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Purpose
 from agents.access.roles import Role
 from agents.consolidation.job import consolidate
+from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_operations import load_operations
 from agents.dashboard.demo_threads import load_threads
 from agents.erasure.erase import erase
@@ -75,13 +76,20 @@ class Chat:
         return get_record(self.agent, written.memory_id)
 
 
-@transaction.atomic
 def load_demo() -> bool:
     """False if it is already there: what people changed or erased in it stays so."""
+    if actors := _load_memory():
+        load_contexts(*actors)  # It may call models, so it comes after the transaction.
+    return bool(actors)
+
+
+@transaction.atomic
+def _load_memory() -> tuple[Actor, Actor] | None:
+    """Gives the demo's agent and its operator."""
     workspace = workspaces.ensure_workspace(WORKSPACE)
     locks.exclude_writers(workspace.id)
     if Key.objects.filter(workspace=workspace, name=_KEY_NAME).exists():
-        return False
+        return None
     admin = Actor.command_line(workspace.id)
     workspaces.require_approval(admin, evidence_kinds=[EvidenceKind.INFERRED])
     agent = keys.use_key(keys.create_key(admin, role=Role.AGENT, name=_KEY_NAME).key)
@@ -91,7 +99,7 @@ def load_demo() -> bool:
     desk = keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key)
     load_threads(agent, desk)
     load_operations(agent, desk)
-    return True
+    return agent, desk
 
 
 def _alice(chat: Chat, admin: Actor) -> None:
@@ -153,6 +161,7 @@ def _alice(chat: Chat, admin: Actor) -> None:
         verification=["The ticket shows a bike reservation"],
     )
     chat.noted("Eats fish now and then", key="diet", value="pescatarian")
+    chat.noted("Her nearest train station is Campanhã", topic="travel")
     parking = chat.noted("Needs a parking space at the Bristol office", valid_from=_days_ago(400))
     slip = chat.noted("Her door code is 0000")
     booking_profile = {
@@ -220,6 +229,7 @@ def _boris(chat: Chat) -> None:
         evidence_kind=EvidenceKind.AGENT_CLAIM,
     )
     chat.noted("Любит зимние поездки", evidence_kind=EvidenceKind.INFERRED, confidence=0.4)
+    chat.noted("Квартальный отчёт нужно сдавать до 5-го числа", topic="работа")
     chat.put(("memories", "boris"), "формат", {"text": "Отчёты присылать в PDF"})
 
 

@@ -45,9 +45,11 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         ]
     items = [
         item(_("Inbox"), "home", "inbox", waiting, urgent=True),
+        item(_("Search"), "search", "search"),
         item(_("Subjects"), "subjects", "users-round", capped_count(list_subjects(actor))),
         item(_("Memories"), "memories", "brain", records),
         item(_("Threads"), "threads", "messages-square", threads),
+        item(_("Contexts"), "contexts", "scan-text"),
         item(_("Tasks"), "tasks", "list-checks", capped_count(tasks.visible(actor))),
         item(_("Operations"), "operations", "zap", capped_count(operations.visible(actor))),
         item(_("Audit log"), "audit", "scroll-text"),

@@ -1,6 +1,7 @@
 from django.urls import include, path
 from django.views.i18n import set_language
 
+from agents.dashboard.search.views import search_page
 from agents.dashboard.views import (
     account,
     acts,
@@ -25,6 +26,9 @@ urlpatterns = [
     path("review/", home.review, name="review"),
     path("disputes/<uuid:id>/resolve/", home.resolve_dispute, name="resolve"),
     path("me/", me.about_me, name="me"),
+    # Search, and what models were given
+    path("search/", search_page, name="search"),
+    path("", include("agents.dashboard.contexts.urls")),
     # Records
     path("memories/", memories.memories, name="memories"),
     path("memories/new/", editing.add_memory, name="add"),

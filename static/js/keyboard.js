@@ -1,4 +1,5 @@
 // Keyboard shortcuts. They go by the key's place, so they also work in a Russian layout.
+import { isTyping } from "./drafts.js";
 import { on } from "./events.js";
 import { endQuiet, ifAlone, ignore, isQuiet, noteChoice, watchField } from "./prose.js";
 
@@ -26,6 +27,13 @@ function move(scope, item, step) {
   const next = item ? items[items.indexOf(item) + step] : items[0];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
+}
+
+// A page with no search box leads to the Search page, unless something typed would be lost.
+function search(scope) {
+  const box = scope.querySelector("[data-search]");
+  if (box) box.focus();
+  else if (!drawer.open && !isTyping(scope)) document.querySelector("[data-search-page]")?.click();
 }
 
 // False if the key stands for nothing here.
@@ -74,7 +82,7 @@ document.addEventListener("keydown", (event) => {
   if (isQuiet()) ignore(event);
   else if (key === " " || (key === "Enter" && target !== item)) return;
   else if (key === "?") help.showModal();
-  else if (key === "/") scope.querySelector("[data-search]")?.focus();
+  else if (key === "/") search(scope);
   else if (key === "j" || key === "k") move(scope, item, key === "j" ? 1 : -1);
   else if (event.repeat) return; // A key held down must not decide a whole queue.
   else if (key === "Enter") item.querySelector("[data-open]")?.click();

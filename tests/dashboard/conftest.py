@@ -1,6 +1,9 @@
 import pytest
 
+from tests.inference.models import scripted_endpoint
 from tests.visitors import through_review_link, with_account
+
+__all__ = ["scripted_endpoint"]
 
 
 @pytest.fixture

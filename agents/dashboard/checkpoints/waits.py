@@ -13,7 +13,9 @@ from agents.checkpoints.models import ROOT, Checkpoint
 from agents.checkpoints.plain import OPAQUE, TYPE, as_storable
 from agents.checkpoints.replay import queued_in
 from agents.checkpoints.shelf import Shelf
+from agents.contexts.reading import list_contexts
 from agents.dashboard.checkpoints.said import Said
+from agents.dashboard.navigation import capped_count
 from agents.dashboard.transcript import ToolCall, read_call
 from agents.execution.models import Operation
 from agents.execution.operations import reading as operations
@@ -88,6 +90,7 @@ class Standing:
     wait: Wait | None = None
     task_count: int = 0
     operation_count: int = 0
+    context_count: int = 0
 
     @property
     def queued_ids(self) -> set[str]:
@@ -100,6 +103,7 @@ def standing_of(actor: Actor, thread: Thread) -> Standing:
     work = Standing(
         task_count=tasks.visible(actor).filter(thread_name=thread.name).count(),
         operation_count=operations.visible(actor).filter(thread_name=thread.name).count(),
+        context_count=capped_count(list_contexts(actor, thread=thread.name)),
     )
     if latest := reading.find_checkpoint(thread, ROOT)[0]:
         wait = _with_operations(actor, [_wait_at(latest)])[0] if thread.waiting_since else None

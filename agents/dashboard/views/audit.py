@@ -31,6 +31,7 @@ class AuditFilters(Filters):
             ("", _("Any action")),
             ("memory", _("Memories")),
             ("dispute", _("Disputes")),
+            ("context", _("Feedback on contexts")),
             ("thread", _("Threads")),
             ("task", _("Tasks")),
             ("operation", _("Operations")),
@@ -91,4 +92,6 @@ def _target_url(actor: Actor, entry: AuditEntry) -> str:
     family = entry.action.partition(".")[0]
     if family in _SETTINGS_PAGES and actor.may(Right.ADMINISTER):
         return reverse(_SETTINGS_PAGES[family])
+    if family == "context":  # Feedback names the record that it is about.
+        return reverse("memory", args=[entry.target_id])
     return reverse(family, args=[entry.target_id]) if family in _TARGET_PAGES else ""

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents.access.roles import Right
 from agents.core import scopes
 from agents.dashboard.cards import cards_for
+from agents.dashboard.contexts.usage import with_aftermath
 from agents.dashboard.forms import memories as forms
 from agents.dashboard.forms.base import Form, start_unless_today
 from agents.dashboard.forms.documents import DocumentForm, DocumentSupersedeForm
@@ -62,7 +63,8 @@ def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
         result = correct(visit.actor, id, version=given["version"], correction=correction)
         if result.outcome == Outcome.REPEAT:
             return visit.done(_("Nothing was changed."), to=reverse("memory", args=[id]))
-        return _done(visit, _("Corrected. The agent sees the change."), result)
+        text = with_aftermath(_("Corrected. The agent sees the change."), visit.actor, record)
+        return _done(visit, text, result)
 
     record = get_record(visit.actor, id)
     check_is_no_wish(record)

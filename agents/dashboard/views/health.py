@@ -17,6 +17,7 @@ from agents.erasure.erase import list_erasures
 from agents.integrations.webhooks.configuring import count_failing
 from agents.jobs import broker, queue
 from agents.jobs.models import Status
+from agents.recall.status import count_passages, read_status
 
 _ROWS = 25
 
@@ -29,8 +30,13 @@ class JobFilter(Filters):
 def health(visit: Visit) -> HttpResponse:
     given = JobFilter(visit.request.GET).checked()
     jobs = queue.list_jobs(visit.actor, status=given["status"])
+    recall = read_status(visit.actor)
+    passages = max(count_passages(visit.actor), recall.waiting) if recall.waiting else 0
     return visit.render(
         "health.html",
+        recall=recall,
+        passages=passages,
+        percent_embedded=passages and 100 * (passages - recall.waiting) // passages,
         postgres_version=connection.get_database_version()[0],
         redis_is_up=broker.is_reachable(),
         heartbeat=queue.last_heartbeat(),

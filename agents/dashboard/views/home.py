@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.access.roles import Right
 from agents.core.errors import Invalid
 from agents.dashboard import inbox
+from agents.dashboard.contexts.usage import with_aftermath
 from agents.dashboard.forms.base import Filters, Form
 from agents.dashboard.views import connect
 from agents.dashboard.visit import Visit, page
@@ -51,6 +52,7 @@ def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
     sides = filter(None, [dispute.held, dispute.challenger])
     changed = [side for side in sides if side.recorded_at == dispute.closed_at]
     text = _("Accepted. The agent sees the change.") if accept else _("Kept as it was.")
+    text = with_aftermath(text, visit.actor, dispute.held)
     return visit.done(text, to=reverse("review"), changed=changed[:1])
 
 

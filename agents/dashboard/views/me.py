@@ -1,8 +1,10 @@
 """What the agent knows about me."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -16,11 +18,13 @@ from agents.access.actor import Actor
 from agents.core.paging import paginate
 from agents.dashboard.cards import Card, cards_for
 from agents.dashboard.forms.base import Filters
+from agents.dashboard.search.results import results_of
 from agents.dashboard.visit import Visit, page
 from agents.memory.models import Record, Version
-from agents.memory.reading import ANY_STATUS, Selection, list_records
+from agents.memory.reading import ANY_STATUS, Selection, list_records, visible_records
 from agents.memory.status import ended
 from agents.memory.vocabulary import BELIEVED, Act, Kind, Standing
+from agents.recall.search import Hit, search
 
 _PER_SECTION = 20
 _PER_PAGE = 60
@@ -51,16 +55,35 @@ def about_me(visit: Visit) -> HttpResponse:
         return redirect("subjects")
     filters = MeFilters(visit.request.GET)
     given = filters.checked()
-    records = _records(visit.actor, words=given["q"], past=given["past"])
+    actor, query = visit.actor, "" if given["past"] else given["q"]
+    related = [hit.id for hit in _found(actor, query, "memories", nearest=3)]
+    records = _records(actor, words=given["q"], past=given["past"], related=related)
     names = [given["section"]] if given["section"] else list(_SECTIONS)
-    sections = [_section(visit.actor, records, name, given) for name in names]
+    sections = [_section(actor, records, name, given) for name in names]
+    said = [] if given["section"] else _found(actor, query, "messages", nearest=1)
     return visit.render(
-        "me.html", filters=filters, given=given, sections=[s for s in sections if s.topics]
+        "me.html",
+        filters=filters,
+        given=given,
+        sections=[section for section in sections if section.topics],
+        said=results_of(actor, query, said),
+        also_past=bool(query) and _records(actor, words=query, past=True).exists(),
     )
 
 
-def _records(actor: Actor, *, words: str, past: bool) -> QuerySet[Record]:
+def _found(actor: Actor, query: str, source: str, *, nearest: int) -> list[Hit]:
+    """The `nearest` are shown even if weak: a person sees at a glance whether a pet is a cat."""
+    hits = search(actor, query=query, sources=[source]).hits if query else []
+    return [hit for place, hit in enumerate(hits) if hit.relevant or place < nearest]
+
+
+def _records(
+    actor: Actor, *, words: str, past: bool, related: Collection[UUID] = ()
+) -> QuerySet[Record]:
+    """`words` also match as they are being typed, and in records that no agent would find."""
     records = list_records(actor, Selection(words=words, status=ANY_STATUS))
+    if related:
+        records |= visible_records(actor).filter(id__in=related).order_by("-id")
     over = Q(standing__in=BELIEVED) & ended(timezone.now())
     if past:
         # A duplicate that was merged, or an addition that was undone, was never called untrue.

@@ -8,6 +8,7 @@ from agents.access.roles import Right
 from agents.core.paging import paginate
 from agents.dashboard import story
 from agents.dashboard.cards import cards_for, dispute_cards
+from agents.dashboard.contexts.usage import usage_of
 from agents.dashboard.forms.base import end_of
 from agents.dashboard.forms.memories import MemoryFilters
 from agents.dashboard.visit import Visit, page
@@ -54,4 +55,5 @@ def memory(visit: Visit, id: UUID) -> HttpResponse:
         before=before,
         after=after,
         revisions=story.revisions(actor, card.record),
+        usage=usage_of(actor, card.record),
     )

@@ -1,0 +1,110 @@
+"""One context, section by section: what the model was given, and the account of it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django_stubs_ext import StrOrPromise
+
+from agents.access.actor import Actor
+from agents.contexts.asking import Settings
+from agents.contexts.lines import NO_RESULT
+from agents.contexts.models import Context
+from agents.contexts.vocabulary import ItemType, Section
+from agents.dashboard.bars import Span, stacked
+from agents.dashboard.contexts.items import Item, items_of
+from agents.dashboard.transcript import ToolCall, read_call
+from agents.threads.models import Speaker
+
+
+@dataclass(frozen=True)
+class Given:
+    """A message exactly as the model got it."""
+
+    message: dict[str, Any]
+    item: Item | None = None
+
+    @property
+    def speaker(self) -> StrOrPromise:
+        return self.message.get("name") or Speaker(self.message["role"]).label
+
+    @property
+    def text(self) -> str:
+        content = self.message["content"] or ""
+        if isinstance(content, str):
+            return content
+        return "\n".join(part["text"] for part in content if part["type"] == "text")
+
+    @property
+    def attachments(self) -> list[Any]:
+        content = self.message["content"]
+        return [p for p in content if p["type"] != "text"] if isinstance(content, list) else []
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [read_call(call) for call in self.message.get("tool_calls", ())]
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    label: StrOrPromise
+    tokens: int
+    span: Span
+    messages: list[Given]
+    items: list[Item]  # but for those that are among `messages`
+
+    @property
+    def is_conversation(self) -> bool:
+        return self.name in (Section.TURNS, Section.REQUEST)
+
+
+@dataclass(frozen=True)
+class Inspection:
+    context: Context
+    settings: Settings
+    parts: list[Part]
+    reserve: Span
+    dropped: list[Item]
+    wrong: list[Item]  # whose values were since corrected or retracted
+
+    @property
+    def free_tokens(self) -> int:
+        return self.settings.room - self.context.tokens
+
+    @property
+    def as_json(self) -> str:
+        return json.dumps(self.context.messages, ensure_ascii=False, indent=2)
+
+
+def inspect(actor: Actor, context: Context, *, original: Context | None = None) -> Inspection:
+    """`original` is the stored context of which this one is a preview."""
+    settings, items = Settings(**context.settings), items_of(actor, context, original)
+    included = items[: len(context.included)]
+    amounts = [section["tokens"] for section in context.sections]
+    *spans, _free, reserve = stacked(
+        [*amounts, settings.room - context.tokens, settings.reserve_tokens], settings.budget_tokens
+    )
+    parts = [
+        _part(context, section["name"], section["tokens"], span, included)
+        for section, span in zip(context.sections, spans, strict=True)
+    ]
+    wrong = [item for item in included if getattr(item.use, "since", "")]
+    return Inspection(context, settings, parts, reserve, items[len(included) :], wrong)
+
+
+def _part(context: Context, name: str, tokens: int, span: Span, included: list[Item]) -> Part:
+    items = [item for item in included if item.entry["section"] == name]
+    pairs = zip(context.messages, context.origins, strict=True)
+    messages = [message for message, origin in pairs if origin["section"] == name]
+    spoken = []
+    if name in (Section.TURNS, Section.REQUEST):
+        spoken = [item for item in items if item.entry["type"] == ItemType.MESSAGE]
+        items = [item for item in items if item.entry["type"] != ItemType.MESSAGE]
+    # Not every message has an id, so they are paired in order. A stand-in for a result has no
+    # item. Nor has a request that came as a query, and so the pairing starts from the end.
+    given = [
+        Given(message, spoken.pop() if spoken and message["content"] != NO_RESULT else None)
+        for message in reversed(messages)
+    ]
+    return Part(name, Section(name).label, tokens, span, given[::-1], items)

@@ -1,0 +1,154 @@
+"""What a context included or left out, each item in the words that it had then."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Case, When
+from django.db.models.functions import Left
+from django.urls import reverse
+from django.utils.text import Truncator
+from django_stubs_ext import StrOrPromise
+
+from agents.access.actor import Actor
+from agents.contexts import reading
+from agents.contexts.models import Context, Use
+from agents.contexts.vocabulary import ItemType, Mark, Reason
+from agents.core.text import fold
+from agents.dashboard.cards import EXCERPT_CHARS, Card, cards_for, message_url
+from agents.dashboard.search.signals import Why, explain
+from agents.dashboard.words import readable
+from agents.execution.operations import reading as operations
+from agents.execution.tasks import reading as tasks
+from agents.memory.models import Snapshot, Version
+from agents.memory.reading import visible_records
+from agents.threads.models import Message
+from agents.threads.reading import list_messages
+
+Entry = dict[str, Any]
+_CALM_MARKS = (Mark.CURRENT, Mark.RIVAL, Mark.CLEARED, Mark.EXCERPT, Mark.OLD, Mark.WEAK_MATCH)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    text: str = ""  # empty if it was never stored, or may no longer be read
+    url: str = ""
+    card: Card | None = None  # the record as it is now
+    message: Message | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    entry: Entry
+    source: Source
+    why: Why | None
+    use: Use | None  # in a stored context: the feedback on a record, and what became of its value
+    is_new: bool  # in a preview: the stored context did not have it
+
+    @property
+    def marks(self) -> list[tuple[StrOrPromise, str]]:
+        """Each with its badge's tone."""
+        return [(Mark(m).label, "" if m in _CALM_MARKS else "warn") for m in self.entry["marks"]]
+
+    @property
+    def now(self) -> str:
+        return wording(self.source.card.record) if self.source.card else ""
+
+    @property
+    def reason(self) -> StrOrPromise:
+        return Reason(self.entry["reason"]).label if "reason" in self.entry else ""
+
+
+def items_of(actor: Actor, context: Context, original: Context | None) -> list[Item]:
+    """The included ones, and then the dropped."""
+    entries = [*context.included, *context.dropped]
+    ids = {type: {e["id"] for e in entries if e["type"] == type and e["id"]} for type in ItemType}
+    sources = _messages(actor, ids[ItemType.MESSAGE])
+    sources |= _work(actor, ids[ItemType.TASK], ids[ItemType.OPERATION])
+    sources |= _records(actor, [e for e in entries if e["type"] == ItemType.MEMORY])
+    stored = reading.records_used_by(actor, context.id) if context.pk else ()
+    uses = {str(use.target_id): use for use in stored}
+    had = {(e["id"], e["version"]) for e in original.included} if original else None
+    excerpts = _recalled_words(context)
+    items = []
+    for entry, why in zip(entries, explain([e["signals"] for e in entries]), strict=True):
+        source, is_included = sources.get(entry["id"], Source()), "reason" not in entry
+        if source.message and source.text and is_included:
+            told = excerpts.get(f"{entry['thread_id']}/{entry['message_id']}")
+            source = replace(source, text=told or source.text)
+        is_new = had is not None and is_included and (entry["id"], entry["version"]) not in had
+        use = uses.get(entry["id"]) if is_included else None
+        items.append(Item(entry=entry, source=source, why=why, use=use, is_new=is_new))
+    return items
+
+
+def wordings(wanted: Iterable[tuple[UUID, int | None]]) -> dict[tuple[UUID, int | None], str]:
+    """The statements of records at these versions, unless they were erased."""
+    pairs = set(wanted)
+    versions = Version.objects.filter(
+        record__in={id for id, _version in pairs},
+        version__in={version for _id, version in pairs},
+        redacted=False,
+    )
+    return {(version.record_id, version.version): wording(version) for version in versions}
+
+
+def wording(of: Snapshot) -> str:
+    """With the value if the statement lacks it, since a correction may change that alone."""
+    value = readable(of.value) if isinstance(of.value, str | int | float) else ""
+    return of.statement if fold(value) in fold(of.statement) else f"{of.statement} ({value})"
+
+
+def _records(actor: Actor, entries: Sequence[Entry]) -> dict[str, Source]:
+    versions = {UUID(entry["id"]): entry["version"] for entry in entries}
+    then = wordings(versions.items())
+    return {
+        str(card.record.id): Source(
+            text=then.get((card.record.id, versions[card.record.id]), ""),
+            url=reverse("memory", args=[card.record.id]),
+            card=card,
+        )
+        for card in cards_for(actor, list(visible_records(actor).filter(id__in=versions)))
+    }
+
+
+def _messages(actor: Actor, ids: set[str]) -> dict[str, Source]:
+    # A withheld message holds an erased fact.
+    opening = Case(When(withheld=False, then=Left("text", EXCERPT_CHARS + 1)))
+    messages = list_messages(actor).filter(id__in=ids).defer("text", "parts", "tool_calls")
+    return {
+        str(message.id): Source(
+            text=Truncator(message.opening or "").chars(EXCERPT_CHARS),
+            url=message_url(message.thread_id, message.id),
+            message=message,
+        )
+        for message in messages.annotate(opening=opening)
+    }
+
+
+def _work(actor: Actor, task_ids: set[str], operation_ids: set[str]) -> dict[str, Source]:
+    found = {}
+    for id, goal, name in (
+        tasks.visible(actor).filter(id__in=task_ids).values_list("id", "goal", "name")
+    ):
+        found[str(id)] = Source(text=goal or name, url=reverse("task", args=[id]))
+    for id, action, name in (
+        operations.visible(actor).filter(id__in=operation_ids).values_list("id", "action", "name")
+    ):
+        found[str(id)] = Source(text=f"{action} · {name}", url=reverse("operation", args=[id]))
+    return found
+
+
+def _recalled_words(context: Context) -> dict[str, str]:
+    """By THREAD/MESSAGE. Of a long message the model got the part that matched."""
+    found = {}
+    for message in context.messages:
+        for line in message["content"].split("\n") if message["role"] == "system" else ():
+            if line.startswith('{"type": "message"'):
+                with suppress(ValueError, KeyError, RecursionError):
+                    told = json.loads(line)
+                    found[str(told["from"])] = str(told["text"])
+    return found

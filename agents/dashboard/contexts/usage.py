@@ -1,0 +1,59 @@
+"""Where a record was used, for its own page and for the news of its correction."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils.translation import ngettext
+
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.contexts import reading
+from agents.contexts.models import Use
+from agents.dashboard.contexts.items import wording, wordings
+from agents.dashboard.navigation import capped_count
+from agents.memory.models import Record
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Row:
+    use: Use
+    wording: str  # of the version that was used
+
+
+@dataclass(frozen=True)
+class Usage:
+    latest: list[Row]
+    total: int
+    wrong: int
+    wording: str  # as it is now
+
+
+def usage_of(actor: Actor, record: Record) -> Usage | None:
+    """None for someone who may see no contexts."""
+    if not actor.may(Right.INSPECT):
+        return None
+    uses = reading.uses_of_record(actor, record.id)
+    latest = list(uses[:_SHOWN])
+    then = wordings((record.id, use.version) for use in latest)
+    rows = [Row(use, then.get((record.id, use.version), "")) for use in latest]
+    return Usage(rows, capped_count(uses), capped_count(_wrong(uses)), wording(record))
+
+
+def with_aftermath(text: str, actor: Actor, old: Record) -> str:
+    """Adds how many contexts had the value that `old` has, now that it is known to be wrong."""
+    if not actor.may(Right.INSPECT):
+        return text
+    uses = _wrong(reading.uses_of_record(actor, old.id))
+    count = uses.filter(fingerprint=old.fingerprint, wording=old.wording).count()
+    aftermath = ngettext(
+        "%(count)s earlier context had the old value.",
+        "%(count)s earlier contexts had the old value.",
+        count,
+    )
+    return f"{text} {aftermath % {'count': count}}" if count else text
+
+
+def _wrong(uses: QuerySet[Use]) -> QuerySet[Use]:
+    return uses.exclude(since="")  # type: ignore[misc]  # an annotation
