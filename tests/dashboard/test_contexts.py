@@ -71,7 +71,7 @@ def test_turns_carry_their_marks_and_dropped_ones_their_reason(agent, staff):
     assert re.search(r"User \d[\d,]* tokens See this Attachment", turns)
     assert re.search(r"Tool Cleared \d+ tokens \[This tool result was cleared", turns)
     assert "Tool [No result was recorded" in turns
-    assert "first Older than the turns asked for" in section(page, "dropped")
+    assert re.search("Latest turns .* first Older than the turns asked", section(page, "dropped"))
 
 
 def test_an_unknown_operation_is_shown_as_unknown_even_in_one_system_message(agent, staff):
@@ -149,7 +149,8 @@ def test_a_preview_names_what_does_not_exist(staff, name):
 def test_a_thread_and_a_subject_lead_to_their_contexts(agent, staff):
     assert "No contexts yet" in staff.read("/contexts/")
     agent.say("Hello")
-    ask(agent, "In the thread", thread_id="t1")
+    agent.say("In the thread", id="m2")
+    ask(agent, query=None, thread_id="t1")
     ask(agent, "Outside it")
     ask(agent, "About another", subject_id="bob")
 

@@ -90,11 +90,12 @@ def inspect(actor: Actor, context: Context, *, original: Context | None = None) 
         for section, span in zip(context.sections, spans, strict=True)
     ]
     wrong = [item for item in included if getattr(item.use, "since", "")]
-    return Inspection(context, settings, parts, reserve, items[len(included) :], wrong)
+    dropped = sorted(items[len(included) :], key=lambda item: list(Section).index(item.section))
+    return Inspection(context, settings, parts, reserve, dropped, wrong)
 
 
 def _part(context: Context, name: str, tokens: int, span: Span, included: list[Item]) -> Part:
-    items = [item for item in included if item.entry["section"] == name]
+    items = [item for item in included if item.section == name]
     pairs = zip(context.messages, context.origins, strict=True)
     messages = [message for message, origin in pairs if origin["section"] == name]
     spoken = []

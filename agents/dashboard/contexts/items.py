@@ -16,7 +16,7 @@ from django_stubs_ext import StrOrPromise
 from agents.access.actor import Actor
 from agents.contexts import reading
 from agents.contexts.models import Context, Use
-from agents.contexts.vocabulary import ItemType, Mark, Reason
+from agents.contexts.vocabulary import ItemType, Mark, Reason, Section
 from agents.core.text import fold
 from agents.dashboard.cards import EXCERPT_CHARS, Card, cards_for, message_url
 from agents.dashboard.search.signals import Why, explain
@@ -52,6 +52,10 @@ class Item:
     def marks(self) -> list[tuple[StrOrPromise, str]]:
         """Each with its badge's tone."""
         return [(Mark(m).label, "" if m in _CALM_MARKS else "warn") for m in self.entry["marks"]]
+
+    @property
+    def section(self) -> Section:
+        return Section(self.entry["section"])
 
     @property
     def now(self) -> str:
