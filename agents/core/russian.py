@@ -12,6 +12,11 @@ def readings(word: str) -> list[Any]:
     return _analyzer().parse(word) if CYRILLIC.search(word) else []
 
 
+def dictionary_form(word: str) -> str:
+    """A word that the dictionary lacks is left as it is: guessing takes ten times as long."""
+    return str(readings(word)[0].normal_form) if _analyzer().word_is_known(word) else word
+
+
 @cache
 def _analyzer() -> Any:
     import pymorphy3

@@ -118,8 +118,8 @@ class Endpoint:
 
     def _ask(self, texts: Sequence[str], time: timedelta) -> NDArray[np.float32]:
         answer = self._post(texts, time)
-        if answer.status in _REFUSALS:
-            # Some servers answer a wrong model name like this too, and no text is to blame then.
+        if answer.status in (*_REFUSALS, 500):
+            # A wrong model name or a fault of the server looks the same. A plain text tells.
             self._rows(self._post(baselines.QUERIES[:1], time), 1)
             raise TextRefused(detail=f"HTTP {answer.status}")
         return self._rows(answer, len(texts))

@@ -8,6 +8,7 @@ the cost does not depend on other subjects.
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 from agents.core import prepared, scopes
 from agents.memory.models import Record
 from agents.recall import vectors
+from agents.recall.terms import packed
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -35,33 +37,30 @@ _COLUMNS = {
     "by_user": "?",
     "speaker": ">i4",
     "size": ">i4",
-    "cosine": ">f4",
 }
 _SCAN = """
     SELECT string_agg(p.terms, ''), array_send(array_agg(p.id)),
         array_send(array_agg(uuid_hash_extended({group}, 0))), array_send(array_agg(p.position)),
         array_send(array_agg({said_at})), array_send(array_agg(p.by_user)),
-        array_send(array_agg(p.speaker)), array_send(array_agg(octet_length(p.terms))),
-        array_send(array_agg({cosine}))
+        array_send(array_agg(p.speaker)), array_send(array_agg(octet_length(p.terms))) {cosines}
     FROM recall_passage p {rest}
 """
-_COSINE = """
-    CASE WHEN p.space = %s AND vector_dims(p.embedding) = %s
-    THEN -(p.embedding <#> %s::halfvec)::float4 ELSE 'NaN' END
+_COSINES = """,
+    array_send(array_agg(CASE WHEN p.space = %s AND vector_dims(p.embedding) = %s
+        THEN -(p.embedding <#> %s::halfvec)::float4 ELSE 'NaN' END))
 """
 # Passing arrays between parallel workers, or compiling the query, takes longer than it saves.
 _PLAINLY = """
     SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true)
 """
-_NO_COSINE = "'NaN'::float4"
 
 
 @dataclass(frozen=True)
 class Probe:
-    """A query's embedding, and the model that made it."""
+    """The embeddings of a question's parts, and the model that made them."""
 
     space: int
-    vector: NDArray[np.float32]
+    vectors: list[NDArray[np.float32]]
     baseline: float
 
 
@@ -75,6 +74,7 @@ class Said:
     until: datetime | None
     thread_id: UUID | None
     without: Collection[UUID]
+    echo: str | None  # Turns that say just this are left out.
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Corpus:
     by_user: Flags
     speaker: Ints
     size: Ints  # of its terms, in bytes
-    cosine: Floats  # NaN if it has no embedding from this model
+    cosines: list[Floats]  # for each of the probe's vectors; NaN with no embedding from its model
 
     def __len__(self) -> int:
         return len(self.passage)
@@ -127,7 +127,9 @@ def read(
         name: _joined([row[place] for row in rows], kind)
         for place, (name, kind) in enumerate(_COLUMNS.items(), 1)
     }
-    return Corpus(terms, **columns)
+    places = range(1 + len(_COLUMNS), 1 + len(_COLUMNS) + len(probe.vectors if probe else ()))
+    cosines = [_joined([row[place] for row in rows], ">f4") for place in places]
+    return Corpus(terms, cosines=cosines, **columns)
 
 
 def _of_messages(said: Said) -> tuple[str, list[Any]]:
@@ -144,14 +146,20 @@ def _of_messages(said: Said) -> tuple[str, list[Any]]:
         else None,
     }
     given = {condition: value for condition, value in conditions.items() if value is not None}
-    return "WHERE " + " AND ".join(given), list(given.values())
+    rest = "WHERE " + " AND ".join(given)
+    values: list[Any] = list(given.values())
+    if said.echo:
+        rest += " AND NOT (p.start = 0 AND p.stop = %s AND p.terms = %s)"
+        values += [len(said.echo), packed(said.echo)]
+    return rest, values
 
 
 def _scan(probe: Probe | None, group: str, said_at: str, rest: str, values: list[Any]) -> Any:
-    cosine = _COSINE if probe else _NO_COSINE
-    own = [probe.space, len(probe.vector), vectors.literal(probe.vector.tolist())] if probe else []
-    statement = _SCAN.format(group=group, said_at=said_at, cosine=cosine, rest=rest)
-    return prepared.run_in_bulk(statement, [*own, *values])[0]
+    own = (
+        [[probe.space, len(v), vectors.literal(v.tolist())] for v in probe.vectors] if probe else []
+    )
+    statement = _SCAN.format(group=group, said_at=said_at, cosines=_COSINES * len(own), rest=rest)
+    return prepared.run_in_bulk(statement, [*chain(*own), *values])[0]
 
 
 def _joined(arrays: list[bytes], kind: str) -> NDArray[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache
 
@@ -20,6 +20,7 @@ _MOST = 5
 class Period:
     first: date
     last: date
+    is_guess: bool = False  # "On Monday" and "in May" may also be yet to come.
 
 
 Reader = Callable[[Language, dict[str, str], date], list[Period]]
@@ -77,10 +78,10 @@ def _calendar(language: Language, said: dict[str, str], today: date) -> list[Per
         return [_months(year, 1, 12) for year in years]
     month = _number(language.months, said["month"])
     if not day:
-        return [_months(year, month, 1) for year in years]
+        return [replace(_months(each, month, 1), is_guess=not year) for each in years]
     date(int(year or 2000), month, int(day))  # 2000 had a 29 February.
     days = [date(year, month, 1) + timedelta(int(day) - 1) for year in years]
-    return [Period(day, day) for day in days]
+    return [Period(day, day, is_guess=not year) for day in days]
 
 
 def _season(language: Language, said: dict[str, str], today: date) -> list[Period]:
@@ -124,7 +125,7 @@ def _recent(language: Language, said: dict[str, str], today: date) -> list[Perio
 
 def _weekday(language: Language, said: dict[str, str], today: date) -> list[Period]:
     back = (today.isoweekday() - _number(language.weekdays, said["weekday"])) % 7 or 7
-    return [Period(today - timedelta(back), today - timedelta(back))]
+    return [Period(today - timedelta(back), today - timedelta(back), is_guess=True)]
 
 
 def _days_back(language: Language, said: dict[str, str], today: date) -> list[Period]:

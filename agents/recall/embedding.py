@@ -16,7 +16,7 @@ from agents.access.models import Workspace
 from agents.core import prepared
 from agents.inference import embedder
 from agents.inference.embedder import Embedder
-from agents.inference.errors import InferenceFailed, TextRefused
+from agents.inference.errors import InferenceFailed, TextRefused, Trouble
 from agents.jobs import queue
 from agents.jobs.kinds import Progress
 from agents.jobs.runner import LEASE
@@ -49,7 +49,8 @@ def schedule(workspace_id: UUID) -> None:
 def sweep() -> None:
     if space := current_space():
         for id in Workspace.objects.values_list("id", flat=True):
-            if any(_due(part).exists() for part in _waiting_parts(id, space)):
+            is_due = any(_due(part).exists() for part in _waiting_parts(id, space))
+            if is_due and not is_held_up(id):
                 queue.nudge(id, JOB, id)
 
 
@@ -57,6 +58,12 @@ def current_space() -> int | None:
     """None while there is nothing to embed with, or nowhere to keep the result."""
     space = embedder.state().space
     return space if space and vectors.is_installed() else None
+
+
+def is_held_up(workspace_id: UUID) -> bool:
+    """Whether the embedder has failed lately, through no fault of a text."""
+    failed = Passage.objects.filter(workspace=workspace_id, not_before__gt=timezone.now())
+    return failed.exclude(trouble="").exclude(trouble=Trouble.TEXT_REFUSED).exists()
 
 
 def waiting(workspace_id: UUID, space: int) -> QuerySet[Passage]:
@@ -72,7 +79,7 @@ def embed(workspace_id: UUID, _target: UUID) -> Progress:
         _embed(model, batch)
     except InferenceFailed as failure:
         # The service is at fault. One failed job for each try would bury the Inbox.
-        _put_off(list(batch), failure, failure.retry_after or RETRY_AFTER)
+        _put_off(list(batch), failure, max(failure.retry_after or RETRY_AFTER, RETRY_AFTER))
         return Progress.DONE
     return Progress.MORE
 

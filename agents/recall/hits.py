@@ -92,12 +92,15 @@ def load(
 
 def _of_memory(place: Ranked, excerpt: Excerpt, memory: Memory) -> Hit:
     statement = memory.record.statement
+    is_plain = excerpt.text.startswith(statement) and not isinstance(
+        memory.record.value, dict | list
+    )
     source = next((row for row in memory.evidence if row.message_id), None)
     return Hit(
         type="memory",
         id=memory.record.id,
         text=statement,
-        excerpt=statement if excerpt.text.startswith(statement) else excerpt.text.strip(),
+        excerpt=statement if is_plain else excerpt.text.strip(),
         signals=place.signals,
         relevant=place.relevant,
         said_at=memory.record.asserted_at,

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.access.actor import Actor
 from agents.access.models import Subject
@@ -29,6 +29,9 @@ def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> Non
     """A thread with no subject is in nobody's recall, and is indexed once it is given one."""
     if owner := thread.subject_id:
         _store(thread.workspace_id, (f for m in messages for f in _of_message(m, owner)))
+        if names := {m.revises for m in messages if m.revises and m.role in SPOKEN}:
+            wordings = thread.messages.filter(Q(name__in=names) | Q(revises__in=names))
+            Passage.objects.filter(message__in=wordings.filter(_is_replaced(Message))).delete()
 
 
 def after_assigning(thread: Thread, previous: UUID | None) -> None:
@@ -75,8 +78,16 @@ def _changes_text(change: Change) -> bool:
 
 def _of_messages(messages: QuerySet[Message], owner: UUID) -> Iterator[Fields]:
     # A copy's messages were said once, and are found in the original.
-    for message in messages.filter(copy_of=None).only(*_MESSAGE_FIELDS).iterator(50):
+    current = messages.filter(~_is_replaced(messages.model), copy_of=None)
+    for message in current.only(*_MESSAGE_FIELDS).iterator(50):
         yield from _of_message(message, owner)
+
+
+def _is_replaced(model: type[Message]) -> Exists:
+    """Whether a checkpoint has reworded the message since."""
+    revisions = model.objects.filter(thread=OuterRef("thread")).exclude(revises="")
+    same = Q(revises=OuterRef("name")) | Q(revises=OuterRef("revises"))
+    return Exists(revisions.filter(same, position__gt=OuterRef("position")))
 
 
 def _of_message(message: Message, owner: UUID) -> Iterator[Fields]:

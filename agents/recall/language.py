@@ -12,6 +12,7 @@ class Language:
     irregular: str
     oneself: str
     assistant: str
+    past: str
     months: list[str]
     seasons: list[str]
     weekdays: list[str]

@@ -47,4 +47,5 @@ class Passage(InWorkspace):
             models.Index(fields=["owner"], name="passage_by_owner"),
             models.Index(fields=["owner"], condition=Q(position=0), name="passage_of_record"),
             models.Index(fields=["workspace", "space", "id"], name="passage_by_space"),
+            models.Index(fields=["workspace"], condition=~Q(trouble=""), name="passage_failed"),
         ]

@@ -18,21 +18,20 @@ from agents.threads.models import Message
 
 REASONS = ["corrected", Status.SUPERSEDED.value, Status.EXPIRED.value]
 
-# Each part starts from an index of rare rows, so a subject's other messages are never read.
+# Each part can start from an index of rare rows, so a subject's other messages are never read.
+_OWN = "threads_message m JOIN own ON own.id = m.thread_id"
 _SUSPECTS = f"""
-    SELECT m.id FROM (
-        SELECT id, thread_id FROM threads_message WHERE erasure_id IS NOT NULL
-        UNION ALL SELECT id, thread_id FROM threads_message WHERE withheld
-        UNION ALL SELECT id, thread_id FROM threads_message WHERE revises <> ''
-        UNION ALL SELECT first.id, later.thread_id FROM threads_message later
-            JOIN threads_message first ON first.thread_id = later.thread_id
-                AND first.name = later.revises AND first.erasure_id IS NULL
-            WHERE later.revises <> ''
-        UNION ALL SELECT cited.id, cited.thread_id FROM memory_record r
-            JOIN memory_evidence e ON e.record_id = r.id
-            JOIN threads_message cited ON cited.id = e.message_id
-            WHERE r.workspace_id = %s AND r.standing = '{Standing.RETRACTED}'
-    ) m JOIN threads_thread t ON t.id = m.thread_id WHERE t.subject_id = %s
+    WITH own AS NOT MATERIALIZED (SELECT id FROM threads_thread WHERE subject_id = %s)
+    SELECT m.id FROM {_OWN} WHERE m.erasure_id IS NOT NULL
+    UNION ALL SELECT m.id FROM {_OWN} WHERE m.withheld
+    UNION ALL SELECT m.id FROM {_OWN}
+        JOIN memory_evidence e ON e.message_id = m.id JOIN memory_record r ON r.id = e.record_id
+        WHERE r.workspace_id = %s AND r.standing = '{Standing.RETRACTED}'
+    UNION ALL SELECT m.id FROM {_OWN} WHERE m.revises <> '' AND (m.thread_id, m.revises) IN (
+        SELECT m.thread_id, COALESCE(NULLIF(m.revises, ''), m.name) FROM {_OWN}
+        WHERE m.thread_id IN (SELECT m.thread_id FROM {_OWN} WHERE m.revises <> '')
+            AND (m.withheld OR EXISTS (SELECT FROM memory_evidence WHERE message_id = m.id))
+    )
 """
 _ANY_CHANGED = """
     SELECT FROM memory_evidence e JOIN memory_record r ON r.id = e.record_id
@@ -50,10 +49,10 @@ class Outdated:
 
 
 def withheld_from(workspace_id: UUID, subject_id: UUID) -> set[UUID]:
-    """The subject's messages that `not_withheld` leaves out or an erasure hides, copies aside."""
-    rows = prepared.run(_SUSPECTS, [workspace_id, subject_id])
+    """The subject's messages that may have passages, and must not be found."""
+    rows = prepared.run(_SUSPECTS, [subject_id, workspace_id])
     if suspects := {id for (id,) in rows}:
-        cleared = not_withheld(Message.objects.filter(id__in=suspects))
+        cleared = _not_withheld(Message.objects.filter(id__in=suspects))
         suspects.difference_update(cleared.values_list("id", flat=True))
     return suspects
 
@@ -68,28 +67,17 @@ def retracted_claims() -> QuerySet[Evidence]:
     return Evidence.objects.filter(~Exists(stands), record__standing=Standing.RETRACTED)
 
 
-def not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
-    """Leaves out messages behind a record that was retracted or erased, and replaced wordings."""
+def _not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
+    """Leaves out messages behind a record that was retracted or erased."""
     retracted = retracted_claims().filter(message=OuterRef("id"))
-    # Only an original is known as evidence, so a copy or a rewording could bring its fact back.
-    wordings = Message.objects.filter(thread=OuterRef("thread"))
-    revisions = wordings.exclude(revises="")
-    newer = revisions.filter(
-        Q(revises=OuterRef("name")) | Q(revises=OuterRef("revises")),
-        position__gt=OuterRef("position"),
-    )
-    sources = wordings.filter(
+    # Only an original is known as evidence, so a rewording could bring its fact back.
+    sources = Message.objects.filter(
         Q(name=OuterRef("revises")) | Q(revises=OuterRef("revises")) & ~Q(revises=""),
         Q(withheld=True) | Q(evidence__isnull=False),
+        thread=OuterRef("thread"),
         position__lt=OuterRef("position"),
     )
-    return messages.filter(
-        ~Exists(retracted),
-        ~Exists(newer),
-        Q(revises="") | ~Exists(sources),
-        withheld=False,
-        copy_of=None,
-    )
+    return messages.filter(~Exists(retracted), Q(revises="") | ~Exists(sources), withheld=False)
 
 
 def outdated_parts(actor: Actor, messages: Sequence[Message]) -> dict[UUID | None, list[Outdated]]:

@@ -7,15 +7,18 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from agents.recall import bm25, relevance
 from agents.recall.corpus import Corpus, Flags, Floats, Ints, day_number
 from agents.recall.question import Question
+from agents.recall.terms import Word
 from agents.recall.turns import Turns
 
 KEYWORDS = 3.5  # for a word that no other passage has
+WORDY = 12  # In a query with more words, each counts for less: some are bound to match.
 UNEMBEDDED = 1.7  # Keywords stand in for the meaning of a passage that has no embedding yet.
 NAME_AS_KEYWORD = 0.3  # People say the name of whoever they talk to, and seldom their own.
 NEIGHBOURS = {1: 0.45, -1: 0.2, 2: 0.15, -2: 0.1}  # by turns back: an answer follows its question
@@ -43,28 +46,39 @@ class Ranked:
         return sum(self.signals.values())
 
 
+class _Match(NamedTuple):
+    """How each passage by itself answers one part of the question."""
+
+    keywords: Floats
+    meaning: Floats
+    mentions: Floats  # of the speakers whom the question names
+    similarity: Floats
+    coverage: Floats
+
+    def or_better(self, other: "_Match") -> "_Match":
+        return _Match(*map(np.maximum, self, other))
+
+
 def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> list[Ranked]:
     """The best so many. A turn that has nothing to do with the question is never among them."""
     if not len(corpus):
         return []
     turns, index = Turns(corpus), bm25.Index(corpus)
-    asked = [term for word in question.words for term in word]
+    asked = [term for part in question.parts for word in part.words for term in word]
     spoke = np.isin(turns.speaker, asked)
     names = set(turns.speaker[spoke].tolist())
-    found = dict(zip(question.words, index.look_up(question.words), strict=True))
-    naming = [postings for word, postings in found.items() if names.intersection(word)]
-    telling = [postings for word, postings in found.items() if names.isdisjoint(word)]
-
-    similarity = (corpus.cosine - baseline) / (1 - baseline)
-    mentions = index.scores(naming)
-    keywords = KEYWORDS * (index.scores(telling) + NAME_AS_KEYWORD * mentions)
-    meaning = _standardised(similarity)
-    if meaning.any():
-        keywords[np.isnan(similarity)] *= UNEMBEDDED
-    best = turns.best_passages(keywords + meaning)
+    cosines = corpus.cosines or [np.full(len(corpus), np.nan)] * len(question.parts)
+    match = reduce(
+        _Match.or_better,
+        (
+            _match(index, part.words, names, (cosine - baseline) / (1 - baseline))
+            for part, cosine in zip(question.parts, cosines, strict=True)
+        ),
+    )
+    best = turns.best_passages(match.keywords + match.meaning)
     signals = {
-        "keywords": keywords[best],
-        "meaning": meaning[best],
+        "keywords": match.keywords[best],
+        "meaning": match.meaning[best],
         "length": -LENGTH * np.log(turns.sizes),
     }
     own = np.maximum(_total(signals.values()), 0)
@@ -73,11 +87,12 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
         "neighbours": _total(share * turns.earlier(own, n) for n, share in NEIGHBOURS.items()),
         "thread": THREAD * turns.best_nearby(own) * ~turns.is_record,
         "record": (THREAD + RECORD) * own * turns.is_record,
-        "speaker": _speaker(turns, question, spoke, mentions[best] > 0),
+        "speaker": _speaker(turns, question, spoke, match.mentions[best] > 0),
         "date": DATE * timely,
     }
-    coverage = index.coverage(telling or naming)[best]
-    near, relevant = relevance.judge(turns, similarity[best], coverage, timely == 1)
+    # A named date counts as one more word, which the turns of that date have.
+    coverage = match.coverage[best] + (timely == 1) / (len(question.parts[0].words) + 1)
+    near, relevant = relevance.judge(turns, match.similarity[best], coverage)
     near |= signals["keywords"] > 0
     sources = _top(_total(signals.values()), near, LINK_SOURCES)
     signals["links"] = LINKS * _second_hop(index, best, sources, asked)
@@ -93,6 +108,19 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
         )
         for turn in _top(_total(signals.values()), near, count, ties=turns.days)
     ]
+
+
+def _match(index: bm25.Index, words: list[Word], names: set[int], similarity: Floats) -> _Match:
+    found = dict(zip(words, index.look_up(words), strict=True))
+    naming = [postings for word, postings in found.items() if names.intersection(word)]
+    telling = [postings for word, postings in found.items() if names.isdisjoint(word)]
+    mentions = index.scores(naming)
+    weight = KEYWORDS * min(1, WORDY / max(len(words), 1)) ** 0.5
+    keywords = weight * (index.scores(telling) + NAME_AS_KEYWORD * mentions)
+    meaning = _standardised(similarity)
+    if meaning.any():
+        keywords[np.isnan(similarity)] *= UNEMBEDDED
+    return _Match(keywords, meaning, mentions, similarity, index.coverage(telling or naming))
 
 
 def _total(parts: Iterable[Floats]) -> Floats:

@@ -9,18 +9,16 @@ NEAR = 0.15  # the similarity at which a turn that shares no word is worth showi
 RELEVANT = 0.3  # of similarity and the worth of shared words together
 WORDS_WORTH = 0.3  # So all the words of the question are enough.
 WORDS_ALONE = 0.3  # the share of them that is enough where there is no embedding
-ON_THE_DATE = 0.3  # the share of them that a named date stands for
 
 
-def judge(turns: Turns, similarity: Floats, coverage: Floats, timely: Flags) -> tuple[Flags, Flags]:
+def judge(turns: Turns, similarity: Floats, coverage: Floats) -> tuple[Flags, Flags]:
     """Which turns are near enough to show, and which of those are relevant.
 
     `similarity` is 0 for unrelated texts and 1 for the same, or NaN. `coverage` is the share of
     the question's words that the turn has, each weighed by its rarity.
     """
-    covered = coverage + ON_THE_DATE * timely
-    by_both = np.maximum(similarity, 0) + WORDS_WORTH * covered >= RELEVANT
-    relevant = np.where(np.isnan(similarity), covered >= WORDS_ALONE, by_both)
+    by_both = np.maximum(similarity, 0) + WORDS_WORTH * coverage >= RELEVANT
+    relevant = np.where(np.isnan(similarity), coverage >= WORDS_ALONE, by_both)
     # "Yes, in May" shares nothing with the question that it answers.
     beside = turns.earlier(relevant, 1) | turns.earlier(relevant, -1)
     return relevant | beside | (similarity >= NEAR), relevant

@@ -15,17 +15,21 @@ from agents.access.models import Subject
 from agents.access.subjects import find_subject
 from agents.core.errors import Invalid
 from agents.core.filters import Passes
+from agents.core.text import fold
 from agents.inference import embedder, reranker
 from agents.inference.errors import InferenceFailed
 from agents.memory.models import SHARED, Evidence, Record
 from agents.memory.reading import Selection, list_records
 from agents.recall import corpus, hits, passages, question, ranking, reranking, vectors
+from agents.recall.hits import Excerpt
 from agents.recall.hits import Hit as Hit
+from agents.recall.ranking import Ranked
 from agents.threads.reading import list_threads
 
 logger = logging.getLogger(__name__)
 
 SOURCES = ("memories", "messages")
+_SPARE = 5  # times as many are ranked when repeats will be taken out
 _INSTANT = timedelta(microseconds=1)
 
 
@@ -40,6 +44,7 @@ class Filters:
     until: datetime | None = None
     valid_at: datetime | None = None  # what held then, and what had been said by then
     skip_messages: Collection[UUID] = ()
+    distinct: bool = False  # no earlier asking of the query, and no message's words twice
 
 
 @dataclass(frozen=True)
@@ -70,24 +75,24 @@ def search(
     if wanted.since and wanted.until and wanted.until < wanted.since:
         raise Invalid("This is earlier than `since`.", field="until")
     about = find_subject(actor, subject)
-    probe = _probe(query)
+    asked = question.read(query, (wanted.valid_at or timezone.now()).date())
+    probe = _probe(asked)
     owners = [actor.workspace_id, *([about.id] if about else [])]
-    found = corpus.read(probe, _said(actor, about, wanted), _records(actor, about, wanted), owners)
+    said = _said(actor, about, wanted, query)
+    found = corpus.read(probe, said, _records(actor, about, wanted), owners)
     judge = reranker.current() if rerank else None
-    ranked = ranking.rank(
-        found,
-        question.read(query, (wanted.valid_at or timezone.now()).date()),
-        baseline=probe.baseline if probe else 0,
-        count=max(limit, reranking.DEPTH) if judge else limit,
-    )
+    count = max(limit, reranking.DEPTH if judge else 0) * (_SPARE if wanted.distinct else 1)
+    ranked = ranking.rank(found, asked, baseline=probe.baseline if probe else 0, count=count)
     ids = {place.passage_id for place in ranked}
     if judge:
         ids.update(place.previous_id for place in ranked if place.previous_id)
     excerpts = hits.excerpts(actor, ids)
     ranked = [place for place in ranked if place.passage_id in excerpts]
+    if wanted.distinct:
+        ranked = _distinct(ranked, excerpts, query)
     if judge and ranked:
         try:
-            ranked = reranking.rerank(judge, query, ranked, excerpts)
+            ranked = reranking.rerank(judge, asked.point, ranked, excerpts)
         except InferenceFailed as failure:
             logger.warning("The reranker failed: %s.", failure.reason)
             judge = None
@@ -95,12 +100,25 @@ def search(
     return Findings(hits.load(actor, about, best), reranked=bool(judge), semantic=bool(probe))
 
 
-def _probe(query: str) -> corpus.Probe | None:
+def _distinct(ranked: list[Ranked], excerpts: dict[int, Excerpt], query: str) -> list[Ranked]:
+    kept, seen = [], {fold(query)}
+    for place in ranked:
+        excerpt = excerpts[place.passage_id]
+        if excerpt.record:
+            kept.append(place)
+        elif (words := fold(excerpt.text)) not in seen:
+            kept.append(place)
+            seen.add(words)
+    return kept
+
+
+def _probe(asked: question.Question) -> corpus.Probe | None:
     model = embedder.current()
-    if not (model and query.strip() and vectors.is_installed()):
+    if not (model and vectors.is_installed()):
         return None
     try:
-        return corpus.Probe(model.space, model.embed_query(query), model.baseline)
+        embedded = [model.embed_query(part.text) for part in asked.parts]
+        return corpus.Probe(model.space, embedded, model.baseline)
     except InferenceFailed as failure:
         logger.warning("The embedder failed on a query: %s.", failure.reason)
         return None
@@ -126,7 +144,7 @@ def _records(actor: Actor, about: Subject | None, wanted: Filters) -> QuerySet[R
     return records
 
 
-def _said(actor: Actor, about: Subject | None, wanted: Filters) -> corpus.Said | None:
+def _said(actor: Actor, about: Subject | None, wanted: Filters, query: str) -> corpus.Said | None:
     if not about or "messages" not in wanted.sources or wanted.kind or wanted.metadata:
         return None
     thread_id = None
@@ -142,4 +160,5 @@ def _said(actor: Actor, about: Subject | None, wanted: Filters) -> corpus.Said |
         until=min(filter(None, ends), default=None),
         thread_id=thread_id,
         without=passages.withheld_from(actor.workspace_id, about.id) | set(wanted.skip_messages),
+        echo=query if wanted.distinct else None,
     )

@@ -31,7 +31,7 @@ def read_status(actor: Actor) -> Status:
         waiting = embedding.waiting(actor.workspace_id, state.space)
         counts = dict(waiting.values_list("trouble").annotate(Count("id")))
     jobs = queue.backlog(actor)
-    if counts.get("") and not jobs.pending:
+    if counts.get("") and not (jobs.pending or embedding.is_held_up(actor.workspace_id)):
         # The next sweep queues that job. Whoever waits for `pending` to be 0 must wait for it too.
         jobs = replace(jobs, pending=1)
     troubles = {Trouble(reason): count for reason, count in counts.items() if reason}

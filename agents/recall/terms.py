@@ -79,8 +79,8 @@ def _tokens(folded: str) -> Iterator[str]:
 
 @lru_cache(maxsize=50_000)
 def _word(token: str) -> Word:
-    if readings := russian.readings(token):
-        language, base = "russian", fold(readings[0].normal_form)
+    if russian.CYRILLIC.search(token):
+        language, base = "russian", fold(russian.dictionary_form(token))
     else:
         language, base = "english", _irregular().get(token, token)
     with _stemming:

@@ -52,13 +52,15 @@ def real_reranker(settings):
 class ScriptedEndpoint(Loopback):
     """Texts are alike as far as they share words, or words that `synonyms` maps to the same one.
 
-    A text with one of the `refused` words gets a 400. Set `failure` to an answer of a `Loopback`,
+    A text with one of the `refused` words gets the status `refusal`.
+    Set `failure` to an answer of a `Loopback`,
     such as `(503, {})`, to give that in place of any vectors.
     """
 
     def __init__(self):
         super().__init__(self._embeddings)
         self.dimensions, self.synonyms, self.refused, self.failure = 256, {}, set(), None
+        self.refusal = 400
 
     @property
     def texts(self):
@@ -80,7 +82,7 @@ class ScriptedEndpoint(Loopback):
         if self.failure:
             return self.failure
         if not all(texts) or any(word in text for text in texts for word in self.refused):
-            return 400, {"error": {"type": "invalid_request_error"}}
+            return self.refusal, {"error": {"type": "invalid_request_error"}}
         rows = [{"index": n, "embedding": self.vector(text)} for n, text in enumerate(texts)]
         return 200, {"data": rows[::-1]}  # Only `index` gives the order.
 

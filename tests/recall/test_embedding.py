@@ -2,6 +2,7 @@
 
 from io import StringIO
 
+import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -61,10 +62,11 @@ def test_another_model_indexes_anew_and_never_meets_the_old_vectors(
     assert (progress(agent), len(texts(agent, "automobile"))) == ((0, 0), 10)
 
 
+@pytest.mark.parametrize("status", [400, 500])
 def test_a_text_that_is_refused_holds_up_no_other_and_is_tried_again(
-    agent, scripted_endpoint, clock
+    agent, scripted_endpoint, clock, status
 ):
-    scripted_endpoint.refused = {"poison"}
+    scripted_endpoint.refused, scripted_endpoint.refusal = {"poison"}, status
     for fact in ("Tea one", "Tea poison", "Tea three"):
         agent.remember(fact)
 
@@ -82,7 +84,9 @@ def test_while_the_endpoint_is_down_keywords_serve_and_no_job_fails(
 ):
     scripted_endpoint.failure = (503, {})
     agent.remember("Likes tea")
+    talk(agent, *["More than one batch"] * 2 * embedding.BATCH)
     run_jobs()
+    embedding.sweep()
 
     answer = agent.post("search/", query="tea", subject_id="ann")
     assert (len(answer["results"]), answer["semantic"]) == (1, False)

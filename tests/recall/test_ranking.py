@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from agents.recall import bm25, corpus, splitting, terms
+from agents.recall.search import search
 from tests.cast import run_jobs
 from tests.memory.seeds import seeds
 from tests.recall.asking import talk, texts
@@ -67,6 +68,50 @@ def test_a_named_date_comes_first_and_otherwise_the_latest(agent, query, month):
     assert agent.search(query)[0]["thread_id"] == month
 
 
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("What should I cook for dinner today?", "No meat for dinner"),
+        ("Что приготовить на dinner сегодня?", "No meat for dinner"),
+        ("What did I say today?", "Tell me a joke"),
+        ("О чём я говорил сегодня?", "Tell me a joke"),
+    ],
+)
+def test_today_asks_for_todays_turns_only_in_a_question_about_the_past(agent, clock, query, first):
+    agent.say("No meat for dinner", thread="old", at="2025-01-01")
+    agent.say("Tell me a joke")
+
+    assert texts(agent, query) == [first]
+
+
+@pytest.mark.parametrize(
+    "form", ["{prose} {question}", "{question} {prose}", "{prose} {question} Bye."]
+)
+def test_the_question_in_a_long_query_is_not_drowned(agent, form):
+    agent.say("The code of my locker is 4711", thread="locker")
+    agent.say("Item3 and item4 are in stock", thread="stock")
+    prose = " ".join(f"Item{n} was counted." for n in range(80))
+
+    best = agent.search(form.format(prose=prose, question="What is my locker code?"))[0]
+
+    assert (best["thread_id"], best["relevant"]) == ("locker", True)
+
+
+def test_a_distinct_search_skips_earlier_askings_and_repeats(agent):
+    agent.remember("The locker at the gym opens with 4711")
+    for n in range(12):
+        talk(agent, "What is my locker code?", "Which locker?", thread=f"t{n}")
+
+    found = search(
+        agent.actor, query="What is my locker code?", subject="ann", limit=2, distinct=True
+    )
+
+    assert [hit.text for hit in found.hits] == [
+        "The locker at the gym opens with 4711",
+        "Which locker?",
+    ]
+
+
 def test_a_second_hop_follows_a_name_that_the_question_lacks(agent):
     for n, place in enumerate(["at Kvarnby", "is small", "is far"]):
         agent.say(f"My sister's office {place}", thread=f"first {n}")
@@ -124,7 +169,7 @@ def test_the_keyword_scores_are_those_of_the_textbook_formula(seed):
     unused = dict.fromkeys(["passage", "group", "position", "said_at", "by_user", "speaker"])
     sizes = np.array([len(each) for each in packed])
     index = bm25.Index(
-        corpus.Corpus(np.frombuffer(b"".join(packed), "<i4"), size=sizes, cosine=None, **unused)
+        corpus.Corpus(np.frombuffer(b"".join(packed), "<i4"), size=sizes, cosines=[], **unused)
     )
 
     def idf(having):

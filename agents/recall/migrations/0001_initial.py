@@ -71,6 +71,11 @@ class Migration(migrations.Migration):
                         name="passage_of_record",
                     ),
                     models.Index(fields=["workspace", "space", "id"], name="passage_by_space"),
+                    models.Index(
+                        condition=models.Q(("trouble", ""), _negated=True),
+                        fields=["workspace"],
+                        name="passage_failed",
+                    ),
                 ],
                 "constraints": [
                     models.CheckConstraint(
