@@ -61,6 +61,7 @@ def _forms_of(language: Language) -> Iterator[tuple[str, Reader]]:
     yield rf"{month}\.?,? (?:of )?{_YEAR}", _calendar
     yield rf"{season},? (?:of )?{_YEAR}", _season
     yield rf"{recent} {season}", _recent_season
+    yield rf"(?:{language.last}) {month}", _last_month_named
     yield rf"(?:{language.within}){month}", _calendar
     count = any_of("count", [r"\d{1,3}", *language.numbers])
     yield rf"(?:{count} )?{unit} {language.ago}", _ago
@@ -95,6 +96,11 @@ def _recent_season(language: Language, said: dict[str, str], today: date) -> lis
     first = 3 * _number(language.seasons, said["season"]) - 3 or 12
     latest_first = (_months(today.year - back, first, 3) for back in range(3))
     return [next(p for p in latest_first if (p.last if said["last"] else p.first) <= today)]
+
+
+def _last_month_named(language: Language, said: dict[str, str], today: date) -> list[Period]:
+    month = _number(language.months, said["month"])
+    return [_months(today.year - (month >= today.month), month, 1)]
 
 
 def _ago(language: Language, said: dict[str, str], today: date) -> list[Period]:

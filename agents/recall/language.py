@@ -22,6 +22,7 @@ class Language:
     this: str
     ago: str
     within: str
+    keys: dict[str, str]
     units: dict[str, str]
 
 

@@ -1,8 +1,10 @@
 """What a query's words say: its terms, the dates that it names, and whose words it asks for."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 from agents.core import limits, russian
 from agents.core.text import fold
@@ -56,7 +58,22 @@ def _points(query: str) -> list[str]:
 
 
 def _part(text: str) -> Part:
-    return Part(text, list(dict.fromkeys(terms.words(text)))[: limits.QUERY_TERMS])
+    words = list(dict.fromkeys(terms.words(text)))[: limits.QUERY_TERMS]
+    asked_for = _keys(with_russian=bool(russian.CYRILLIC.search(text)))
+    return Part(text, [word + asked_for.get(word[-1], ()) for word in words])
+
+
+@cache
+def _keys(*, with_russian: bool) -> dict[int, terms.Word]:
+    """The terms of the profile's keys, by the term of a word that asks for them."""
+    found: dict[int, terms.Word] = defaultdict(tuple)
+    for language in languages():
+        for key, askings in language.keys.items():
+            # Reading a Russian word loads the dictionary.
+            if with_russian or not russian.CYRILLIC.search(askings):
+                for word in terms.words(askings):
+                    found[word[-1]] += terms.words(key)[0]
+    return dict(found)
 
 
 def _is_about_the_past(folded: str) -> bool:

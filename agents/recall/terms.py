@@ -17,7 +17,7 @@ from agents.core import russian
 from agents.core.text import fold
 from agents.recall.language import languages
 
-Word = tuple[int, ...]  # its term, and that of its dictionary form if they differ
+Word = tuple[int, ...]  # its term and, if that differs, the term of its dictionary form
 
 _WORD_CHARS = 100
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a run of these is often more than one word.

@@ -215,6 +215,11 @@ PAGES = {
         "OX", "operation", {**REASONED, "choice": "happened"}
     ),
     "POST operations/<uuid:id>/check/": Entry("OX", "operation"),
+    "GET search/": Entry("ROX", send={"q": "cat", "subject": ANN}),
+    "GET contexts/": Entry("ROX"),
+    "GET contexts/try/": Entry("ROX", send={"q": "cat", "subject": ANN}),
+    "GET contexts/<uuid:id>/": Entry("ROX", "context"),
+    "GET contexts/<uuid:id>/try/": Entry("ROX", "context"),
     "GET tasks/": Entry("ROX"),
     "GET tasks/<uuid:id>/": Entry("ROX", "task"),
     "GET tasks/<uuid:id>/journal/": Entry("ROX", "task"),

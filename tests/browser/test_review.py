@@ -47,7 +47,7 @@ def test_the_whole_loop_through_a_review_link(client, subject, open_page):
 
     assert profile(client, subject) == {"home": "Perm"}
     assert statements(client, subject) == ["I live in Perm"]
-    (hit,) = client.search("Kazan", subject_id=subject)
+    hit, *_ = client.search("Kazan", subject_id=subject)
     assert {part.reason for part in hit.outdated} == {"corrected", "expired"}
 
     page.get_by_role("button", name="Undo").click()

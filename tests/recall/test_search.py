@@ -55,6 +55,13 @@ def test_a_record_is_found_by_its_key_and_value(agent):
     assert texts(agent, "language") == texts(agent, "tatar") == ["Prefers it so"]
 
 
+@pytest.mark.parametrize("query", ["Where does she live?", "Где она живёт?"])
+def test_a_question_finds_the_profile_key_that_it_asks_for(agent, query):
+    agent.remember("I moved to Lisbon", key="home", value="Lisbon")
+
+    assert texts(agent, query) == ["I moved to Lisbon"]
+
+
 def test_the_text_with_more_of_the_words_comes_first(agent):
     for statement in ["Likes tea", "Likes green tea in the morning", "Has a green car"]:
         agent.remember(statement)
