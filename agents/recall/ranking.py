@@ -28,6 +28,7 @@ SPEAKER_NAMED, SPEAKER_IMPLIED = 5.0, 2.5
 DATE = 8.0
 DAYS_BEFORE, DAYS_AFTER = 2, 7  # how the date's pull fades: things are mostly told afterwards
 LINKS, LINK_SOURCES, LINK_TERMS = 1.5, 3, 10
+LINKS_MOST = 2.0  # A near copy of a good turn shares all its words, and is no lead.
 LENGTH = 0.5  # The best of many passages is good by chance.
 
 # A few cosines say little of their spread, so so many typical ones are counted with them.
@@ -95,7 +96,7 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
     near, relevant = relevance.judge(turns, match.similarity[best], coverage)
     near |= signals["keywords"] > 0
     sources = _top(_total(signals.values()), near, LINK_SOURCES)
-    signals["links"] = LINKS * _second_hop(index, best, sources, asked)
+    signals["links"] = np.minimum(LINKS * _second_hop(index, best, sources, asked), LINKS_MOST)
 
     ids = corpus.passage[best]
     previous = turns.earlier(ids, 1)
