@@ -171,6 +171,11 @@ class Record(InWorkspace, Erasable, Snapshot):
                 condition=Q(standing=Standing.RETRACTED),
                 name="record_retracted",
             ),
+            models.Index(
+                fields=["subject", "recorded_at"],
+                condition=Q(valid_to__isnull=False) | Q(corrected_at__isnull=False),
+                name="record_changed",
+            ),
             GinIndex(fields=["source_ids"], name="record_by_source"),
             GinIndex(fields=["copy_of"], name="record_by_original"),
             GinIndex(fields=["keywords"], name="record_keywords"),

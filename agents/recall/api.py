@@ -25,7 +25,7 @@ class SearchRequest(Strict):
         source="subject",
         required=False,
         allow_null=True,
-        help_text="Left out: the key's subject, or else shared records alone.",
+        help_text="Left out: the key's subject or the thread's, or else shared records alone.",
     )
     scope = Scope(required=False, allow_null=True, help_text="Left out: every scope.")
     sources = BoundedList(

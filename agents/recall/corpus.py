@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from agents.core import prepared, scopes
 from agents.memory.models import Record
 from agents.recall import vectors
+from agents.recall.probing import Probe
 from agents.recall.terms import packed
 
 Ints = NDArray[np.int64]
@@ -35,6 +36,7 @@ _COLUMNS = {
     "position": ">i4",
     "said_at": ">i8",
     "by_user": "?",
+    "only_asks": "?",
     "speaker": ">i4",
     "size": ">i4",
 }
@@ -42,6 +44,7 @@ _SCAN = """
     SELECT string_agg(p.terms, ''), array_send(array_agg(p.id)),
         array_send(array_agg(uuid_hash_extended({group}, 0))), array_send(array_agg(p.position)),
         array_send(array_agg({said_at})), array_send(array_agg(p.by_user)),
+        array_send(array_agg(p.only_asks)),
         array_send(array_agg(p.speaker)), array_send(array_agg(octet_length(p.terms))) {cosines}
     FROM recall_passage p {rest}
 """
@@ -53,15 +56,6 @@ _COSINES = """,
 _PLAINLY = """
     SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true)
 """
-
-
-@dataclass(frozen=True)
-class Probe:
-    """The embeddings of a question's parts, and the model that made them."""
-
-    space: int
-    vectors: list[NDArray[np.float32]]
-    baseline: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,9 +81,10 @@ class Corpus:
     position: Ints  # in the thread; 0 for a record
     said_at: Ints  # microseconds since 2000
     by_user: Flags
+    only_asks: Flags
     speaker: Ints
     size: Ints  # of its terms, in bytes
-    cosines: list[Floats]  # for each of the probe's vectors; NaN with no embedding from its model
+    similarities: list[Floats]  # to each of the probe's vectors; NaN with no embedding
 
     def __len__(self) -> int:
         return len(self.passage)
@@ -128,8 +123,9 @@ def read(
         for place, (name, kind) in enumerate(_COLUMNS.items(), 1)
     }
     places = range(1 + len(_COLUMNS), 1 + len(_COLUMNS) + len(probe.vectors if probe else ()))
-    cosines = [_joined([row[place] for row in rows], ">f4") for place in places]
-    return Corpus(terms, cosines=cosines, **columns)
+    products = [_joined([row[place] for row in rows], ">f4") for place in places]
+    similarities = [product - probe.unrelated for product in products] if probe else []
+    return Corpus(terms, similarities=similarities, **columns)
 
 
 def _of_messages(said: Said) -> tuple[str, list[Any]]:

@@ -1,5 +1,6 @@
 """Keeps passages in step with messages and records, in the transaction that changes those."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -18,6 +19,7 @@ from agents.threads.models import SPOKEN, Message, Speaker, Thread
 
 _BATCH = 500
 _FEW = 4  # So many go in by a prepared statement, which keeps the step of an agent quick.
+_BARE_QUESTION = re.compile(r"[^.!\n]{1,120}[?？]\s?")  # A longer one may tell something too.
 _MESSAGE_FIELDS = (
     *("workspace_id", "thread_id", "position", "created_at"),
     *("role", "author", "scope", "text"),
@@ -102,6 +104,7 @@ def _of_message(message: Message, owner: UUID) -> Iterator[Fields]:
             position=message.position,
             said_at=message.created_at,
             by_user=message.role == Speaker.USER,
+            only_asks=bool(_BARE_QUESTION.fullmatch(message.text or "")),
             speaker=terms.of_name(message.author),
             scope=message.scope,
         )

@@ -26,6 +26,7 @@ class Passage(InWorkspace):
     position = models.PositiveIntegerField(default=0)  # A message's is never 0.
     said_at = models.DateTimeField(null=True)
     by_user = models.BooleanField(default=True)
+    only_asks = models.BooleanField(default=False)
     speaker = models.IntegerField(default=0)  # the term of the author's name
 
     space = models.BigIntegerField(default=NO_SPACE)  # which model made the embedding

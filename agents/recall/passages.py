@@ -14,6 +14,7 @@ from agents.memory.models import Evidence, Record
 from agents.memory.reading import visible_records
 from agents.memory.status import covering
 from agents.memory.vocabulary import IN_LINE, Standing, Status
+from agents.recall import echoes
 from agents.threads.models import Message
 
 REASONS = ["corrected", Status.SUPERSEDED.value, Status.EXPIRED.value]
@@ -81,28 +82,32 @@ def _not_withheld(messages: QuerySet[Message]) -> QuerySet[Message]:
 
 
 def outdated_parts(actor: Actor, messages: Sequence[Message]) -> dict[UUID | None, list[Outdated]]:
-    """By message: the facts drawn from it that no longer stand as they were said."""
-    if not prepared.run(_ANY_CHANGED, [prepared.array(message.id for message in messages)]):
-        return {}
+    """By message: the facts drawn from it, or repeated in it, that no longer stand as said."""
     now = timezone.now()
+    repeats = echoes.among(messages, now)
+    if not (repeats or prepared.run(_ANY_CHANGED, [prepared.array(m.id for m in messages)])):
+        return {}
     records = visible_records(actor)
-    rows = Evidence.objects.filter(message__in=messages, record__in=records).select_related(
-        "record"
-    )
-    stale = []
-    for row in rows.order_by("id"):
-        if row.record.has_ended(now):
-            ended = Status.SUPERSEDED if row.record.superseded_by else Status.EXPIRED
-            stale.append((row, ended.value))
-        elif row.predates_correction_of(row.record):
-            stale.append((row, "corrected"))
-    lines = {row.record.line for row, _ in stale}
+    rows = Evidence.objects.filter(message__in=messages, record__in=records)
+    stale = [
+        (row.message_id, row.record, row.quote)
+        for row in rows.select_related("record").order_by("id")
+        if row.record.has_ended(now) or row.predates_correction_of(row.record)
+    ]
+    marked = {(message_id, record.id) for message_id, record, _ in stale}
+    repeated = records.in_bulk([id for _, id in repeats]) if repeats else {}
+    for message_id, id in repeats:
+        if id in repeated and (message_id, id) not in marked:
+            stale.append((message_id, repeated[id], ""))
+            marked.add((message_id, id))
+    lines = {record.line for _, record, _ in stale}
     holding = records.filter(covering(now), standing=Standing.ACCEPTED, line__in=lines)
     # A message can be evidence about somebody else, whose current value is not for this search.
     holding = holding.filter(Q(subject=None) | Q(subject__in={m.thread.subject for m in messages}))
     current = {record.line: record for record in holding}
     parts = defaultdict(list)
-    for row, reason in stale:
-        now_holds = current.get(row.record.line)
-        parts[row.message_id].append(Outdated(row.record_id, reason, row.quote, now_holds))
+    for source_id, record, quote in stale:
+        ended = Status.SUPERSEDED if record.superseded_by else Status.EXPIRED
+        reason = ended.value if record.has_ended(now) else "corrected"
+        parts[source_id].append(Outdated(record.id, reason, quote, current.get(record.line)))
     return parts

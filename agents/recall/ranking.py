@@ -24,6 +24,7 @@ NAME_AS_KEYWORD = 0.3  # People say the name of whoever they talk to, and seldom
 NEIGHBOURS = {1: 0.45, -1: 0.2, 2: 0.15, -2: 0.1}  # by turns back: an answer follows its question
 THREAD = 0.6
 RECORD = 0.5  # A record has no neighbours, and is more to the point than its message.
+QUESTION = 0.7  # A turn that only asks is most like the query, and holds no answer.
 SPEAKER_NAMED, SPEAKER_IMPLIED = 5.0, 2.5
 DATE = 8.0
 DAYS_BEFORE, DAYS_AFTER = 2, 7  # how the date's pull fades: things are mostly told afterwards
@@ -60,7 +61,7 @@ class _Match(NamedTuple):
         return _Match(*map(np.maximum, self, other))
 
 
-def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> list[Ranked]:
+def rank(corpus: Corpus, question: Question, *, count: int) -> list[Ranked]:
     """The best so many. A turn that has nothing to do with the question is never among them."""
     if not len(corpus):
         return []
@@ -68,12 +69,12 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
     asked = [term for part in question.parts for word in part.words for term in word]
     spoke = np.isin(turns.speaker, asked)
     names = set(turns.speaker[spoke].tolist())
-    cosines = corpus.cosines or [np.full(len(corpus), np.nan)] * len(question.parts)
+    similarities = corpus.similarities or [np.full(len(corpus), np.nan)] * len(question.parts)
     match = reduce(
         _Match.or_better,
         (
-            _match(index, part.words, names, (cosine - baseline) / (1 - baseline))
-            for part, cosine in zip(question.parts, cosines, strict=True)
+            _match(index, part.words, names, similarity)
+            for part, similarity in zip(question.parts, similarities, strict=True)
         ),
     )
     best = turns.best_passages(match.keywords + match.meaning)
@@ -84,11 +85,14 @@ def rank(corpus: Corpus, question: Question, *, baseline: float, count: int) -> 
     }
     own = np.maximum(_total(signals.values()), 0)
     timely = _timeliness(turns, question)
+    unanswering = QUESTION * own * corpus.only_asks[best]
     signals |= {
+        "question": -unanswering,
         "neighbours": _total(share * turns.earlier(own, n) for n, share in NEIGHBOURS.items()),
-        "thread": THREAD * turns.best_nearby(own) * ~turns.is_record,
+        "thread": THREAD * turns.best_nearby(own - unanswering) * ~turns.is_record,
         "record": (THREAD + RECORD) * own * turns.is_record,
-        "speaker": _speaker(turns, question, spoke, match.mentions[best] > 0),
+        "speaker": _speaker(turns, question, spoke, match.mentions[best] > 0)
+        * ~corpus.only_asks[best],
         "date": DATE * timely,
     }
     # A named date counts as one more word, which the turns of that date have.

@@ -6,7 +6,7 @@ from agents.recall.corpus import Flags, Floats
 from agents.recall.turns import Turns
 
 NEAR = 0.15  # the similarity at which a turn that shares no word is worth showing
-RELEVANT = 0.3  # of similarity and the worth of shared words together
+RELEVANT = 0.28  # of similarity and the worth of shared words together
 WORDS_WORTH = 0.3  # So all the words of the question are enough.
 WORDS_ALONE = 0.3  # the share of them that is enough where there is no embedding
 

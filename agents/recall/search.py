@@ -16,13 +16,14 @@ from agents.access.subjects import find_subject
 from agents.core.errors import Invalid
 from agents.core.filters import Passes
 from agents.core.text import fold
-from agents.inference import embedder, reranker
+from agents.inference import reranker
 from agents.inference.errors import InferenceFailed
 from agents.memory.models import SHARED, Evidence, Record
 from agents.memory.reading import Selection, list_records
-from agents.recall import corpus, hits, passages, question, ranking, reranking, vectors
+from agents.recall import corpus, hits, passages, question, ranking, reranking
 from agents.recall.hits import Excerpt
 from agents.recall.hits import Hit as Hit
+from agents.recall.probing import probe_for
 from agents.recall.ranking import Ranked
 from agents.threads.reading import list_threads
 
@@ -74,15 +75,15 @@ def search(
     wanted = Filters(**filters)
     if wanted.since and wanted.until and wanted.until < wanted.since:
         raise Invalid("This is earlier than `since`.", field="until")
-    about = find_subject(actor, subject)
+    about = _subject(actor, subject, wanted.thread)
     asked = question.read(query, (wanted.valid_at or timezone.now()).date())
-    probe = _probe(asked)
+    probe = probe_for(asked)
     owners = [actor.workspace_id, *([about.id] if about else [])]
     said = _said(actor, about, wanted, query)
     found = corpus.read(probe, said, _records(actor, about, wanted), owners)
     judge = reranker.current() if rerank else None
     count = max(limit, reranking.DEPTH if judge else 0) * (_SPARE if wanted.distinct else 1)
-    ranked = ranking.rank(found, asked, baseline=probe.baseline if probe else 0, count=count)
+    ranked = ranking.rank(found, asked, count=count)
     ids = {place.passage_id for place in ranked}
     if judge:
         ids.update(place.previous_id for place in ranked if place.previous_id)
@@ -112,16 +113,11 @@ def _distinct(ranked: list[Ranked], excerpts: dict[int, Excerpt], query: str) ->
     return kept
 
 
-def _probe(asked: question.Question) -> corpus.Probe | None:
-    model = embedder.current()
-    if not (model and vectors.is_installed()):
-        return None
-    try:
-        embedded = [model.embed_query(part.text) for part in asked.parts]
-        return corpus.Probe(model.space, embedded, model.baseline)
-    except InferenceFailed as failure:
-        logger.warning("The embedder failed on a query: %s.", failure.reason)
-        return None
+def _subject(actor: Actor, name: str | None, thread: str | None) -> Subject | None:
+    if name is None and thread is not None and not actor.subject_id:
+        found = list_threads(actor, thread=thread).first()
+        return found.subject if found else None
+    return find_subject(actor, name)
 
 
 def _records(actor: Actor, about: Subject | None, wanted: Filters) -> QuerySet[Record] | None:

@@ -54,6 +54,7 @@ _PASSAGE = {
     "position": "CASE WHEN w.is_record THEN 0 ELSE w.turn + 1 END",
     "said_at": "CASE WHEN NOT w.is_record THEN w.at END",
     "by_user": "w.turn % 2 = 0",
+    "only_asks": "false",
     "stop": "length(s.text)",
     "terms": "s.terms",
     "embedding": "s.embedding",

@@ -52,6 +52,7 @@ def test_a_thread_finds_its_messages_and_the_records_that_cite_them(agent):
     agent.say("Tea of Bob", thread="bobs", subject="bob")
 
     assert sorted(texts(agent, "tea", thread_id="t2")) == ["Tea from t2", "Tea t2"]
+    assert texts(agent, "tea", thread_id="bobs", subject_id=None) == ["Tea of Bob"]
     assert texts(agent, "tea", thread_id="bobs") == texts(agent, "tea", thread_id="none") == []
 
 

@@ -1,6 +1,7 @@
 """Each signal, shown by a case that it alone decides."""
 
 import math
+from dataclasses import fields
 from random import Random
 
 import numpy as np
@@ -112,6 +113,14 @@ def test_a_distinct_search_skips_earlier_askings_and_repeats(agent):
     ]
 
 
+def test_an_answer_comes_before_earlier_askings_of_the_question(agent):
+    agent.say("My dentist is Dr Weber on Elm Street.", thread="told", at="2025-01-01")
+    for n, asked in enumerate(["Who is my dentist?", "My dentist?", "Which dentist is mine?"]):
+        agent.say(asked, thread=f"t{n}")
+
+    assert agent.search("Who is my dentist?")[0]["thread_id"] == "told"
+
+
 def test_a_second_hop_follows_a_name_that_the_question_lacks(agent):
     for n, place in enumerate(["at Kvarnby", "is small", "is far"]):
         agent.say(f"My sister's office {place}", thread=f"first {n}")
@@ -155,8 +164,10 @@ def test_the_real_models_find_a_paraphrase_across_languages_and_abstain(
             assert (answer["semantic"], answer["reranked"]) == (True, rerank)
     both = agent.search("Is the car of the nurse old?", rerank=True)
     assert max(hit["signals"]["reranker"] for hit in both) > 0
-    unrelated = agent.post("search/", query="How are black holes formed?", subject_id="ann")
-    assert not unrelated["relevant"]
+    talk(agent, "Здравствуйте", "Okay, got it.", "Good morning", "Учту.")
+    run_jobs()
+    for query in ("How are black holes formed?", "football", "самолёт", "asdfgh"):
+        assert not agent.post("search/", query=query, subject_id="ann")["relevant"], query
 
 
 @pytest.mark.parametrize("seed", seeds(3))
@@ -166,11 +177,10 @@ def test_the_keyword_scores_are_those_of_the_textbook_formula(seed):
     passages = [random.choices(vocabulary, k=random.randint(0, 20)) for _ in range(80)]
     asked = random.sample(vocabulary, 4)
     packed = [terms.packed(" ".join(words)) for words in passages]
-    unused = dict.fromkeys(["passage", "group", "position", "said_at", "by_user", "speaker"])
+    unused = dict.fromkeys(field.name for field in fields(corpus.Corpus))
     sizes = np.array([len(each) for each in packed])
-    index = bm25.Index(
-        corpus.Corpus(np.frombuffer(b"".join(packed), "<i4"), size=sizes, cosines=[], **unused)
-    )
+    given = {"terms": np.frombuffer(b"".join(packed), "<i4"), "size": sizes}
+    index = bm25.Index(corpus.Corpus(**unused | given))
 
     def idf(having):
         return math.log(1 + (len(passages) - having + 0.5) / (having + 0.5))

@@ -122,6 +122,45 @@ def test_the_message_behind_a_changed_record_is_marked_outdated(
     assert (part["current"] or {}).get("value") == current
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "repeats", "differs"),
+    [
+        (
+            {"statement": "Lives in Kazan", "key": "home", "value": "Kazan"},
+            {"statement": "Lives in Perm", "value": "Perm"},
+            "Your home is Kazan, friend",
+            "You live well, friend",
+        ),
+        (
+            {"statement": "Живёт в Казани", "key": "home", "value": "Казань"},
+            {"statement": "Живёт в Перми", "value": "Пермь"},
+            "Вы из Казани, friend",
+            "Вы из Перми, friend",
+        ),
+        (
+            {"statement": "The locker code is 4711"},
+            {"statement": "The locker code is 4417"},
+            "Your locker opens with 4711, friend",
+            "Bus 4711 is late, friend",
+        ),
+    ],
+)
+@pytest.mark.parametrize("act", ["correct", "supersede"])
+def test_a_reply_that_repeated_a_fact_before_it_changed_is_marked_too(
+    agent, operator, act, old, new, repeats, differs
+):
+    record = agent.remember(**old)
+    agent.say(repeats, thread="before", role="assistant")
+    agent.say(differs, thread="other", role="assistant")
+    operator.act(act, record, **new)
+    agent.say(repeats, thread="after", role="assistant")
+
+    marks = {hit["thread_id"]: hit["outdated"] for hit in agent.search("friend")}
+
+    assert [part["current"]["statement"] for part in marks["before"]] == [new["statement"]]
+    assert marks["other"] == marks["after"] == []
+
+
 def test_the_message_behind_a_retracted_record_is_withheld_until_that_is_restored(agent):
     kazan = agent.home("Kazan", evidence_ref=agent.say("I live in Kazan"))
 

@@ -16,4 +16,14 @@ class Migration(migrations.Migration):
                 name="record_retracted",
             ),
         ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(
+                    ("valid_to__isnull", False), ("corrected_at__isnull", False), _connector="OR"
+                ),
+                fields=["subject", "recorded_at"],
+                name="record_changed",
+            ),
+        ),
     ]

@@ -28,6 +28,7 @@ class Migration(migrations.Migration):
                 ("position", models.PositiveIntegerField(default=0)),
                 ("said_at", models.DateTimeField(null=True)),
                 ("by_user", models.BooleanField(default=True)),
+                ("only_asks", models.BooleanField(default=False)),
                 ("speaker", models.IntegerField(default=0)),
                 ("space", models.BigIntegerField(default=0)),
                 ("not_before", models.DateTimeField(null=True)),

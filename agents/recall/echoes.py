@@ -1,0 +1,95 @@
+"""The assistant repeats what it was told, and no record cites those replies.
+
+So a reply is taken to hold a fact that has since changed if it came before the change, and has the
+words of the old value.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+import numpy as np
+
+from agents.core import prepared
+from agents.memory.vocabulary import Standing
+from agents.recall import splitting, terms
+from agents.threads.models import Message, Speaker
+
+CHANGES_KNOWN = 200  # a subject's latest
+_STATEMENT_SHARE = 2 / 3
+
+_CHANGES = f"""
+    SELECT DISTINCT r.id, r.subject_id, r.valid_to <= %s, r.recorded_at, r.corrected_at,
+        v.statement, v.value::text, r.statement, r.value::text
+    FROM (
+        SELECT id, subject_id, valid_to, recorded_at, corrected_at, statement, value
+        FROM memory_record
+        WHERE subject_id = ANY(%s::uuid[]) AND (valid_to IS NOT NULL OR corrected_at IS NOT NULL)
+            AND standing = '{Standing.ACCEPTED}' AND erasure_id IS NULL AND NOT is_document
+        ORDER BY recorded_at DESC LIMIT {CHANGES_KNOWN}
+    ) r JOIN memory_version v ON v.record_id = r.id AND NOT v.redacted
+    WHERE r.valid_to <= %s OR (v.recorded_at < r.corrected_at AND v.statement <> r.statement)
+    ORDER BY r.id
+"""
+_TERMS = "SELECT message_id, terms FROM recall_passage WHERE message_id = ANY(%s::uuid[])"
+
+
+@dataclass(frozen=True)
+class _Change:
+    record_id: UUID
+    subject_id: UUID
+    at: datetime
+    needed: list[terms.Word]  # A reply has all of these,
+    usual: list[terms.Word]  # and most of these.
+
+    def is_in(self, said: set[int]) -> bool:
+        if any(said.isdisjoint(word) for word in self.needed):
+            return False
+        shared = sum(not said.isdisjoint(word) for word in self.usual)
+        return shared >= _STATEMENT_SHARE * len(self.usual)
+
+
+def among(messages: Sequence[Message], now: datetime) -> list[tuple[UUID, UUID]]:
+    """Each reply that repeats an old fact, with that record's id."""
+    replies = [m for m in messages if m.role == Speaker.ASSISTANT and m.thread.subject_id]
+    subjects = {reply.thread.subject_id for reply in replies}
+    changes = list(_changes(subjects, now)) if replies else []
+    if not changes:
+        return []
+    passages = defaultdict(list)
+    for id, packed in prepared.run(_TERMS, [prepared.array(reply.id for reply in replies)]):
+        passages[id].append(set(np.frombuffer(packed, "<i4").tolist()))
+    return [
+        (reply.id, change.record_id)
+        for reply in replies
+        for change in changes
+        if change.subject_id == reply.thread.subject_id
+        and reply.created_at < change.at
+        and any(map(change.is_in, passages[reply.id]))
+    ]
+
+
+def _changes(subjects: set[UUID | None], now: datetime) -> Iterator[_Change]:
+    for row in prepared.run(_CHANGES, [now, prepared.array(subjects), now]):
+        id, subject_id, has_ended, changed_at, corrected_at, old, old_value, new, new_value = row
+        statement, value = _words(old), _words(old_value)
+        kept = [] if has_ended else _words(f"{new} {new_value or ''}")
+        # A name says it by itself. A number or a yes does so only among the statement's words.
+        if old_value and old_value.startswith('"') and not old_value.strip('"').isdecimal():
+            needed, usual = _lost(value, kept) and value, []
+        else:
+            needed, usual = _lost(statement, kept) if kept else value, statement
+        if needed or (has_ended and len(usual) > 1):
+            at = changed_at if has_ended else corrected_at
+            yield _Change(id, subject_id, at, needed, usual)
+
+
+def _words(text: str | None) -> list[terms.Word]:
+    return terms.words((text or "")[: splitting.PASSAGE_CHARS])
+
+
+def _lost(old: list[terms.Word], kept: list[terms.Word]) -> list[terms.Word]:
+    still = {term for word in kept for term in word}
+    return [word for word in old if still.isdisjoint(word)]
