@@ -28,7 +28,7 @@ LABELS = {
     "operations": _("Operations"),
     "tasks": _("Tasks"),
     "threads": _("Waiting threads"),
-    "disputes": _("Contradictions"),
+    "disputes": _("Disputes"),
     "proposals": _("Proposals"),
     "due": _("May be out of date"),
     "jobs": _("Failed jobs"),

@@ -44,6 +44,12 @@ DRAWER = "drawer-body"
 _SUGGESTIONS = 500
 
 
+@dataclass(frozen=True)
+class Link:
+    text: str
+    url: str
+
+
 @dataclass
 class Visit:
     request: HttpRequest
@@ -122,6 +128,7 @@ class Visit:
         receipt: str = "",
         erased: str = "",
         close: bool = False,
+        link: Link | None = None,
     ) -> HttpResponse:
         """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`.
 
@@ -130,9 +137,9 @@ class Visit:
         the `erased` id gives way to the `receipt`.
         """
         if "HX-Request" not in self.request.headers:
-            return self.go(text, to=receipt or to)
+            return self.go(f"{text} {link.text}" if link else text, to=receipt or to)
         undo = [item_of(record) for record in changed if is_undoable(self.actor, record)]
-        context = {"text": text, "undo": undo, "receipt": receipt}
+        context = {"text": text, "undo": undo, "receipt": receipt, "follow": link}
         response = retarget(render(self.request, "partials/toast.html", context), "#toasts")
         drawer = "close" if receipt or close else "back" if self.in_drawer else "reload"
         news = {"drawer": drawer, "ifGone": receipt, "erased": erased}

@@ -33,18 +33,26 @@ def correct(visitor, memory, statement):
     return visitor.submit(path, version=memory["version"], statement=statement).text
 
 
-def test_it_shows_exactly_what_the_model_was_given_and_why(agent, staff):
+@pytest.mark.parametrize("joined", [False, True], ids=["apart", "in one system message"])
+def test_it_shows_exactly_what_the_model_was_given_and_why(agent, staff, joined):
     agent.home("Bath")
     agent.remember("Has a cat called <b>Biscuit</b>")
     agent.say("word " * 900 + "My cat purrs.", thread="old")
-    context = ask(agent, instructions="Be <i>brief</i>.", budget_tokens=3000, reserve_tokens=500)
+    body = {
+        "instructions": "Be <i>brief</i>.\n\nHelp.",
+        "budget_tokens": 3000,
+        "reserve_tokens": 500,
+    }
+    apart = ask(agent, **body)
+    context = ask(agent, **body, single_system_message=True) if joined else apart
 
     page = staff.read(path_of(context))
 
     whole = re.search(r'<pre tabindex="0"><code>(.*?)</code>', page, re.DOTALL)[1]
     exact = re.findall(r'<pre class="exact">(.*?)</pre>', page, re.DOTALL)
     assert json.loads(unescape(whole)) == context["messages"]
-    assert list(map(unescape, exact)) == [m["content"] for m in context["messages"][1:3]]
+    assert list(map(unescape, exact)) == [m["content"] for m in apart["messages"][1:3]]
+    assert section(page, "part-instructions").endswith(". Help.")
     assert f"Tokens: {context['tokens']:,} of 3,000" in page
     assert f"Unused {2500 - context['tokens']:,} Reserved 500" in words(page)
     assert "Lives in Bath" in section(page, "part-profile")
@@ -84,7 +92,7 @@ def test_an_unknown_operation_is_shown_as_unknown_even_in_one_system_message(age
     page = staff.read(path_of(context))
 
     assert "Operation Outcome unknown" in section(page, "part-task")
-    assert "Its text is part of the first message" in section(page, "part-task")
+    assert "The exact text The task's state" in section(page, "part-task")
     assert link(page, "send · o") == f"/operations/{started['id']}/"
 
 
@@ -102,7 +110,7 @@ def test_a_correction_shows_which_contexts_had_the_old_value(agent, staff):
     page = staff.read(f"/memories/{cat['id']}/")
     assert "Version 2 Third cat question" in words(page)
     assert "Version 1 Had a wrong value First cat question The model was told" in words(page)
-    wrong = staff.read("/contexts/", memory=cat["id"], outdated=1)
+    wrong = staff.read(link(toast, "2 earlier contexts"))
     assert listed(wrong) == ["Second cat question", "First cat question"]
     assert "1 earlier context had the old value." in staff.act("retract", agent.read(cat)).text
 
@@ -112,7 +120,10 @@ def test_a_correction_of_the_value_alone_is_seen(agent, staff):
     context = ask(agent)
     agent.act("correct", size, value=39)
 
-    assert "shoe size (38) → Has a shoe size (39)" in words(staff.read(path_of(context)))
+    page = staff.read(path_of(context))
+
+    assert "shoe size Value: 38 → Has a shoe size Value: 39" in words(page)
+    assert listed(page) == ["Has a shoe size"]
 
 
 def test_a_member_is_told_nothing_of_contexts(agent, ann):
@@ -169,6 +180,7 @@ def test_a_memory_reported_as_wrong_waits_for_a_person(agent, staff, ann):
 
     for visitor in staff, ann:
         assert "Reported as wrong The agent used this" in words(visitor.read("/review/"))
+    assert "Disputes 1" in words(staff.read("/review/"))
     assert "reported it as wrong" in ann.read("/me/")
     assert "The agent reported it as wrong" in staff.read(path_of(context))
     assert "Reported a memory as wrong" in staff.read("/audit/", action="context")
@@ -176,7 +188,7 @@ def test_a_memory_reported_as_wrong_waits_for_a_person(agent, staff, ann):
     decided = staff.submit(
         f"/disputes/{dispute['id']}/resolve/", decision="accept", version=dispute["version"]
     )
-    assert "1 earlier context had the old value." in decided.text
+    assert "Marked as never true. 1 earlier context had the old value." in words(decided.text)
     assert "since been marked as never true" in staff.read(path_of(context))
 
 

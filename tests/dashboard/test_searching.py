@@ -59,6 +59,16 @@ def test_without_a_known_subject_only_shared_memories_are_searched(agent, staff)
     assert "Likes tea" in found(staff.read(link(misspelt, "ann")))
 
 
+def test_with_no_subject_and_no_match_it_asks_whose_memory_to_search(agent, staff):
+    agent.remember("Likes tea")
+
+    page = staff.read("/search/", q="tea")
+
+    assert "Choose whose memory to search" in page
+    assert "An agent is told so" not in page
+    assert found(staff.read(link(page, "ann"))) == ["Likes tea"]
+
+
 def test_each_filter_narrows_the_results(clock, agent, staff):
     agent.say("tea in January", at="2026-01-10T10:00")
     agent.say("tea in March", id="m2", at="2026-03-10T10:00")
@@ -118,6 +128,21 @@ def test_a_member_finds_their_own_facts_and_words_by_meaning(scripted_endpoint, 
 
     assert found(page) == ["Has a cat", "My cat sleeps"]
     assert not any(str(label) in words(page) for label, _meaning in SIGNALS.values())
+
+
+def test_a_member_sees_weak_matches_only_when_nothing_matched_and_is_told_so(agent, ann):
+    for drink in ["tea", "kvass", "milk", "juice"]:
+        agent.remember(f"Drinks {drink} in winter")
+    query = "winter violin lessons downtown"
+    weak = ann.read("/me/", q=query)
+    agent.say("I take violin lessons downtown in winter")
+    matched = ann.read("/me/", q=query)
+
+    assert "Nothing matched. The closest:" in weak
+    assert len(found(weak)) == 3
+    assert "Nothing matched" not in matched
+    assert found(matched) == ["I take violin lessons downtown in winter"]
+    assert "No match" in ann.read("/me/", q="submarine")
 
 
 def test_a_member_finds_what_no_agent_would(agent, ann):

@@ -16,6 +16,8 @@ from agents.dashboard.contexts.items import Item, items_of
 from agents.dashboard.transcript import ToolCall, read_call
 from agents.threads.models import Speaker
 
+_CONVERSATION = (Section.TURNS, Section.REQUEST)
+
 
 @dataclass(frozen=True)
 class Given:
@@ -56,7 +58,7 @@ class Part:
 
     @property
     def is_conversation(self) -> bool:
-        return self.name in (Section.TURNS, Section.REQUEST)
+        return self.name in _CONVERSATION
 
 
 @dataclass(frozen=True)
@@ -96,10 +98,9 @@ def inspect(actor: Actor, context: Context, *, original: Context | None = None) 
 
 def _part(context: Context, name: str, tokens: int, span: Span, included: list[Item]) -> Part:
     items = [item for item in included if item.section == name]
-    pairs = zip(context.messages, context.origins, strict=True)
-    messages = [message for message, origin in pairs if origin["section"] == name]
+    messages = _messages_of(context, name)
     spoken = []
-    if name in (Section.TURNS, Section.REQUEST):
+    if name in _CONVERSATION:
         spoken = [item for item in items if item.entry["type"] == ItemType.MESSAGE]
         items = [item for item in items if item.entry["type"] != ItemType.MESSAGE]
     # Not every message has an id, so they are paired in order. A stand-in for a result has no
@@ -109,3 +110,14 @@ def _part(context: Context, name: str, tokens: int, span: Span, included: list[I
         for message in reversed(messages)
     ]
     return Part(name, Section(name).label, tokens, span, given[::-1], items)
+
+
+def _messages_of(context: Context, section: str) -> list[dict[str, Any]]:
+    if section in _CONVERSATION or not context.settings["single_system_message"]:
+        pairs = zip(context.messages, context.origins, strict=True)
+        return [message for message, origin in pairs if origin["section"] == section]
+    # A blank line joins the sections, and only the first, the instructions, can have one inside.
+    names = [each["name"] for each in context.sections if each["name"] not in _CONVERSATION]
+    texts = context.messages[0]["content"].rsplit("\n\n", len(names) - 1)
+    pieces = zip(reversed(names), reversed(texts), strict=False)
+    return [{"role": "system", "content": text} for name, text in pieces if name == section]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -32,9 +32,16 @@ Entry = dict[str, Any]
 _CALM_MARKS = (Mark.CURRENT, Mark.RIVAL, Mark.CLEARED, Mark.EXCERPT, Mark.OLD, Mark.WEAK_MATCH)
 
 
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    value: str = ""  # if the text lacks it, since a correction may change that alone
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source:
     text: str = ""  # empty if it was never stored, or may no longer be read
+    value: str = ""
     url: str = ""
     card: Card | None = None  # the record as it is now
     message: Message | None = None
@@ -58,8 +65,8 @@ class Item:
         return Section(self.entry["section"])
 
     @property
-    def now(self) -> str:
-        return wording(self.source.card.record) if self.source.card else ""
+    def now(self) -> Wording | None:
+        return wording(self.source.card.record) if self.source.card else None
 
     @property
     def reason(self) -> StrOrPromise:
@@ -89,7 +96,7 @@ def items_of(actor: Actor, context: Context, original: Context | None) -> list[I
     return items
 
 
-def wordings(wanted: Iterable[tuple[UUID, int | None]]) -> dict[tuple[UUID, int | None], str]:
+def wordings(wanted: Iterable[tuple[UUID, int | None]]) -> dict[tuple[UUID, int | None], Wording]:
     """The statements of records at these versions, unless they were erased."""
     pairs = set(wanted)
     versions = Version.objects.filter(
@@ -100,10 +107,9 @@ def wordings(wanted: Iterable[tuple[UUID, int | None]]) -> dict[tuple[UUID, int 
     return {(version.record_id, version.version): wording(version) for version in versions}
 
 
-def wording(of: Snapshot) -> str:
-    """With the value if the statement lacks it, since a correction may change that alone."""
+def wording(of: Snapshot) -> Wording:
     value = readable(of.value) if isinstance(of.value, str | int | float) else ""
-    return of.statement if fold(value) in fold(of.statement) else f"{of.statement} ({value})"
+    return Wording(of.statement, "" if fold(value) in fold(of.statement) else value)
 
 
 def _records(actor: Actor, entries: Sequence[Entry]) -> dict[str, Source]:
@@ -111,7 +117,7 @@ def _records(actor: Actor, entries: Sequence[Entry]) -> dict[str, Source]:
     then = wordings(versions.items())
     return {
         str(card.record.id): Source(
-            text=then.get((card.record.id, versions[card.record.id]), ""),
+            **asdict(then.get((card.record.id, versions[card.record.id]), Wording(""))),
             url=reverse("memory", args=[card.record.id]),
             card=card,
         )

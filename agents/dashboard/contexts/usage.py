@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils.translation import ngettext
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.contexts import reading
 from agents.contexts.models import Use
-from agents.dashboard.contexts.items import wording, wordings
+from agents.dashboard.contexts.items import Wording, wording, wordings
 from agents.dashboard.navigation import capped_count
+from agents.dashboard.visit import Link
 from agents.memory.models import Record
 
 _SHOWN = 5
@@ -19,7 +21,7 @@ _SHOWN = 5
 @dataclass(frozen=True)
 class Row:
     use: Use
-    wording: str  # of the version that was used
+    wording: Wording | None  # of the version that was used
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Usage:
     latest: list[Row]
     total: int
     wrong: int
-    wording: str  # as it is now
+    wording: Wording  # as it is now
 
 
 def usage_of(actor: Actor, record: Record) -> Usage | None:
@@ -37,14 +39,14 @@ def usage_of(actor: Actor, record: Record) -> Usage | None:
     uses = reading.uses_of_record(actor, record.id)
     latest = list(uses[:_SHOWN])
     then = wordings((record.id, use.version) for use in latest)
-    rows = [Row(use, then.get((record.id, use.version), "")) for use in latest]
+    rows = [Row(use, then.get((record.id, use.version))) for use in latest]
     return Usage(rows, capped_count(uses), capped_count(_wrong(uses)), wording(record))
 
 
-def with_aftermath(text: str, actor: Actor, old: Record) -> str:
-    """Adds how many contexts had the value that `old` has, now that it is known to be wrong."""
+def aftermath_of(actor: Actor, old: Record) -> Link | None:
+    """To the contexts that had the value that `old` has, now that it is known to be wrong."""
     if not actor.may(Right.INSPECT):
-        return text
+        return None
     uses = _wrong(reading.uses_of_record(actor, old.id))
     count = uses.filter(fingerprint=old.fingerprint, wording=old.wording).count()
     aftermath = ngettext(
@@ -52,7 +54,8 @@ def with_aftermath(text: str, actor: Actor, old: Record) -> str:
         "%(count)s earlier contexts had the old value.",
         count,
     )
-    return f"{text} {aftermath % {'count': count}}" if count else text
+    url = reverse("contexts", query={"memory": str(old.id), "outdated": 1})
+    return Link(aftermath % {"count": count}, url) if count else None
 
 
 def _wrong(uses: QuerySet[Use]) -> QuerySet[Use]:

@@ -47,6 +47,10 @@ SIGNALS: dict[str, tuple[StrOrPromise, StrOrPromise]] = {
         pgettext_lazy("signal", "Reranker"),
         _("A second model read it beside the query."),
     ),
+    "question": (
+        pgettext_lazy("signal", "Only a question"),
+        _("A message that only asks loses some, since it holds no answer."),
+    ),
     "length": (
         pgettext_lazy("signal", "Length"),
         _("A long text loses a little, since some part of it may match by chance."),

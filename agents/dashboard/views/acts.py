@@ -14,7 +14,7 @@ from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid, Refusal
-from agents.dashboard.contexts.usage import with_aftermath
+from agents.dashboard.contexts.usage import aftermath_of
 from agents.dashboard.visit import Visit, page
 from agents.memory import acts
 from agents.memory.correct import Correction, correct
@@ -71,9 +71,9 @@ def act_on_memories(visit: Visit) -> HttpResponse:
         text = _("Done for %(done)d of %(total)d.") % {"done": len(results), "total": len(items)}
         text += f" {refusals[0].detail}" if refusals else ""
     changed = [result.record for result in results if result]
-    if name == "retract" and len(items) == 1:
-        text = with_aftermath(str(text), visit.actor, changed[0])
-    return visit.done(str(text), to=reverse("memory", args=[items[0][0]]), changed=changed)
+    link = aftermath_of(visit.actor, changed[0]) if name == "retract" and len(items) == 1 else None
+    to = reverse("memory", args=[items[0][0]])
+    return visit.done(str(text), to=to, changed=changed, link=link)
 
 
 def _parse(item: str) -> tuple[UUID, int]:

@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 from agents.access.roles import Right
 from agents.core import scopes
 from agents.dashboard.cards import cards_for
-from agents.dashboard.contexts.usage import with_aftermath
+from agents.dashboard.contexts.usage import aftermath_of
 from agents.dashboard.forms import memories as forms
 from agents.dashboard.forms.base import Form, start_unless_today
 from agents.dashboard.forms.documents import DocumentForm, DocumentSupersedeForm
-from agents.dashboard.visit import Visit, page
+from agents.dashboard.visit import Link, Visit, page
 from agents.memory import acts
 from agents.memory.claims import Claim
 from agents.memory.correct import Correction, correct
@@ -63,8 +63,8 @@ def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
         result = correct(visit.actor, id, version=given["version"], correction=correction)
         if result.outcome == Outcome.REPEAT:
             return visit.done(_("Nothing was changed."), to=reverse("memory", args=[id]))
-        text = with_aftermath(_("Corrected. The agent sees the change."), visit.actor, record)
-        return _done(visit, text, result)
+        text = _("Corrected. The agent sees the change.")
+        return _done(visit, text, result, aftermath_of(visit.actor, record))
 
     record = get_record(visit.actor, id)
     check_is_no_wish(record)
@@ -141,6 +141,8 @@ def _render(visit: Visit, form: Form, record: Record, **context: Any) -> HttpRes
     )
 
 
-def _done(visit: Visit, text: str, result: Result) -> HttpResponse:
+def _done(visit: Visit, text: str, result: Result, link: Link | None = None) -> HttpResponse:
     changed = [] if result.outcome == Outcome.REPEAT else [result.record]
-    return visit.done(text, to=reverse("memory", args=[result.record.id]), changed=changed)
+    return visit.done(
+        text, to=reverse("memory", args=[result.record.id]), changed=changed, link=link
+    )

@@ -11,12 +11,13 @@ from django.utils.translation import gettext as _
 from agents.access.roles import Right
 from agents.core.errors import Invalid
 from agents.dashboard import inbox
-from agents.dashboard.contexts.usage import with_aftermath
+from agents.dashboard.contexts.usage import aftermath_of
 from agents.dashboard.forms.base import Filters, Form
 from agents.dashboard.views import connect
 from agents.dashboard.visit import Visit, page
 from agents.integrations.webhooks.configuring import count_failing
 from agents.memory import disputes
+from agents.memory.vocabulary import Request
 
 
 class QueueFilter(Filters):
@@ -51,9 +52,13 @@ def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
     dispute = disputes.resolve(visit.actor, id, accept=accept, version=form.cleaned_data["version"])
     sides = filter(None, [dispute.held, dispute.challenger])
     changed = [side for side in sides if side.recorded_at == dispute.closed_at]
-    text = _("Accepted. The agent sees the change.") if accept else _("Kept as it was.")
-    text = with_aftermath(text, visit.actor, dispute.held)
-    return visit.done(text, to=reverse("review"), changed=changed[:1])
+    if not accept:
+        return visit.done(_("Kept as it was."), to=reverse("review"), changed=changed[:1])
+    text = _("Accepted. The agent sees the change.")
+    if dispute.request == Request.RETRACT:
+        text = _("Marked as never true.")
+    aftermath = aftermath_of(visit.actor, dispute.held)
+    return visit.done(text, to=reverse("review"), changed=changed[:1], link=aftermath)
 
 
 def _queue(visit: Visit) -> HttpResponse:

@@ -28,6 +28,7 @@ from agents.recall.search import Hit, search
 
 _PER_SECTION = 20
 _PER_PAGE = 60
+_CLOSEST = 3  # Weak as they are, a person sees at a glance whether a pet is a cat.
 _SECTIONS: dict[str, tuple[StrOrPromise, Q]] = {
     "profile": (_("Profile"), ~Q(key="")),
     "facts": (_("Facts"), Q(key="", kind=Kind.SEMANTIC)),
@@ -56,25 +57,28 @@ def about_me(visit: Visit) -> HttpResponse:
     filters = MeFilters(visit.request.GET)
     given = filters.checked()
     actor, query = visit.actor, "" if given["past"] else given["q"]
-    related = [hit.id for hit in _found(actor, query, "memories", nearest=3)]
+    known = _found(actor, query, "memories")
+    heard = [] if given["section"] else _found(actor, query, "messages")
+    related = [hit.id for hit in known if hit.relevant]
     records = _records(actor, words=given["q"], past=given["past"], related=related)
     names = [given["section"]] if given["section"] else list(_SECTIONS)
     sections = [_section(actor, records, name, given) for name in names]
-    said = [] if given["section"] else _found(actor, query, "messages", nearest=1)
+    sections = [section for section in sections if section.topics]
+    said = [hit for hit in heard if hit.relevant]
+    closest = [] if sections or said else sorted(known + heard, key=lambda hit: -hit.score)
     return visit.render(
         "me.html",
         filters=filters,
         given=given,
-        sections=[section for section in sections if section.topics],
+        sections=sections,
         said=results_of(actor, query, said),
+        closest=results_of(actor, query, closest[:_CLOSEST]),
         also_past=bool(query) and _records(actor, words=query, past=True).exists(),
     )
 
 
-def _found(actor: Actor, query: str, source: str, *, nearest: int) -> list[Hit]:
-    """The `nearest` are shown even if weak: a person sees at a glance whether a pet is a cat."""
-    hits = search(actor, query=query, sources=[source]).hits if query else []
-    return [hit for place, hit in enumerate(hits) if hit.relevant or place < nearest]
+def _found(actor: Actor, query: str, source: str) -> list[Hit]:
+    return search(actor, query=query, sources=[source]).hits if query else []
 
 
 def _records(
