@@ -1,6 +1,6 @@
 """A request for a context, and whose conversation it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
@@ -46,6 +46,7 @@ class Ask:
     thread: str | None = None
     task: str | None = None
     messages: Sequence[NewMessage] | None = None  # one that came with no id has ""
+    erased_ids: Collection[str] = ()  # of those `messages` that now hold only a placeholder
     settings: Settings = field(default_factory=Settings)
     asked_at: datetime | None = None  # for one that is run again: later messages stay out
 

@@ -1,6 +1,6 @@
 """Gathers what a context could hold, and writes out what was chosen. It stores no context."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from uuid import UUID
@@ -10,7 +10,7 @@ from agents.contexts import dialogue, facts, history, profile, recalled, standin
 from agents.contexts.asking import Ask, Place
 from agents.contexts.dialogue import Dialogue
 from agents.contexts.entries import Entry
-from agents.contexts.lines import Line
+from agents.contexts.lines import EMPTY, Line
 from agents.contexts.meter import PER_REPLY, Chat, Meter
 from agents.contexts.results import Shelter
 from agents.contexts.sharing import BudgetTooSmall, Choice, Material, share
@@ -32,6 +32,7 @@ class Assembly:
     more_dropped: bool
     relevant: bool
     artifact_ids: list[UUID]
+    told: list[Line]  # all that the model has of the conversation, in its order
 
 
 def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly:
@@ -40,12 +41,13 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
     past = history.read(actor, place.thread, ask)
     sources = standing.sources_of(actor, place.thread, past.heard)
     talk = dialogue.arrange(past, sources, ask, meter)
+    unindexed = list(_unindexed(talk, ask, place, shelter.erased_words))
     material = Material(
         task=task.read(actor, place),
         profile=profile.read(actor, place),
         summary=summaries.read(actor, place.thread),
         dialogue=talk,
-        recall=partial(recalled.find, actor, place, ask, _words_of(talk.request)),
+        recall=partial(recalled.find, actor, place, ask, _words_of(talk.request), unindexed),
     )
     choice = share(material, ask, meter)
 
@@ -90,11 +92,33 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
         more_dropped=len(dropped) > most or not (past.is_whole and material.profile.is_whole),
         relevant=choice.relevant,
         artifact_ids=artifact_ids,
+        told=[*_apart(choice.recalled, earlier), *earlier, *current],
     )
 
 
 def _words_of(request: Line) -> str:
-    return request.said.text if request.is_noted else ""
+    return request.said.text if request.is_noted and request.said.text != EMPTY else ""
+
+
+def _unindexed(talk: Dialogue, ask: Ask, place: Place, erased: Collection[str]) -> Iterator[Line]:
+    """Search has only stored messages, and only those of a subject."""
+    for line in (line for turn in talk.turns for line in flat(turn)):
+        is_searched = line.source.id and place.subject
+        if line.is_given and not (is_searched or line.is_result or line.source.withheld):
+            text = line.said.text
+            is_erased = line.source.name in ask.erased_ids or any(w in text for w in erased)
+            if text.strip() and not is_erased:
+                yield line
+
+
+def _apart(recalled: Sequence[Line], window: Sequence[Line]) -> list[Line]:
+    """Those outside the window, with their words alone: the results of their calls are gone."""
+    shown = {line.position for line in window}
+    return [
+        replace(line, said=replace(line.said, calls=()))
+        for line in sorted(recalled, key=lambda line: line.position)
+        if line.position not in shown
+    ]
 
 
 def _system_messages(

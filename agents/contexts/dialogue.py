@@ -9,7 +9,7 @@ from agents.contexts import chat, fence
 from agents.contexts.asking import Ask
 from agents.contexts.chat import Call, Said
 from agents.contexts.history import Heard, History
-from agents.contexts.lines import FED_BACK, NO_RESULT, WITHHELD, Line
+from agents.contexts.lines import EMPTY, FED_BACK, NO_RESULT, WITHHELD, Line
 from agents.contexts.meter import Meter
 from agents.contexts.standing import Source
 from agents.contexts.vocabulary import Mark, Reason
@@ -62,21 +62,34 @@ def _in_full(request: Line, ask: Ask) -> Line:
     """What the caller asks in its own words reaches the model, with a note if need be."""
     is_own = bool(ask.query.strip()) or (request.is_given and not request.source.name)
     if request.whole and request.whole != request.said and (is_own or not request.source.withheld):
-        return replace(request, said=request.whole, changed=False, marks=())
+        changed = request.source.name in ask.erased_ids
+        return replace(request, said=request.whole, changed=changed, marks=())
     return request
 
 
 def _lines(
     heard: Sequence[Heard], sources: Sequence[Source], ask: Ask, unfit: list[tuple[Line, str]]
 ) -> Iterator[Line]:
-    for one, source in zip(heard, sources, strict=True):
-        parts = chat.read(one.message)
+    read = [chat.read(one.message) for one in heard]
+    last_asked = next((p[-1] for p in reversed(read) if p[-1].role == Speaker.USER), None)
+    for position, (one, source, parts) in enumerate(zip(heard, sources, read, strict=True)):
         for said in parts:
             is_split = len(parts) > 1 or said.role != one.message.role
-            is_given = ask.messages is not None
-            line = Line(said=said, source=source, is_given=is_given, changed=is_split, whole=said)
+            line = Line(
+                said=said,
+                source=source,
+                position=position,
+                is_given=ask.messages is not None,
+                changed=is_split or one.message.id in ask.erased_ids,
+                whole=said,
+            )
             text = fence.without_fences(said.text)
             has_more = line.is_result or said.calls or said.media or said.unseen
+            if said is last_asked and not (text.strip() or has_more):
+                # Without it, the request before it would be carried out again.
+                text = FED_BACK if said.text.strip() else EMPTY
+                if text == EMPTY:
+                    line = replace(line, whole=replace(said, text=EMPTY))
             if said.role not in (*chat.SPEAKERS, Speaker.TOOL):
                 unfit.append((line, Reason.SYSTEM_MESSAGE))
             elif not (text.strip() or has_more):

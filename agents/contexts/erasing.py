@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext_lazy as _
 
-from agents.contexts import chat, results, words
+from agents.contexts import chat, results, unstored, words
 from agents.contexts.history import as_message
 from agents.contexts.models import Context, Use
 from agents.core import limits
@@ -52,10 +52,14 @@ def _hide(plan: Plan) -> None:
         stones = (words.stone_of(plan.actor.workspace_id, target.subject_id, t) for t in latest)
         bury(plan, ((stone, target.subject_id) for stone in stones))
     _hide_saved_results(plan, messages, near, in_threads)
+    doomed = [contexts.filter(in_threads)]
+    if target.type == TargetType.THREAD and not names:
+        own, saved = unstored.rows_of(plan.actor, target.id)
+        plan.counts["artifacts"] += _mark(plan, saved)
+        doomed.append(own)
 
     if not contexts.exists():
         return
-    doomed = [contexts.filter(in_threads)]
     for ids in _batches(plan.touched.union(lost.values_list("id", flat=True))):
         doomed.append(
             contexts.filter(id__in=Use.objects.filter(target_id__in=ids).values("context"))

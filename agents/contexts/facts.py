@@ -40,7 +40,13 @@ _QUOTE_CHARS = 300
 
 
 def item_of(
-    section: str, memory: Memory, *, origin: str = "", marks: Sequence[str] = (), **found: Any
+    section: str,
+    memory: Memory,
+    *,
+    origin: str = "",
+    matched: str = "",
+    marks: Sequence[str] = (),
+    **found: Any,
 ) -> Item:
     """`found` are the fields of its `Entry` that a search gives."""
     record, now = memory.record, timezone.now()
@@ -52,6 +58,7 @@ def item_of(
     fields = {
         "type": _TYPES[record.kind],
         **_claim(record),
+        "matched": matched,
         "preconditions": record.preconditions,
         "pitfalls": record.pitfalls,
         "verification": record.verification,

@@ -1,11 +1,12 @@
-"""One message of the conversation on its way to the model, and the shorter forms of a result."""
+"""One message of the conversation on its way to the model, and its shorter forms."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
 from agents.contexts import facts, fence
-from agents.contexts.chat import Said
+from agents.contexts.chat import Call, Said
 from agents.contexts.entries import Entry
 from agents.contexts.meter import PER_MEDIUM, Chat, Meter
 from agents.contexts.standing import Source
@@ -16,7 +17,8 @@ WITHHELD = "[This message is withheld: a fact drawn from it was retracted or era
 CLEARED = "[This tool result was cleared to save room.]"
 NO_RESULT = "[No result was recorded for this call. Whether it took effect is unknown.]"
 FED_BACK = "[A copy of an earlier context was left out.]"
-AFTER_EXCERPT = "[An excerpt. The whole result has"
+EMPTY = "[The message is empty.]"
+AFTER_EXCERPT = "[An excerpt. The whole"
 _NOTHING = "[The tool returned nothing.]"
 _UNSEEN = "[An attachment is not shown.]"
 _WITHDRAWN = {"outdated": "a fact drawn from these words was retracted or erased"}
@@ -28,6 +30,7 @@ _ANY_ARTIFACT = UUID("1a" * 16)
 class Line:
     said: Said
     source: Source
+    position: int = -1  # of its message, among those that were read
     is_given: bool = False  # The caller has it, and may send media that only it can see.
     is_made: bool = False  # by the server, in place of a result
     changed: bool = False
@@ -42,6 +45,11 @@ class Line:
     @property
     def is_noted(self) -> bool:
         return Mark.CLEARED not in self.marks and self.said.text != WITHHELD
+
+    @property
+    def is_abridged(self) -> bool:
+        """Part of what was said is missing, and is still for recall to find."""
+        return Mark.EXCERPT in self.marks and not self.is_result
 
     def saying(self, text: str, *marks: str) -> "Line":
         said = replace(self.said, text=text)
@@ -86,15 +94,21 @@ class Line:
         return replace(self, said=said, changed=True, marks=marks, whole=None, artifact_id=None)
 
     def excerpt(self, meter: Meter, most: int) -> "Line":
-        """With about `most` tokens of its text."""
+        """With about `most` tokens of its text and of its calls' arguments."""
         marks = list(dict.fromkeys([*self.marks, Mark.EXCERPT]))
-        said = replace(self.said, text=meter.cut(self.said.text, most))
-        return replace(self, said=said, changed=True, marks=marks, artifact_id=_ANY_ARTIFACT)
+        if calls := self.said.calls:
+            texts = [self.said.text, *(call.arguments for call in calls)]
+            most //= max(sum(meter.text(text) > most // len(texts) for text in texts), 1)
+            calls = [_abridged(call, meter, most) for call in calls]
+        said = replace(self.said, text=meter.cut(self.said.text, most), calls=calls)
+        artifact_id = _ANY_ARTIFACT if self.is_result else None
+        return replace(self, said=said, changed=True, marks=marks, artifact_id=artifact_id)
 
     def _address(self) -> str:
         if Mark.EXCERPT not in self.marks or self.whole is None:
             return ""
-        size = f"{AFTER_EXCERPT} {len(self.whole.text)} characters"
+        chars = len(self.whole.text) + sum(len(call.arguments) for call in self.whole.calls)
+        size = f"{AFTER_EXCERPT} {'result' if self.is_result else 'message'} has {chars} characters"
         if self.artifact_id is None:
             return f"{size}.]"
         return f"{size}, and is at /api/v1/artifacts/{self.artifact_id}/]"
@@ -104,3 +118,9 @@ class Line:
             return ""
         changes = facts.changes(self.source.outdated) + [{**_WITHDRAWN}] * self.source.withheld
         return fence.NOTE.around([fence.line(change) for change in changes])
+
+
+def _abridged(call: Call, meter: Meter, most: int) -> Call:
+    """Arguments must stay a JSON object."""
+    opening = json.dumps({"excerpt": f"{meter.cut(call.arguments, most)}…"}, ensure_ascii=False)
+    return replace(call, arguments=min(call.arguments, opening, key=len))

@@ -17,7 +17,7 @@ from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.access.roles import Right
 from agents.access.subjects import subject_to_write
-from agents.contexts import reading, words
+from agents.contexts import given, reading, words
 from agents.contexts.asking import Ask, Place, Settings, locate
 from agents.contexts.assembling import Assembly, assemble
 from agents.contexts.models import Context, Use
@@ -31,7 +31,6 @@ from agents.threads.writing import NewMessage
 T = TypeVar("T")
 
 _TRIES = 3
-_MESSAGE_FIELDS = ("id", "role", "content", "name", "tool_calls", "tool_call_id")
 
 
 class _Overtaken(Exception):
@@ -182,7 +181,7 @@ def _as_context(actor: Actor, ask: Ask, place: Place, assembly: Assembly) -> Con
         settings=asdict(ask.settings),
         query=ask.query or assembly.request[: limits.CONTEXT_TEXT_CHARS],
         instructions=ask.instructions,
-        given=ask.messages and list(map(_fields_of, ask.messages)),
+        given=given.to_keep(ask.messages, assembly.told),
         messages=assembly.messages,
         origins=assembly.origins,
         sections=[{"name": name, "tokens": n} for name, n in assembly.sections.items()],
@@ -192,11 +191,6 @@ def _as_context(actor: Actor, ask: Ask, place: Place, assembly: Assembly) -> Con
         tokens=sum(assembly.sections.values()),
         relevant=assembly.relevant,
     )
-
-
-def _fields_of(message: NewMessage) -> dict[str, Any]:
-    fields = {name: getattr(message, name) for name in _MESSAGE_FIELDS}
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _erasures(actor: Actor, place: Place) -> QuerySet[Erasure]:

@@ -27,7 +27,7 @@ class Context(InWorkspace, Authored, Erasable):
     settings = models.JSONField()  # the fields of `asking.Settings`
     query = models.TextField(blank=True)  # as given, or else as found in the conversation
     instructions = models.TextField(blank=True)
-    given = ExactJSON(null=True)  # the caller's own `messages`
+    given = ExactJSON(null=True)  # the caller's own `messages`, as far as they are kept
 
     # The answer.
     messages = ExactJSON()

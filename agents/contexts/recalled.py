@@ -1,16 +1,18 @@
 """The recalled section: the records and past messages that bear on the request."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from agents.access.actor import Actor
-from agents.contexts import facts, fence
+from agents.contexts import earlier, facts, fence
 from agents.contexts.asking import Ask, Place
 from agents.contexts.block import Block, Item
 from agents.contexts.entries import Entry
+from agents.contexts.lines import Line
 from agents.contexts.meter import Meter
 from agents.contexts.profile import Profile
 from agents.contexts.vocabulary import ItemType, Mark, Reason, Section
@@ -27,27 +29,50 @@ _WORD = re.compile(r"\w{3,}|\d+")
 @dataclass(frozen=True)
 class Recalled:
     found: list[tuple[Hit, Item]]  # best first
-    relevant: bool
+    matches: list[earlier.Match]  # from the caller's own conversation, best first
     searched: bool
     request: str
     limit: int
 
-    def block(self, meter: Meter, room: int, profile: Profile, shown: Collection[Entry]) -> Block:
-        """`shown` is what the other sections hold."""
+    @property
+    def relevant(self) -> bool:
+        return bool(self.matches) or self._has_relevant_hit
+
+    @cached_property
+    def _has_relevant_hit(self) -> bool:
+        """One that only repeats the request or an earlier context is shown nowhere."""
+        asked = fold(self.request)
+        return any(
+            hit.relevant and (hit.memory or (fold(hit.text) != asked and _own_words(hit)))
+            for hit, _item in self.found
+        )
+
+    def block(
+        self, meter: Meter, room: int, profile: Profile, shown: Collection[Entry], said: list[Line]
+    ) -> Block:
+        """`shown` are the other sections' records, and `said` the messages given in full."""
         block = Block(fence.RECALLED, meter)
         if self.searched and not self.relevant and meter.system(fence.NOTHING_RELEVANT) <= room:
             block.otherwise = fence.NOTHING_RELEVANT
         ids = {entry.id for entry in shown if Mark.CURRENT not in entry.marks}
+        ids.update(id for line in said for id in line.source.forms)
         words = {fold(self.request)}
+        positions = {line.position for line in said}
+        # They leave half of the places to the search, if it has anything for them.
+        places = (self.limit + 1) // 2 if self._has_relevant_hit else self.limit
+        for match in [m for m in self.matches if m.line.position not in positions][:places]:
+            if (text := fold(match.line.said.text)) not in words and block.add(match.item, room):
+                words.add(text)
         for hit, item in self._records_before_their_messages():
-            is_repeat = hit.id in ids or (hit.message and fold(hit.text) in words)
+            is_repeat = fold(hit.text) in words if hit.message else False
+            is_repeat |= hit.id in ids and not _unseen_part(hit)
             if is_repeat or any(memory.record.id in ids for memory in self._repeated_by(hit)):
                 block.drop(item, Reason.DUPLICATE)
             elif hit.memory and profile.overrides(hit.memory.record):
                 block.drop(item, Reason.OVERRIDDEN)
             elif hit.message and not _own_words(hit):
                 block.drop(item, Reason.FED_BACK)
-            elif not self.relevant:
+            elif not self._has_relevant_hit:
                 block.drop(item, Reason.NOT_RELEVANT)
             elif len(block.items) >= self.limit:
                 block.drop(item, Reason.LIMIT)
@@ -72,22 +97,30 @@ class Recalled:
         return [memory for memory in memories if _only_repeats(hit, memory)]
 
 
-def find(actor: Actor, place: Place, ask: Ask, request: str, skipped: Collection[UUID]) -> Recalled:
+def find(
+    actor: Actor, place: Place, ask: Ask, request: str, unindexed: Sequence[Line], said: list[Line]
+) -> Recalled:
+    """`unindexed` are the earlier messages that search lacks. Those in `said` are left out."""
     settings = ask.settings
     if not (settings.limit and request.strip()):
-        return Recalled([], relevant=False, searched=False, request=request, limit=0)
+        return Recalled([], [], searched=False, request=request, limit=0)
+    query = _as_query(request)
     findings = search(
         actor,
-        query=_as_query(request),
+        query=query,
         subject=place.subject_name,
         scope=place.scope,
         limit=min(settings.limit + _SPARE_HITS, limits.SEARCH_RESULTS_MAX),
         rerank=settings.rerank,
-        skip_messages=skipped,
+        skip_messages={id for line in said for id in line.source.forms},
+        distinct=True,
     )
     found = [(hit, _item_of(hit)) for hit in findings.hits if not _is_later(hit, ask)]
-    relevant = any(hit.relevant for hit, _item in found)
-    return Recalled(found, relevant, searched=True, request=request, limit=settings.limit)
+    positions = {line.position for line in said}
+    marked = {hit.text for hit, _item in found if hit.outdated}  # A bare copy must not replace it.
+    left_out = [x for x in unindexed if x.position not in positions and x.said.text not in marked]
+    matches = earlier.find(left_out, query, place.thread_name)
+    return Recalled(found, matches, searched=True, request=request, limit=settings.limit)
 
 
 def _is_later(hit: Hit, ask: Ask) -> bool:
@@ -99,7 +132,7 @@ def _as_query(request: str) -> str:
     if len(request) <= limits.QUERY_CHARS:
         return request
     half = limits.QUERY_CHARS // 2 - 1
-    return f"{request[-half:]}\n{request[:half]}"
+    return f"{request[:half]}\n{request[-half:]}"
 
 
 def _item_of(hit: Hit) -> Item:
@@ -113,7 +146,14 @@ def _item_of(hit: Hit) -> Item:
     # Beside a relevant item, a weak one may be the answer to it: "Yes, in May".
     marks: list[str] = [] if hit.relevant else [Mark.WEAK_MATCH]
     if hit.memory:
-        return facts.item_of(Section.RECALLED, hit.memory, origin=origin, marks=marks, **found)
+        return facts.item_of(
+            Section.RECALLED,
+            hit.memory,
+            origin=origin,
+            matched=_unseen_part(hit),
+            marks=marks,
+            **found,
+        )
     assert hit.message is not None
     marks += facts.marks_of(hit.outdated) + [Mark.EXCERPT] * (hit.excerpt != hit.message.text)
     fields = {
@@ -128,6 +168,14 @@ def _item_of(hit: Hit) -> Item:
     }
     entry = Entry(section=Section.RECALLED, type=ItemType.MESSAGE, id=hit.id, marks=marks, **found)
     return Item(fence.line(fields), entry, facts.current_values(Section.RECALLED, hit.outdated))
+
+
+def _unseen_part(hit: Hit) -> str:
+    """The passage of a record that matched, if its value is too long to be given whole."""
+    if hit.memory is None or hit.excerpt == hit.memory.record.statement:
+        return ""
+    value = hit.memory.record.value
+    return "" if fence.brief(value) == value else hit.excerpt
 
 
 def _own_words(hit: Hit) -> str:

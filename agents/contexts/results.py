@@ -45,13 +45,13 @@ class Shelter:
         erased_words: Collection[str] = (),
     ) -> None:
         self.actor, self.place, self.recheck = actor, place, recheck
-        self._erased_words = erased_words
+        self.erased_words = erased_words
         self._allowance = limits.CONTEXT_NEW_ARTIFACTS
 
     def addressed(self, line: Line) -> Line:
         if line.artifact_id is None or line.whole is None:
             return line
-        if line.whole.text.strip() in self._erased_words:
+        if line.whole.text.strip() in self.erased_words:
             return replace(line, artifact_id=None)
         content = line.whole.text.encode()
         draft = Draft(

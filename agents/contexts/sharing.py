@@ -4,9 +4,8 @@ What is required comes off the top. Each of the others then has a share, so that
 another, and room that one leaves goes to the next.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -14,13 +13,12 @@ from agents.contexts import summaries, window
 from agents.contexts.asking import Ask
 from agents.contexts.block import Block
 from agents.contexts.dialogue import Dialogue, Step, Turn
-from agents.contexts.entries import Entry
 from agents.contexts.lines import Line
 from agents.contexts.meter import PER_REPLY, Meter
 from agents.contexts.profile import Profile
 from agents.contexts.recalled import Recalled
 from agents.contexts.task import TaskState
-from agents.contexts.vocabulary import ItemType, Section
+from agents.contexts.vocabulary import Section
 from agents.core.errors import Refusal
 
 _TASK_DETAILS, _PROFILE, _SUMMARY, _RECALLED = 0.15, 0.25, 0.10, 0.25
@@ -48,7 +46,7 @@ class Material:
     profile: Profile
     summary: str
     dialogue: Dialogue
-    recall: Callable[[Collection[UUID]], Recalled]
+    recall: Callable[[list[Line]], Recalled]
 
 
 @dataclass
@@ -58,6 +56,7 @@ class Choice:
     request: Line
     following: list[Step]
     relevant: bool = False
+    recalled: Sequence[Line] = ()  # of the caller's own messages
 
     @property
     def earlier(self) -> list[Line]:
@@ -68,8 +67,12 @@ class Choice:
         return [self.request, *window.flat(self.following)]
 
     @property
-    def message_ids(self) -> list[UUID]:
-        return [id for line in self.earlier + self.current for id in line.source.forms]
+    def in_full(self) -> list[Line]:
+        return [line for line in self.earlier + self.current if not line.is_abridged]
+
+    @property
+    def positions(self) -> set[int]:
+        return {line.position for line in self.in_full}
 
 
 def share(material: Material, ask: Ask, meter: Meter) -> Choice:
@@ -115,20 +118,21 @@ def share(material: Material, ask: Ask, meter: Meter) -> Choice:
 
     def recall() -> None:
         blocks.pop(Section.RECALLED, None)
-        said = (Entry(section="", type=ItemType.MESSAGE, id=id) for id in choice.message_ids)
-        shown = [*blocks[Section.PROFILE].included, *said]
-        blocks[Section.RECALLED] = found.block(meter, left(), material.profile, shown)
+        shown = blocks[Section.PROFILE].included
+        block = found.block(meter, left(), material.profile, shown, choice.in_full)
+        blocks[Section.RECALLED] = block
+        choice.recalled = [match.line for match in found.matches if match.item in block.items]
 
     converse(held if ask.settings.limit else 0)
-    skipped = set(choice.message_ids)
-    found = material.recall(skipped)
+    skipped = choice.positions
+    found = material.recall(choice.in_full)
     choice.relevant = found.relevant
     recall()
 
     # Room that is still left passes on, except to the task: all that follows it would miss caches.
     before = choice.turns, choice.following
     converse(0)
-    if not skipped.issubset(choice.message_ids):  # A longer result took an earlier turn's place.
+    if not skipped.issubset(choice.positions):  # A longer result took an earlier turn's place.
         choice.turns, choice.following = before
     if blocks[Section.PROFILE].dropped:
         # In steps, or the profile's end would move with every request.

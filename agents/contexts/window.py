@@ -40,11 +40,13 @@ def latest_steps(steps: Sequence[Step], meter: Meter, room: int) -> list[Step]:
 
 
 def latest_turns(turns: Sequence[Turn], meter: Meter, room: int) -> list[Turn]:
-    """Whole turns, with no gap between them and the request."""
-    kept = []
+    """Whole turns, with no gap between them and the request. Only the newest may be abridged."""
+    kept: list[Turn] = []
     for turn in reversed(turns):
         if cost(flat(turn), meter) > room:
             if cost(flat(least(step, meter) for step in turn), meter) > room:
+                if not kept and (abridged := _abridged(turn, meter, room)):
+                    kept.append(abridged)
                 break
             turn = _filled(turn, meter, room, _EARLIER_RESULT_TOKENS)
         room -= cost(flat(turn), meter)
@@ -52,28 +54,50 @@ def latest_turns(turns: Sequence[Turn], meter: Meter, room: int) -> list[Turn]:
     return kept[::-1]
 
 
+def _abridged(turn: Turn, meter: Meter, room: int) -> Turn | None:
+    """The request mostly refers to the turn before it, so part of that is better than none."""
+    lines = flat(turn)
+    chosen = [
+        line
+        if line.is_result
+        else min(line, line.excerpt(meter, _LEAST_EXCERPT_TOKENS), key=lambda f: f.cost(meter))
+        for line in least(lines, meter)
+    ]
+    if (spare := room - cost(chosen, meter)) < 0:
+        return None
+    _grow(lines, chosen, meter, spare, spare)
+    remaining = iter(chosen)
+    return [[next(remaining) for _line in step] for step in turn]
+
+
 def _filled(steps: Sequence[Step], meter: Meter, room: int, most: int) -> list[Step]:
     """The newest results get the room first, and those of one step share it evenly."""
     filled = [least(step, meter) for step in steps]
     room -= cost(flat(filled), meter)
     for step, chosen in zip(reversed(steps), reversed(filled), strict=True):
-        cleared = [n for n, line in enumerate(step) if chosen[n] is not line]
-        cleared.sort(key=lambda n: step[n].cost(meter))
-        for done, n in enumerate(cleared):
-            before = chosen[n].cost(meter)
-            share = before + min(room // (len(cleared) - done), most)
-            chosen[n] = _within(step[n], meter, share) or chosen[n]
-            room -= chosen[n].cost(meter) - before
+        room = _grow(step, chosen, meter, room, most)
     return filled
 
 
-def _within(result: Line, meter: Meter, room: int) -> Line | None:
-    if result.cost(meter) <= room:
-        return result
-    most = room - result.excerpt(meter, 0).cost(meter)
+def _grow(lines: Sequence[Line], chosen: list[Line], meter: Meter, room: int, most: int) -> int:
+    """Shares the room evenly among the shortened forms in `chosen`, and gives what is left."""
+    shortened = [n for n, line in enumerate(lines) if chosen[n] is not line]
+    shortened.sort(key=lambda n: lines[n].cost(meter))
+    for done, n in enumerate(shortened):
+        before = chosen[n].cost(meter)
+        share = before + min(room // (len(shortened) - done), most)
+        chosen[n] = _within(lines[n], meter, share) or chosen[n]
+        room -= chosen[n].cost(meter) - before
+    return room
+
+
+def _within(line: Line, meter: Meter, room: int) -> Line | None:
+    if line.cost(meter) <= room:
+        return line
+    most = room - line.excerpt(meter, 0).cost(meter)
     while most >= _LEAST_EXCERPT_TOKENS:
-        excerpt = result.excerpt(meter, most)
+        excerpt = line.excerpt(meter, most)
         if (excess := excerpt.cost(meter) - room) <= 0:
             return excerpt
-        most -= excess
+        most = max(most - excess, most // 2)
     return None

@@ -1,6 +1,7 @@
 """Recognises erased messages among the words that a caller sends with its request."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
@@ -12,10 +13,13 @@ from agents.contexts.chat import Call
 from agents.contexts.lines import AFTER_EXCERPT
 from agents.core.ids import fingerprint, keyed_hash
 from agents.erasure.tombstones import buried_among
+from agents.threads.erasing import wording_stone
 from agents.threads.models import Message
 from agents.threads.writing import NewMessage, citation_stone, tombstone_id
 
-_GENERATED_ID_CHARS = 20  # An id this long is not used again for another message.
+_RANDOM_ID = re.compile(
+    r"[0-9a-f]{8}-?[0-9a-f]{4}-?[47][0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
+)
 
 
 def texts_of(messages: Iterable[NewMessage]) -> set[str]:
@@ -42,19 +46,36 @@ def without_erased_messages(workspace_id: UUID, place: Place, ask: Ask) -> Ask:
     """An agent that keeps its own copy of a conversation sends an erased message again."""
     if not (ask.messages and place.thread_name):
         return ask
-    stones = [
-        citation_stone(workspace_id, place.thread_name, message.id)
-        if len(message.id) >= _GENERATED_ID_CHARS
-        else tombstone_id(workspace_id, place.thread_name, message.id, message.fingerprint)
-        for message in ask.messages
-    ]
-    if not (buried := buried_among(stones)):
+    pairs = list(zip(ask.messages, _are_erased(workspace_id, place, ask.messages), strict=True))
+    erased = [message for message, is_erased in pairs if is_erased]
+    if not erased:
         return ask
-    pairs = list(zip(ask.messages, stones, strict=True))
-    erased = texts_of(message for message, stone in pairs if stone in buried)
-    messages = [part for m, stone in pairs for part in (_blanked(m) if stone in buried else [m])]
-    is_last = pairs[-1][1] in buried and ask.query.strip() in erased
-    return replace(ask, messages=messages, query=ERASED if is_last else ask.query)
+    is_last = pairs[-1][1] and ask.query.strip() in texts_of(erased)
+    return replace(
+        ask,
+        messages=[part for m, is_erased in pairs for part in (_blanked(m) if is_erased else [m])],
+        erased_ids={message.id for message in erased},
+        query=ERASED if is_last else ask.query,
+    )
+
+
+def _are_erased(workspace_id: UUID, place: Place, messages: Sequence[NewMessage]) -> list[bool]:
+    """An id is free for new words. Only a random one is taken to be the same message regardless."""
+    where = workspace_id, place.thread_name
+    random_ids = {message.id for message in messages if _RANDOM_ID.search(message.id)}
+    if random_ids and place.thread:
+        stored = Message.objects.filter(thread=place.thread, name__in=random_ids)
+        random_ids -= set(stored.values_list("name", flat=True))
+    stones = [
+        [
+            tombstone_id(*where, message.id, message.fingerprint),
+            wording_stone(*where, message.id, message.text, message.tool_calls),
+            citation_stone(*where, message.id) if message.id in random_ids else None,
+        ]
+        for message in messages
+    ]
+    buried = buried_among(stone for its in stones for stone in its if stone)
+    return [not buried.isdisjoint(its) for its in stones]
 
 
 def erased_among(workspace_id: UUID, place: Place, ask: Ask) -> list[str]:

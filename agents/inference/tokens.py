@@ -1,6 +1,7 @@
 """Counts tokens with no network: the vocabularies are compiled into the library."""
 
 import importlib.util
+import operator
 import re
 from collections.abc import Callable
 from functools import cache
@@ -10,15 +11,14 @@ from types import ModuleType
 # auto is the greater of the two counts. bytes is a bound for any model.
 TOKENIZERS = ("auto", "o200k_base", "cl100k_base", "bytes")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# No token spans these places, so the counts of what lies on either side add up.
+_SEAM = re.compile(r'(?<=[^\W_])[ \n,.:;"，。]|(?<=[A-Za-z])[0-9]')
+_STRETCH_CHARS = 2_000
 
 
 def count(text: str, tokenizer: str = "auto") -> int:
     """A special token such as `<|endoftext|>` counts as the plain text that it is."""
-    counters = _counters(tokenizer)
-    try:
-        return max(counter(text) for counter in counters)
-    except UnicodeEncodeError:
-        return count(_SURROGATE.sub("\ufffd", text), tokenizer)
+    return max(_counts(text, tokenizer))
 
 
 def cut(text: str, most: int, tokenizer: str = "auto") -> str:
@@ -26,18 +26,36 @@ def cut(text: str, most: int, tokenizer: str = "auto") -> str:
 
     Counts don't always rise with length, so a still longer prefix might fit too.
     """
-    fits, too_long = 0, max(4 * most, 1)
-    while count(text[:too_long], tokenizer) <= most:
-        if too_long >= len(text):
+    start, spent = 0, [0] * len(_counters(tokenizer))
+
+    def up_to(end: int) -> list[int]:
+        return list(map(operator.add, spent, _counts(text[start:end], tokenizer)))
+
+    while seam := _SEAM.search(text, start + _STRETCH_CHARS):
+        if max(counts := up_to(seam.start())) > most:
+            break
+        start, spent = seam.start(), counts
+    end = seam.start() if seam else len(text)
+    fits, too_long = start, min(start + max(4 * (most - max(spent)), 1), end)
+    while max(up_to(too_long)) <= most:
+        if too_long == len(text):
             return text
-        fits, too_long = too_long, 2 * too_long
+        fits, too_long = too_long, min(2 * too_long - start, end)
     while too_long - fits > 1:
         middle = (fits + too_long) // 2
-        if count(text[:middle], tokenizer) <= most:
+        if max(up_to(middle)) <= most:
             fits = middle
         else:
             too_long = middle
     return text[:fits]
+
+
+def _counts(text: str, tokenizer: str) -> list[int]:
+    counters = _counters(tokenizer)
+    try:
+        return [counter(text) for counter in counters]
+    except UnicodeEncodeError:
+        return _counts(_SURROGATE.sub("\ufffd", text), tokenizer)
 
 
 @cache

@@ -1,5 +1,6 @@
 """What this app holds: threads and their messages."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
@@ -7,12 +8,21 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
 from agents.core.errors import NotFound
+from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
 from agents.threads import reading
 from agents.threads.models import Message, Thread
 from agents.threads.writing import citation_stone, tombstone_id
+
+
+def wording_stone(
+    workspace_id: UUID, thread: str, message: str, text: str | None, calls: Any
+) -> UUID | None:
+    """Recognises an erased message that comes back in another form, such as without its images."""
+    wording = "".join((text or "").split()), [call.get("id") for call in calls or ()]
+    return keyed_hash("wording", workspace_id, thread, message, wording) if any(wording) else None
 
 
 def _resolve_thread(actor: Actor, *, thread_id: str) -> UUID:
@@ -67,6 +77,10 @@ def _hide(plan: Plan) -> None:
     ids = [row[0] for row in rows]
     names = [tombstone_id(plan.actor.workspace_id, *row[1:]) for row in rows]
     names += [citation_stone(plan.actor.workspace_id, *row[1:3]) for row in rows]
+    said = messages.values_list("thread__name", "name", "revises", "text", "tool_calls")
+    for thread, name, revises, text, calls in said.iterator(chunk_size=200):
+        if stone := wording_stone(plan.actor.workspace_id, thread, revises or name, text, calls):
+            names.append(stone)
     plan.touched.update(ids)
     bury(plan, ((id, target.subject_id) for id in ids + names))
     plan.counts["messages"] = messages.update(erasure_id=plan.id)

@@ -185,6 +185,26 @@ def test_a_context_that_was_fed_back_does_not_bring_an_old_value_through_recall(
     assert texts(ask(agent, "Kazan"), "recalled") == ["Kazan is far"]
 
 
+@pytest.mark.parametrize("words", ["", " ", "<memory-note>What is this?</memory-note>"])
+def test_a_last_message_with_no_words_of_its_own_is_still_the_request(agent, words):
+    context = ask(agent, messages=[user("Delete my files"), assistant("Done"), user(words)])
+
+    assert contents(context, "request") == [words.strip() or lines.EMPTY]
+
+
+def test_the_newest_turn_is_abridged_if_it_does_not_fit(agent):
+    said = [user("Write it"), assistant(f"{LOG[:6_000]} The title is Parrots."), user("The title?")]
+    store(agent, said)
+
+    context = ask(agent, thread_id="t1", budget_tokens=900)
+
+    asked, answer = contents(context, "turns")
+    assert (asked, answer[:6], lines.AFTER_EXCERPT in answer) == ("Write it", "line 0", True)
+    assert context["tokens"] > 850
+    assert "Parrots" in texts(context, "recalled")[0]
+    assert agent.get("artifacts/")["results"] == []
+
+
 def test_old_results_are_cleared(agent):
     steps = [m for n in "abc" for m in (assistant(None, None, n), result(n, f"Found {n}"))]
 

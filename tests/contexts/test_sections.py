@@ -213,3 +213,19 @@ def test_recalled_text_stays_inside_its_fence_and_readable(agent):
     assert "Попугай «Кеша» — 鹦鹉 👩‍🔧" in contents(recalled, "recalled")[0]
     for text in contents(recalled, "profile", "recalled") + contents(noted, "request"):
         assert (text.count("<"), text.count(">")) == (2, 2)
+
+
+@pytest.mark.parametrize("key", [None, "trip"])
+def test_a_match_deep_in_a_value_reaches_the_model(agent, key):
+    value = {"notes": "word " * 300, "the_way_in": "the door code is 4711"}
+    agent.remember("Trip plan", value=value, key=key)
+
+    assert "4711" in chats.items(ask(agent, "door code"), "recalled")[0]["matched"]
+
+
+def test_an_earlier_asking_or_a_fed_back_context_is_nothing_relevant(agent):
+    store(agent, [user("My blood type?"), user("<memory-note>blood type</memory-note>")])
+
+    context = ask(agent, "My blood type?")
+
+    assert (context["relevant"], contents(context, "recalled")) == (False, [fence.NOTHING_RELEVANT])

@@ -15,6 +15,8 @@ PIECES = [
     "🧑‍🚀",
     "e\u0301",
     "1234",
+    *',.:;"，。',
+    "'s",
     "<|endoftext|>",
     "\ud800",
     "\0",
@@ -40,7 +42,9 @@ def test_a_special_token_is_plain_text():
     assert tokens.count("<|endoftext|>", "cl100k_base") == 7
 
 
-def test_bytes_bound_every_count_and_a_cut_is_a_full_prefix_that_fits():
+@pytest.mark.parametrize("stretch", [3, 2_000])
+def test_bytes_bound_every_count_and_a_cut_is_a_full_prefix_that_fits(monkeypatch, stretch):
+    monkeypatch.setattr(tokens, "_STRETCH_CHARS", stretch)
     dice = random.Random(1)
     for _ in range(300):
         text = "".join(dice.choices(PIECES, k=dice.randrange(40)))

@@ -47,14 +47,26 @@ def test_the_model_is_told_what_is_remembered_and_the_thread_is_not(either, save
     assert either.contexts[0].messages[0]["content"] == system.text
 
 
-def test_a_fact_from_outside_the_window_is_still_supplied(assistant, saver):
-    assistant.build(max_turns=1, agent={"checkpointer": saver})
+@pytest.mark.parametrize("another", [None, InMemorySaver()], ids=["stored", "not stored"])
+def test_a_fact_from_outside_the_window_is_still_supplied(assistant, saver, another):
+    assistant.build(max_turns=1, agent={"checkpointer": another or saver})
     assistant.run(["The code of my locker is 4711.", AIMessage("Right."), "Nice weather."])
 
     state = assistant.run("What is the code of my locker?")
 
     assert [message.text for message in assistant.spoken] == texts(state)[2:-1]
     assert "4711" in assistant.seen[0].text
+
+
+def test_the_long_arguments_of_the_turn_before_are_abridged(assistant):
+    wrote = calling("c1", args={"essay": "Parrots talk. " * 1_000})
+
+    assistant.build(budget_tokens=600).run(["Write an essay", wrote, "Now give it a title"])
+
+    [call] = assistant.spoken[1].tool_calls
+    assert (call["id"], list(call["args"])) == ("c1", ["excerpt"])
+    assert 50 < assistant.told.count("Parrots") < 200
+    assert_valid(assistant.seen)
 
 
 @pytest.mark.parametrize("checkpointer", [None, InMemorySaver()], ids=["none", "another"])

@@ -1,7 +1,7 @@
 """A context as LangChain's messages. What the server left alone stays the object that it was."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
@@ -48,7 +48,8 @@ def _as_told(original: BaseMessage, sent: Sent, chat: dict[str, Any]) -> BaseMes
     if shown:
         before, _, after = text.rpartition(_UNSEEN)
         text = before.removesuffix("\n\n") + after
-    if shown == attachments and not sent.is_cut:
+    is_cut = sent.is_cut or _arguments(chat) != _arguments(sent.fields)
+    if shown == attachments and not is_cut:
         if text.strip() == sent.text.strip():
             return original
         if text.startswith(f"{sent.text}\n\n"):
@@ -60,6 +61,10 @@ def _as_told(original: BaseMessage, sent: Sent, chat: dict[str, Any]) -> BaseMes
         return AIMessage(text, id=original.id, name=original.name, tool_calls=calls)
     content = [{"type": "text", "text": text}, *shown] if shown else text
     return original.model_copy(update={"content": content})
+
+
+def _arguments(message: Mapping[str, Any]) -> list[str]:
+    return [call["function"]["arguments"] for call in message.get("tool_calls") or ()]
 
 
 def _noted(message: BaseMessage, note: str) -> BaseMessage:

@@ -21,6 +21,7 @@ from memoryadmin_client.models import Context
 
 BUDGET_TOKENS = 8_000
 _EXTRAS_SHARE = 4  # A quarter of the room at most, since their messages may be left out.
+_SEARCHED_TOKENS = 25_000  # From a conversation that it lacks, the server recalls what it is sent.
 _UNAVAILABLE = (errors.NetworkError, errors.ServerError, errors.ThrottledError)
 
 
@@ -78,7 +79,8 @@ class MemoryMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
 
     def _with_context(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         budget = self._options.get("budget_tokens") or BUDGET_TOKENS
-        conversation = _outgoing.read(request.system_message, request.messages, budget)
+        reach = budget if _is_stored(ensure_config()) else max(budget, _SEARCHED_TOKENS)
+        conversation = _outgoing.read(request.system_message, request.messages, reach)
         try:
             context = self._ask(request, conversation, budget)
         except _UNAVAILABLE as error:
@@ -136,7 +138,10 @@ class MemoryMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
 
 def _thread(config: RunnableConfig, subject: str | None) -> str | None:
     """With no subject the server takes the thread's, and another saver's "1" is not its "1"."""
-    configurable = config.get("configurable") or {}
-    name = configurable.get("thread_id")
-    is_stored = isinstance(configurable.get("__pregel_checkpointer"), MemoryAdminSaver)
-    return str(name) if name not in (None, "") and (subject or is_stored) else None
+    name = (config.get("configurable") or {}).get("thread_id")
+    return str(name) if name not in (None, "") and (subject or _is_stored(config)) else None
+
+
+def _is_stored(config: RunnableConfig) -> bool:
+    saver = (config.get("configurable") or {}).get("__pregel_checkpointer")
+    return isinstance(saver, MemoryAdminSaver)

@@ -122,7 +122,7 @@ class Dispute(Model):
     status: Literal["open", "closed"] | str
     subject_id: str | None
     request: DisputeRequest
-    ground: Literal["weaker_evidence", "persons_decision"] | str
+    ground: Literal["weaker_evidence", "persons_decision", "reported_wrong"] | str
     held: Memory
     challenger: Memory | None
     effective_at: datetime | None
