@@ -72,7 +72,7 @@ def main() -> None:
 def store(client: Client, histories: list[History]) -> None:
     for history in histories:
         for thread, messages in history.threads.items():
-            client.messages.add(thread, messages, subject_id=history.subject_id)
+            client.messages.add(thread, messages, subject_id=history.subject_id, consolidate=False)
     while (status := client.status()).jobs.pending or status.embedder == "loading":
         time.sleep(2)
     print(f"{sum(len(history.turns) for history in histories):,} turns; embedder {status.embedder}")
