@@ -12,6 +12,7 @@ class Language:
     irregular: str
     oneself: str
     assistant: str
+    either: str
     past: str
     months: list[str]
     seasons: list[str]

@@ -40,7 +40,8 @@ def read(query: str, today: date) -> Question:
     if any(re.search(language.assistant, folded) for language in languages()):
         of_user = False
     elif any(re.search(language.oneself, folded) for language in languages()):
-        of_user = True
+        is_open = any(re.search(language.either, folded) for language in languages())
+        of_user = None if is_open else True
     periods = dates.named_in(query, today)
     if periods and not _is_about_the_past(folded):
         # "What shall I cook today?" does not ask for what was said today.

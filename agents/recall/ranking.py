@@ -25,12 +25,12 @@ NEIGHBOURS = {1: 0.45, -1: 0.2, 2: 0.15, -2: 0.1}  # by turns back: an answer fo
 THREAD = 0.6
 RECORD = 0.5  # A record has no neighbours, and is more to the point than its message.
 QUESTION = 0.7  # A turn that only asks is most like the query, and holds no answer.
-SPEAKER_NAMED, SPEAKER_IMPLIED = 5.0, 2.5
+SPEAKER = 5.0
 DATE = 8.0
 DAYS_BEFORE, DAYS_AFTER = 2, 7  # how the date's pull fades: things are mostly told afterwards
 LINKS, LINK_SOURCES, LINK_TERMS = 1.5, 3, 10
 LINKS_MOST = 2.0  # A near copy of a good turn shares all its words, and is no lead.
-LENGTH = 0.5  # The best of many passages is good by chance.
+LENGTH = 1.0  # The best of many passages is good by chance.
 
 # A few cosines say little of their spread, so so many typical ones are counted with them.
 _TYPICAL, _TYPICAL_MEAN, _TYPICAL_SPREAD = 10, 0.1, 0.12
@@ -91,8 +91,7 @@ def rank(corpus: Corpus, question: Question, *, count: int) -> list[Ranked]:
         "neighbours": _total(share * turns.earlier(own, n) for n, share in NEIGHBOURS.items()),
         "thread": THREAD * turns.best_nearby(own - unanswering) * ~turns.is_record,
         "record": (THREAD + RECORD) * own * turns.is_record,
-        "speaker": _speaker(turns, question, spoke, match.mentions[best] > 0)
-        * ~corpus.only_asks[best],
+        "speaker": _speaker(turns, question, spoke, match.mentions[best] > 0, own - unanswering),
         "date": DATE * timely,
     }
     # A named date counts as one more word, which the turns of that date have.
@@ -140,12 +139,15 @@ def _standardised(similarity: Floats) -> Floats:
     return np.where(np.isnan(similarity), 0.0, (similarity - mean) / np.sqrt(variance))
 
 
-def _speaker(turns: Turns, question: Question, spoke: Flags, mentions: Flags) -> Floats:
+def _speaker(
+    turns: Turns, question: Question, spoke: Flags, mentions: Flags, own: Floats
+) -> Floats:
     """A record counts as the user's own words, and as those of anyone whom it names."""
     if spoke.any():
         records = turns.is_record & (mentions | turns.by_user[spoke].any())
-        return np.where(spoke | records, SPEAKER_NAMED, 0.0)
-    return np.where(turns.by_user == question.of_user, SPEAKER_IMPLIED, 0.0)
+        return np.where(spoke | records, SPEAKER, 0.0)
+    # Nearly every question says "I", so that at most doubles what a turn has earned by itself.
+    return np.where(turns.by_user == question.of_user, np.minimum(own, SPEAKER), 0.0)
 
 
 def _timeliness(turns: Turns, question: Question) -> Floats:
