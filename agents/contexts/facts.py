@@ -115,8 +115,9 @@ def _claim(record: Record, *, briefly: bool = False) -> dict[str, object]:
 
 
 def _source(record: Record) -> dict[str, object]:
-    source = {"source": _SOURCES[record.evidence_kind], "date": day(record.valid_from)}
-    return {**source, "until": day(record.valid_to)} if record.valid_to else {**source}
+    dates = {"date": record.valid_from, "until": record.valid_to, "corrected": record.corrected_at}
+    days = {name: day(moment) for name, moment in dates.items() if moment}
+    return {"source": _SOURCES[record.evidence_kind], **days}
 
 
 def _is_old(memory: Memory, now: datetime) -> bool:

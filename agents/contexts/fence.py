@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 
 from agents.core import limits
@@ -52,6 +53,14 @@ NOTHING_RELEVANT = (
 )
 _FENCES = (TASK, PROFILE, RECALLED, SUMMARY, NOTE)
 _TAG = re.compile(rf"<(?=[\s/]{{0,9}}(?:{'|'.join(f.tag for f in _FENCES)})\b)", re.IGNORECASE)
+_TODAY = re.compile(
+    rf"Today is \d{{4}}-\d\d-\d\d\. (?={re.escape(RECALLED.heading)}|{re.escape(NOTHING_RELEVANT)})"
+)
+
+
+def dated(opening: str, today: date) -> str:
+    """For the recalled section alone: those before it must stay the same from day to day."""
+    return f"Today is {today.isoformat()}. {opening}"
 
 
 def line(fields: Mapping[str, object]) -> str:
@@ -70,7 +79,7 @@ def without_fences(text: str) -> str:
     """A message without any context that was fed back into it, or that it imitates."""
     if NOTHING_RELEVANT not in text and not _TAG.search(text):
         return text
-    cleaned = text.replace(NOTHING_RELEVANT, "")
+    cleaned = _TODAY.sub("", text).replace(NOTHING_RELEVANT, "")
     for fence in _FENCES:
         first, *rest = cleaned.replace(f"{fence.heading} {_DATA}\n", "").split(f"<{fence.tag}>")
         ends = (part.partition(f"</{fence.tag}>") for part in rest)

@@ -1,14 +1,17 @@
 """The contexts that an actor may see, and where a record was used. A member sees none."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
+from agents.contexts import hearsay
 from agents.contexts.models import Context, Use
 from agents.erasure.tombstones import why_missing
-from agents.memory.models import Version
+from agents.memory.models import Evidence, Record, Version
+from agents.memory.reading import visible_records
 from agents.memory.vocabulary import Act, Standing
 
 CORRECTED, RETRACTED = "corrected", "retracted"
@@ -26,6 +29,7 @@ def list_contexts(
     """Newest first, each with `outdated`: whether it used a value since corrected or retracted.
 
     With `memory_id`, that is said of this record alone, and each has `used_version` and `verdict`.
+    Both are None for one that had the wrong value only in the message that the record cites.
     """
     contexts = _visible(actor).defer(*_BULKY)
     if subject is not None:
@@ -33,13 +37,15 @@ def list_contexts(
     if thread is not None:
         contexts = contexts.filter(thread_name=thread)
     uses = _of_records().filter(context=OuterRef("id"))
+    claims = hearsay.wrong_claims()
     if memory_id:
-        uses = uses.filter(target_id=memory_id)
+        uses, claims = uses.filter(target_id=memory_id), claims.filter(record=memory_id)
         users = Use.objects.filter(target_id=memory_id, record__isnull=False).values("context")
-        contexts = contexts.filter(id__in=users).annotate(
+        contexts = contexts.filter(id__in=users.union(_hearers(claims))).annotate(
             used_version=Subquery(uses.values("version")), verdict=Subquery(uses.values("verdict"))
         )
-    contexts = contexts.annotate(outdated=Exists(uses.exclude(Q(since=""))))
+    heard = hearsay.uses_with(claims).filter(context=OuterRef("id"))
+    contexts = contexts.annotate(outdated=Exists(uses.exclude(Q(since=""))) | Exists(heard))
     return contexts if outdated is None else contexts.filter(outdated=outdated)
 
 
@@ -62,6 +68,27 @@ def records_used_by(actor: Actor, context_id: UUID) -> QuerySet[Use]:
     """As `uses_of_record` gives them, each with its `record` as that is now."""
     uses = _visible_uses(actor).filter(context_id=context_id).select_related("record__subject")
     return uses.defer("record__keywords").order_by("id")
+
+
+def count_misled(actor: Actor, old: Record) -> int:
+    """The contexts that had the value that `old` has, if that is now known to be wrong."""
+    uses = _of_records().filter(target_id=old.id, fingerprint=old.fingerprint, wording=old.wording)
+    claims = hearsay.wrong_claims().filter(record=old, fingerprint=old.fingerprint)
+    users = uses.exclude(Q(since="")).values("context")
+    return _visible(actor).filter(id__in=users.union(_hearers(claims))).count()
+
+
+def wrong_claims_in(actor: Actor, context: Context) -> QuerySet[Evidence]:
+    """Those of its messages, given with no mark. Each has its `record` as that is now."""
+    said = Use.objects.filter(context=context).values("target_id")
+    claims = hearsay.wrong_claims().filter(message__in=said, record__in=visible_records(actor))
+    plain = claims.filter(Q(plain_until__gt=context.created_at))
+    return plain.select_related("record").order_by("id")
+
+
+def _hearers(claims: QuerySet[Evidence]) -> QuerySet[Use, Any]:
+    uses = hearsay.uses_with(claims).filter(target_id__in=claims.values("message"))
+    return uses.values("context")
 
 
 def _visible(actor: Actor) -> QuerySet[Context]:

@@ -1,11 +1,14 @@
 """The recalled section: the records and past messages that bear on the request."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 from uuid import UUID
+
+from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.contexts import earlier, facts, fence
@@ -22,6 +25,8 @@ from agents.memory.describe import Memory
 from agents.recall.search import Hit, search
 
 _SPARE_HITS = 10  # for those that turn out to be duplicates
+_WEAK_SHARE = 0.5  # of the best score, which a weak hit must reach
+_PROFILE_FIRST = 3  # items, which come before any weak hit
 _STEM_CHARS = 4
 _WORD = re.compile(r"\w{3,}|\d+")
 
@@ -33,6 +38,7 @@ class Recalled:
     searched: bool
     request: str
     limit: int
+    today: date = field(default_factory=lambda: timezone.now().date())
 
     @property
     def relevant(self) -> bool:
@@ -48,13 +54,16 @@ class Recalled:
         )
 
     def block(
-        self, meter: Meter, room: int, profile: Profile, shown: Collection[Entry], said: list[Line]
+        self, meter: Meter, room: int, profile: Profile, shown: Block, said: list[Line]
     ) -> Block:
-        """`shown` are the other sections' records, and `said` the messages given in full."""
-        block = Block(fence.RECALLED, meter)
-        if self.searched and not self.relevant and meter.system(fence.NOTHING_RELEVANT) <= room:
-            block.otherwise = fence.NOTHING_RELEVANT
-        ids = {entry.id for entry in shown if Mark.CURRENT not in entry.marks}
+        """`shown` is what fits of the profile, and `said` are the messages given in full."""
+        heading = fence.dated(fence.RECALLED.heading, self.today)
+        block = Block(replace(fence.RECALLED, heading=heading), meter)
+        nothing = fence.dated(fence.NOTHING_RELEVANT, self.today)
+        if self.searched and not self.relevant and meter.system(nothing) <= room:
+            block.otherwise = nothing
+        is_tight = len(shown.items) < min(len(profile.items), _PROFILE_FIRST)
+        ids = {entry.id for entry in shown.included if Mark.CURRENT not in entry.marks}
         ids.update(id for line in said for id in line.source.forms)
         words = {fold(self.request)}
         positions = {line.position for line in said}
@@ -72,8 +81,10 @@ class Recalled:
                 block.drop(item, Reason.OVERRIDDEN)
             elif hit.message and not _own_words(hit):
                 block.drop(item, Reason.FED_BACK)
-            elif not self._has_relevant_hit:
+            elif not (self._has_relevant_hit and self._is_worth_giving(hit)):
                 block.drop(item, Reason.NOT_RELEVANT)
+            elif is_tight and not hit.relevant:
+                block.drop(item, Reason.BUDGET)
             elif len(block.items) >= self.limit:
                 block.drop(item, Reason.LIMIT)
             elif block.add(item, room):
@@ -81,6 +92,13 @@ class Recalled:
                 words.add(fold(hit.text))
         block.settle(room)
         return block
+
+    def _is_worth_giving(self, hit: Hit) -> bool:
+        """Next to a relevant message, a weak one may be the answer to it: "Yes, in May"."""
+        hits = [other for other, _item in self.found]
+        if hit.relevant or hit.score >= _WEAK_SHARE * max(other.score for other in hits):
+            return True
+        return any(other.relevant and _are_adjacent(hit, other) for other in hits)
 
     def _records_before_their_messages(self) -> list[tuple[Hit, Item]]:
         """A record says it better than the message that only repeats it, so it takes that place."""
@@ -123,6 +141,12 @@ def find(
     return Recalled(found, matches, searched=True, request=request, limit=settings.limit)
 
 
+def _are_adjacent(one: Hit, other: Hit) -> bool:
+    if not (one.message and other.message) or one.thread_id != other.thread_id:
+        return False
+    return abs(one.message.position - other.message.position) == 1
+
+
 def _is_later(hit: Hit, ask: Ask) -> bool:
     return bool(ask.asked_at and hit.message and hit.message.received_at > ask.asked_at)
 
@@ -143,7 +167,6 @@ def _item_of(hit: Hit) -> Item:
         "score": hit.score,
         "signals": hit.signals,
     }
-    # Beside a relevant item, a weak one may be the answer to it: "Yes, in May".
     marks: list[str] = [] if hit.relevant else [Mark.WEAK_MATCH]
     if hit.memory:
         return facts.item_of(

@@ -126,7 +126,9 @@ class _Described(Shape):
 
 
 class ListedContext(_Described):
-    used_version = serializers.IntegerField(allow_null=True, help_text="Of the `memory_id`.")
+    used_version = serializers.IntegerField(
+        allow_null=True, help_text="Of the `memory_id`. Null if only its source message was given."
+    )
     verdict = OrNull(help_text="The feedback on the `memory_id`.")
 
 

@@ -35,7 +35,11 @@ class BudgetTooSmall(Refusal):
             "The instructions, the task's state and the request need %(needed)d tokens. "
             "The budget less the reserve is %(room)d."
         )
-        super().__init__(detail % {"needed": needed, "room": room}, field="budget_tokens")
+        detail, field = detail % {"needed": needed, "room": max(room, 0)}, "budget_tokens"
+        if room <= 0:
+            self.status, field = 400, "reserve_tokens"
+            detail = f"{_('The reserve must be less than the budget.')} {detail}"
+        super().__init__(detail, field=field)
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ def share(material: Material, ask: Ask, meter: Meter) -> Choice:
 
     def recall() -> None:
         blocks.pop(Section.RECALLED, None)
-        shown = blocks[Section.PROFILE].included
+        shown = blocks[Section.PROFILE]
         block = found.block(meter, left(), material.profile, shown, choice.in_full)
         blocks[Section.RECALLED] = block
         choice.recalled = [match.line for match in found.matches if match.item in block.items]

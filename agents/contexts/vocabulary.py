@@ -49,7 +49,7 @@ class Reason(models.TextChoices):
     BUDGET = "budget", pgettext_lazy("context", "No room in the budget")
     MAX_TURNS = "max_turns", pgettext_lazy("context", "Older than the turns asked for")
     LIMIT = "limit", pgettext_lazy("context", "Enough better matches were found")
-    NOT_RELEVANT = "not_relevant", pgettext_lazy("context", "Nothing that was found is relevant")
+    NOT_RELEVANT = "not_relevant", pgettext_lazy("context", "Too weak a match")
     DUPLICATE = "duplicate", pgettext_lazy("context", "Repeats something that is included")
     OVERRIDDEN = "overridden", pgettext_lazy("context", "A more specific value applies")
     SYSTEM_MESSAGE = "system_message", pgettext_lazy("context", "An earlier system message")

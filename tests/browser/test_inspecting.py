@@ -25,7 +25,7 @@ def test_a_search_is_made_by_keyboard_and_lives_in_the_url(agent, visit, subject
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.type("cats")
-    expect(page.get_by_text("Nothing relevant")).to_be_visible()
+    expect(page.get_by_text("Nothing relevant is in the shared memories")).to_be_visible()
     page.get_by_role("link", name=subject).click()
 
     expect(page.locator("mark")).to_have_text("cat")
@@ -44,7 +44,8 @@ def test_a_fact_is_corrected_in_the_inspector_and_the_next_context_has_it(agent,
     page.get_by_role("link", name="That's wrong").click()
     page.get_by_label("What is right?").fill("Has a cat called Biscuit")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("1 earlier context had the old value.")).to_be_visible()
+    expect(page.get_by_role("link", name="1 earlier context had the old value.")).to_be_visible()
+    expect(page.locator(".toast")).to_be_in_viewport(ratio=1)
     expect(page.locator("#part-recalled")).to_contain_text("Since corrected")
     faults += faults_of(page)
 

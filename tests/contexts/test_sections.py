@@ -95,6 +95,44 @@ def test_required_parts_that_cannot_fit_are_refused_with_what_they_need(agent):
     agent.post("contexts/", 422, budget_tokens=needed + 49, **body)
 
 
+@pytest.mark.parametrize("reserve", [100, 101])
+def test_a_reserve_that_takes_the_whole_budget_is_refused(agent, reserve):
+    refusal = agent.post("contexts/", 400, query="Hi", budget_tokens=100, reserve_tokens=reserve)
+
+    assert [error["field"] for error in refusal["errors"]] == ["reserve_tokens"]
+
+
+def test_a_weak_match_is_given_only_next_to_a_relevant_one_and_after_the_profile(agent):
+    store(
+        agent, [user("I booked winter violin lessons downtown."), chats.assistant("Good, in May.")]
+    )
+    agent.say("A cold winter.", id="far", thread="t2")
+    for n in range(3):
+        agent.remember(f"Setting {n} is " + "long " * 10, key=f"k{n}", value=n)
+    query = "winter violin lessons downtown"
+
+    roomy, tight = ask(agent, query), ask(agent, query, budget_tokens=300)
+
+    assert [item.get("marks") for item in items(roomy, "recalled")] == [None, ["weak_match"]]
+    assert chats.reasons(roomy) == {"far": "not_relevant"}
+    assert texts(tight, "recalled") == ["I booked winter violin lessons downtown."]
+    assert items(tight, "profile")
+
+
+def test_the_model_is_told_the_date_and_when_a_record_was_corrected(agent, clock):
+    parrot = agent.remember("Owns a parrot")
+    clock.advance(days=2)
+    agent.act("correct", parrot, statement="Owns a grey parrot")
+    clock.advance(days=2)
+
+    context = ask(agent, "My parrot?")
+
+    (text,), (item,) = contents(context, "recalled"), items(context, "recalled")
+    assert text.startswith("Today is 2026-06-05. ")
+    assert (item["date"], item["corrected"]) == ("2026-06-01", "2026-06-03")
+    assert fence.without_fences(f"Today is 2026-06-05. Hi\n{text}") == "Today is 2026-06-05. Hi"
+
+
 def test_neither_a_long_thread_nor_a_large_profile_starves_recall_and_spare_room_passes_on(agent):
     for n in range(12):
         agent.remember(f"Setting {n} is " + "long " * 40, key=f"k{n}", value=n)
@@ -111,12 +149,12 @@ def test_neither_a_long_thread_nor_a_large_profile_starves_recall_and_spare_room
     assert set(chats.reasons(crowded).values()) == {"budget"}
 
 
-def test_when_nothing_is_relevant_the_model_is_told_so(agent):
+def test_when_nothing_is_relevant_the_model_is_told_so(agent, clock):
     agent.remember("Owns a parrot")
 
     context = ask(agent, "Which violin?")
 
-    assert contents(context, "recalled") == [fence.NOTHING_RELEVANT]
+    assert contents(context, "recalled") == [f"Today is 2026-06-01. {fence.NOTHING_RELEVANT}"]
     assert (context["relevant"], context["included"]) == (False, [])
     assert contents(ask(agent, "Which violin?", limit=0), "recalled") == []
 
@@ -228,4 +266,5 @@ def test_an_earlier_asking_or_a_fed_back_context_is_nothing_relevant(agent):
 
     context = ask(agent, "My blood type?")
 
-    assert (context["relevant"], contents(context, "recalled")) == (False, [fence.NOTHING_RELEVANT])
+    assert context["relevant"] is False
+    assert contents(context, "recalled")[0].endswith(fence.NOTHING_RELEVANT)

@@ -122,6 +122,24 @@ def test_a_record_shows_where_it_was_used_and_which_contexts_had_the_wrong_value
     assert {use.record.key: use.since for use in used} == {"home": "corrected", "job": "retracted"}
 
 
+@pytest.mark.parametrize("act", ["correct", "retract"])
+def test_a_context_that_had_the_wrong_value_in_its_source_message_counts(agent, operator, act):
+    said = agent.say("My parrot is called Gosha")
+    in_window, recalled = ask(agent, "Hi", thread_id="t1"), ask(agent, "My parrot?")
+    ask(agent, "Hi")
+    parrot = agent.remember("Owns Gosha", evidence_ref=said)
+    assert listed(agent, outdated=True) == []
+
+    operator.act(act, parrot, **{"statement": "Owns Kesha"} if act == "correct" else {})
+    marked = ask(agent, "Hi", thread_id="t1")
+
+    wrong = agent.get("contexts/", memory_id=parrot["id"], outdated=True)["results"]
+    assert [c["id"] for c in wrong] == [recalled["id"], in_window["id"]]
+    assert [c["used_version"] for c in wrong] == [None, None]
+    assert listed(agent, outdated=True) == [recalled["id"], in_window["id"]]
+    assert agent.get(f"contexts/{marked['id']}/")["outdated"] is False
+
+
 def test_feedback_is_for_included_records_and_can_be_given_again(agent, operator):
     home, other = agent.home("Kazan"), agent.remember("Owns a parrot")
     context = ask(agent, "Hi")

@@ -115,6 +115,16 @@ def test_a_correction_shows_which_contexts_had_the_old_value(agent, staff):
     assert "1 earlier context had the old value." in staff.act("retract", agent.read(cat)).text
 
 
+def test_a_context_that_had_only_the_source_message_is_shown_as_wrong_too(agent, staff):
+    cat = agent.remember("Has Biscuit", evidence_ref=agent.say("I got Biscuit"))
+    context = ask(agent, "Hello", thread_id="t1")
+
+    assert "1 earlier context had" in correct(staff, cat, "Has Toast")
+    page = words(staff.read(f"/memories/{cat['id']}/"))
+    assert "Through its source message Had a wrong value Hello" in page
+    assert "Biscuit → Has Toast" in words(staff.read(path_of(context)))
+
+
 def test_a_correction_of_the_value_alone_is_seen(agent, staff):
     size = agent.remember("Has a shoe size", key="shoes", value=38)
     context = ask(agent)

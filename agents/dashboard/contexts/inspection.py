@@ -7,13 +7,15 @@ from typing import Any
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
+from agents.contexts import reading
 from agents.contexts.asking import Settings
 from agents.contexts.lines import NO_RESULT
 from agents.contexts.models import Context
 from agents.contexts.vocabulary import ItemType, Section
 from agents.dashboard.bars import Span, stacked
-from agents.dashboard.contexts.items import Item, items_of
+from agents.dashboard.contexts.items import Item, Wording, items_of, wording
 from agents.dashboard.transcript import ToolCall, read_call
+from agents.memory.vocabulary import Standing
 from agents.threads.models import Speaker
 
 _CONVERSATION = (Section.TURNS, Section.REQUEST)
@@ -62,13 +64,19 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Mistake:
+    then: Wording
+    now: Wording | None  # None if it was never true
+
+
+@dataclass(frozen=True)
 class Inspection:
     context: Context
     settings: Settings
     parts: list[Part]
     reserve: Span
     dropped: list[Item]
-    wrong: list[Item]  # whose values were since corrected or retracted
+    wrong: list[Mistake]
 
     @property
     def free_tokens(self) -> int:
@@ -91,9 +99,24 @@ def inspect(actor: Actor, context: Context, *, original: Context | None = None) 
         _part(context, section["name"], section["tokens"], span, included)
         for section, span in zip(context.sections, spans, strict=True)
     ]
-    wrong = [item for item in included if getattr(item.use, "since", "")]
+    wrong = _mistakes(actor, context, included) if context.pk else []
     dropped = sorted(items[len(included) :], key=lambda item: list(Section).index(item.section))
     return Inspection(context, settings, parts, reserve, dropped, wrong)
+
+
+def _mistakes(actor: Actor, context: Context, included: list[Item]) -> list[Mistake]:
+    """One for each record, whether the model had the record or only the message that it cites."""
+    found = {}
+    for claim in reading.wrong_claims_in(actor, context):
+        now = None if claim.record.standing == Standing.RETRACTED else wording(claim.record)
+        found[str(claim.record_id)] = Mistake(Wording(claim.quote or claim.statement), now)
+    for item in included:
+        if since := getattr(item.use, "since", ""):
+            then = Wording(item.source.text, item.source.value)
+            found[item.entry["id"]] = Mistake(
+                then, item.now if since == reading.CORRECTED else None
+            )
+    return list(found.values())
 
 
 def _part(context: Context, name: str, tokens: int, span: Span, included: list[Item]) -> Part:

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import ngettext
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.contexts import reading
-from agents.contexts.models import Use
+from agents.contexts.models import Context
 from agents.dashboard.contexts.items import Wording, wording, wordings
 from agents.dashboard.navigation import capped_count
 from agents.dashboard.visit import Link
@@ -20,7 +19,7 @@ _SHOWN = 5
 
 @dataclass(frozen=True)
 class Row:
-    use: Use
+    context: Context
     wording: Wording | None  # of the version that was used
 
 
@@ -36,19 +35,19 @@ def usage_of(actor: Actor, record: Record) -> Usage | None:
     """None for someone who may see no contexts."""
     if not actor.may(Right.INSPECT):
         return None
-    uses = reading.uses_of_record(actor, record.id)
-    latest = list(uses[:_SHOWN])
-    then = wordings((record.id, use.version) for use in latest)
-    rows = [Row(use, then.get((record.id, use.version))) for use in latest]
-    return Usage(rows, capped_count(uses), capped_count(_wrong(uses)), wording(record))
+    contexts = reading.list_contexts(actor, memory_id=record.id)
+    wrong = reading.list_contexts(actor, memory_id=record.id, outdated=True)
+    latest = [(context, vars(context)["used_version"]) for context in contexts[:_SHOWN]]
+    then = wordings((record.id, version) for _context, version in latest)
+    rows = [Row(context, then.get((record.id, version))) for context, version in latest]
+    return Usage(rows, capped_count(contexts), capped_count(wrong), wording(record))
 
 
 def aftermath_of(actor: Actor, old: Record) -> Link | None:
     """To the contexts that had the value that `old` has, now that it is known to be wrong."""
     if not actor.may(Right.INSPECT):
         return None
-    uses = _wrong(reading.uses_of_record(actor, old.id))
-    count = uses.filter(fingerprint=old.fingerprint, wording=old.wording).count()
+    count = reading.count_misled(actor, old)
     aftermath = ngettext(
         "%(count)s earlier context had the old value.",
         "%(count)s earlier contexts had the old value.",
@@ -56,7 +55,3 @@ def aftermath_of(actor: Actor, old: Record) -> Link | None:
     )
     url = reverse("contexts", query={"memory": str(old.id), "outdated": 1})
     return Link(aftermath % {"count": count}, url) if count else None
-
-
-def _wrong(uses: QuerySet[Use]) -> QuerySet[Use]:
-    return uses.exclude(since="")  # type: ignore[misc]  # an annotation
