@@ -32,6 +32,7 @@ SLOW = (
     "tests/launcher/test_external_services.py",
     "tests/core/test_bad_requests.py",
     "tests/guard/",
+    "tests/contexts/test_properties.py",
     "tests/dashboard/",
     "tests/launcher/",
     "tests/python_client/",

@@ -1,6 +1,6 @@
 """The embedder that MEMORYADMIN_EMBEDDER names."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Protocol
@@ -15,7 +15,7 @@ from agents.inference.runtime import Model
 from agents.inference.states import State
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     """Any call may raise `InferenceFailed`. Never make one inside a transaction."""
 
     space: int  # Vectors can be compared only if theirs is the same. Never 0.

@@ -224,3 +224,13 @@ def test_a_larger_context_takes_no_more_queries(agent, staff):
         return len(made)
 
     assert queries([1]) == queries([2, 3, 4])
+
+
+def test_a_recalled_turn_that_is_not_stored_shows_its_words(agent, staff):
+    turns = [("user", "My cat is called Biscuit"), ("assistant", "Noted")]
+    messages = [{"role": role, "content": text} for role, text in turns]
+
+    context = ask(agent, messages=messages, max_turns=0, instructions='{"type": "message" oops')
+
+    html = staff.read(path_of(context))
+    assert '<p class="spoken">My cat is called Biscuit</p>' in html

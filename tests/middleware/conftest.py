@@ -1,29 +1,13 @@
 import httpx
 import pytest
-from memoryadmin_client import Client, _retries
+from memoryadmin_client import Client
 from memoryadmin_client.langgraph import MemoryAdminSaver
 
-from tests.checkpoints.wire import URL, Wire
-from tests.guard.rig import Line
+from tests.checkpoints.wire import URL
+from tests.guard.conftest import _local_and_unhurried, line, wire
 from tests.middleware.rig import Assistant
 
-
-@pytest.fixture(autouse=True)
-def _local_and_unhurried(monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setenv("LANGSMITH_TRACING", "false")
-    monkeypatch.setattr(_retries, "FIRST_WAIT", 0)
-
-
-@pytest.fixture
-def wire(db):
-    with Wire() as wire:
-        yield wire
-
-
-@pytest.fixture
-def line(wire):
-    return Line(wire)
+__all__ = ["_local_and_unhurried", "line", "wire"]
 
 
 @pytest.fixture

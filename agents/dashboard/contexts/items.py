@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -29,6 +28,7 @@ from agents.threads.models import Message
 from agents.threads.reading import list_messages
 
 Entry = dict[str, Any]
+_MESSAGE_LINE = '{"type": "message"'
 _CALM_MARKS = (Mark.CURRENT, Mark.RIVAL, Mark.CLEARED, Mark.EXCERPT, Mark.OLD, Mark.WEAK_MATCH)
 
 
@@ -85,11 +85,11 @@ def items_of(actor: Actor, context: Context, original: Context | None) -> list[I
     had = {(e["id"], e["version"]) for e in original.included} if original else None
     excerpts = _recalled_words(context)
     items = []
-    for entry, why in zip(entries, explain([e["signals"] for e in entries]), strict=True):
+    whys = explain([entry["signals"] for entry in entries])
+    for place, (entry, why) in enumerate(zip(entries, whys, strict=True)):
         source, is_included = sources.get(entry["id"], Source()), "reason" not in entry
-        if source.message and source.text and is_included:
-            told = excerpts.get(f"{entry['thread_id']}/{entry['message_id']}")
-            source = replace(source, text=told or source.text)
+        if place in excerpts and (source.text or not entry["id"]):
+            source = replace(source, text=excerpts[place])
         is_new = had is not None and is_included and (entry["id"], entry["version"]) not in had
         use = uses.get(entry["id"]) if is_included else None
         items.append(Item(entry=entry, source=source, why=why, use=use, is_new=is_new))
@@ -152,13 +152,15 @@ def _work(actor: Actor, task_ids: set[str], operation_ids: set[str]) -> dict[str
     return found
 
 
-def _recalled_words(context: Context) -> dict[str, str]:
-    """By THREAD/MESSAGE. Of a long message the model got the part that matched."""
-    found = {}
-    for message in context.messages:
-        for line in message["content"].split("\n") if message["role"] == "system" else ():
-            if line.startswith('{"type": "message"'):
-                with suppress(ValueError, KeyError, RecursionError):
-                    told = json.loads(line)
-                    found[str(told["from"])] = str(told["text"])
-    return found
+def _recalled_words(context: Context) -> dict[int, str]:
+    """By place in `included`. Of a long message the model got the part that matched."""
+    system = (message["content"] for message in context.messages if message["role"] == "system")
+    lines = [line for text in system for line in text.split("\n") if line.startswith(_MESSAGE_LINE)]
+    places = [
+        place
+        for place, entry in enumerate(context.included)
+        if (entry["section"], entry["type"]) == (Section.RECALLED, ItemType.MESSAGE)
+    ]
+    # From the end, since the instructions come first and may hold anything.
+    pairs = zip(reversed(places), reversed(lines), strict=False)
+    return {place: json.loads(line).get("text", "") for place, line in pairs}
