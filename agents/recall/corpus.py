@@ -8,7 +8,6 @@ the cost does not depend on other subjects.
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -29,23 +28,15 @@ Flags = NDArray[np.bool_]
 
 _ARRAY_HEADER = 20
 _DAY = 86_400_000_000
-# Each column's name in `Corpus`, and its type on the wire.
-_COLUMNS = {
-    "passage": ">i8",
-    "group": ">i8",
-    "position": ">i4",
-    "said_at": ">i8",
-    "by_user": "?",
-    "only_asks": "?",
-    "speaker": ">i4",
-    "size": ">i4",
-}
+# Each array costs as much as the rest of its row, so the small columns share one.
 _SCAN = """
     SELECT string_agg(p.terms, ''), array_send(array_agg(p.id)),
-        array_send(array_agg(uuid_hash_extended({group}, 0))), array_send(array_agg(p.position)),
-        array_send(array_agg({said_at})), array_send(array_agg(p.by_user)),
-        array_send(array_agg(p.only_asks)),
-        array_send(array_agg(p.speaker)), array_send(array_agg(octet_length(p.terms))) {cosines}
+        array_send(array_agg(uuid_hash_extended(COALESCE(p.thread_id, p.record_id), 0))),
+        array_send(array_agg({said_at})), array_send(array_agg(p.speaker)),
+        array_send(array_agg(
+            p.position::int8 << 32 | (octet_length(p.terms) << 2)
+            | (p.by_user::int << 1) | p.only_asks::int
+        )) {cosines}
     FROM recall_passage p {rest}
 """
 _COSINES = """,
@@ -53,8 +44,10 @@ _COSINES = """,
         THEN -(p.embedding <#> %s::halfvec)::float4 ELSE 'NaN' END))
 """
 # Passing arrays between parallel workers, or compiling the query, takes longer than it saves.
+# And with stale statistics, a nested loop would compare every passage with every record.
 _PLAINLY = """
-    SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true)
+    SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true),
+        set_config('enable_nestloop', 'off', true)
 """
 
 
@@ -62,7 +55,6 @@ _PLAINLY = """
 class Said:
     """Which of a subject's messages to read."""
 
-    subject_id: UUID
     scope: str | None
     since: datetime | None
     until: datetime | None
@@ -103,34 +95,54 @@ def day_number(day: date) -> int:
     return (day - date(2000, 1, 1)).days
 
 
-@transaction.atomic(savepoint=False)
 def read(
     probe: Probe | None, said: Said | None, records: QuerySet[Record] | None, owners: list[UUID]
 ) -> Corpus:
-    prepared.run(_PLAINLY)
-    rows = []
-    if said:
-        rows.append(_scan(probe, "p.thread_id", "p.said_at", *_of_messages(said)))
+    """`owners` are the subject, if there is one, and the workspace."""
+    cosines, values = "", list[Any]()
+    for vector in probe.vectors if probe else ():
+        cosines += _COSINES
+        values += [probe and probe.space, len(vector), vectors.literal(vector.tolist())]
+    said_at, join, choices = "p.said_at", "", []
     if records is not None:
-        chosen, values = records.order_by().values("id", "valid_from").query.sql_with_params()
-        rest = f"JOIN ({chosen}) r ON r.id = p.record_id WHERE p.owner = ANY(%s::uuid[])"
-        rest += " AND p.position = 0"
-        rows.append(_scan(probe, "r.id", "r.valid_from", rest, [*values, prepared.array(owners)]))
-    rows = [row for row in rows if row[1]]
-    terms = np.frombuffer(b"".join(row[0] for row in rows), "<i4")
-    columns = {
-        name: _joined([row[place] for row in rows], kind)
-        for place, (name, kind) in enumerate(_COLUMNS.items(), 1)
-    }
-    places = range(1 + len(_COLUMNS), 1 + len(_COLUMNS) + len(probe.vectors if probe else ()))
-    products = [_joined([row[place] for row in rows], ">f4") for place in places]
-    similarities = [product - probe.unrelated for product in products] if probe else []
-    return Corpus(terms, similarities=similarities, **columns)
+        chosen, its = records.order_by().values("id", "valid_from").query.sql_with_params()
+        said_at = "COALESCE(p.said_at, r.valid_from)"
+        join = f"LEFT JOIN ({chosen}) r ON r.id = p.record_id"
+        choices.append("p.position = 0 AND r.id IS NOT NULL")
+        values += its
+    values.append(prepared.array(owners))
+    if said:
+        condition, more = _of_messages(said)
+        choices.append(condition)
+        values += more
+    rest = f"{join} WHERE p.owner = ANY(%s::uuid[]) AND ({' OR '.join(choices) or 'false'})"
+    statement = _SCAN.format(said_at=said_at, cosines=cosines, rest=rest)
+    with transaction.atomic():
+        prepared.run(_PLAINLY)
+        [row] = prepared.run_in_bulk(statement, values)
+        transaction.set_rollback(True)  # The settings end here, even in a caller's transaction.
+    return _unpacked(*row, unrelated=probe.unrelated if probe else 0)
+
+
+def _unpacked(terms: bytes | None, *arrays: bytes | None, unrelated: float) -> Corpus:
+    passage, group, said_at, speaker, small, *products = arrays
+    shared = _elements(small, ">i8")
+    return Corpus(
+        terms=np.frombuffer(terms or b"", "<i4"),
+        passage=_elements(passage, ">i8"),
+        group=_elements(group, ">i8"),
+        position=shared >> 32,
+        said_at=_elements(said_at, ">i8"),
+        by_user=shared & 2 > 0,
+        only_asks=shared & 1 > 0,
+        speaker=_elements(speaker, ">i4"),
+        size=(shared & 0xFFFF_FFFF) >> 2,
+        similarities=[_elements(product, ">f4") - unrelated for product in products],
+    )
 
 
 def _of_messages(said: Said) -> tuple[str, list[Any]]:
     conditions = {
-        "p.owner = %s AND p.position > 0": said.subject_id,
         "p.scope = ANY(%s::text[])": None
         if said.scope is None
         else prepared.array(scopes.enclosing(said.scope)),
@@ -142,7 +154,7 @@ def _of_messages(said: Said) -> tuple[str, list[Any]]:
         else None,
     }
     given = {condition: value for condition, value in conditions.items() if value is not None}
-    rest = "WHERE " + " AND ".join(given)
+    rest = " AND ".join(["p.position > 0", *given])
     values: list[Any] = list(given.values())
     if said.echo:
         rest += " AND NOT (p.start = 0 AND p.stop = %s AND p.terms = %s)"
@@ -150,17 +162,8 @@ def _of_messages(said: Said) -> tuple[str, list[Any]]:
     return rest, values
 
 
-def _scan(probe: Probe | None, group: str, said_at: str, rest: str, values: list[Any]) -> Any:
-    own = (
-        [[probe.space, len(v), vectors.literal(v.tolist())] for v in probe.vectors] if probe else []
-    )
-    statement = _SCAN.format(group=group, said_at=said_at, cosines=_COSINES * len(own), rest=rest)
-    return prepared.run_in_bulk(statement, [*chain(*own), *values])[0]
-
-
-def _joined(arrays: list[bytes], kind: str) -> NDArray[Any]:
+def _elements(array: bytes | None, kind: str) -> NDArray[Any]:
     """In PostgreSQL's binary form, each element of an array follows its length."""
     element = np.dtype([("length", ">i4"), ("value", kind)])
-    parts = [np.frombuffer(array, element, offset=_ARRAY_HEADER)["value"] for array in arrays]
-    native = np.dtype({"i": np.int64, "f": np.float64, "b": np.bool_}[np.dtype(kind).kind])
-    return np.concatenate(parts, dtype=native) if parts else np.empty(0, native)
+    values = np.frombuffer(memoryview(array or b"")[_ARRAY_HEADER:], element)["value"]
+    return values.astype(np.float64 if "f" in kind else np.int64)

@@ -150,7 +150,6 @@ def _said(actor: Actor, about: Subject | None, wanted: Filters, query: str) -> c
             return None
     ends = [wanted.until, wanted.valid_at and wanted.valid_at + _INSTANT]
     return corpus.Said(
-        subject_id=about.id,
         scope=wanted.scope,
         since=wanted.since,
         until=min(filter(None, ends), default=None),

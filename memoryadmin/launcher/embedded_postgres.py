@@ -33,6 +33,7 @@ SETTINGS = {
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
+    "shared_buffers": "256MB",  # A search reads all of a subject's passages.
 }
 THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 # The password is long and random, so hashing it 4,096 times for each connection adds nothing.
