@@ -5,6 +5,7 @@ import os
 import platform
 import shutil
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,6 +91,8 @@ def _download(program: Program, prefix: Path) -> None:
         exceptions.IoError,
         exceptions.SolverError,
     ) as error:
+        # The thread that reported it is still in Python for a moment, and an exit would abort.
+        time.sleep(0.3)
         raise LaunchError(
             f"{program.title} could not be downloaded: {str(error).strip()}\n"
             "Check the connection and try again. Behind a proxy, set HTTPS_PROXY and "

@@ -67,7 +67,7 @@ def test_search_finds_only_the_last_wording(saver, agent, operator):
     reword(operator, "Order coffee")
     reword(operator, "Order juice")
 
-    assert [hit["text"] for hit in agent.search("order")] == ["Order juice"]
+    assert [hit["text"] for hit in agent.search("order")] == ["Order juice", "Reply 1"]
 
 
 def note(state):

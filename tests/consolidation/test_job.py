@@ -72,7 +72,7 @@ def test_a_message_sent_without_consolidation_is_found_and_never_read(agent):
 
     tell(agent, "Hello", id="m2")
 
-    assert (agent.statements(), len(agent.search("Kazan"))) == ([], 1)
+    assert (agent.statements(), agent.search("Kazan")[0]["text"]) == ([], "I live in Kazan")
 
 
 @pytest.mark.parametrize("act", ["correct", "expire", "retract"])

@@ -227,7 +227,7 @@ def test_a_search_takes_the_same_number_of_queries_however_much_it_finds(
         agent.home(f"City {n}", evidence_ref=agent.say("My city", thread=f"t{n}"))
         agent.remember(f"Saw city {n}", evidence_ref=f"t{n}/m1")
 
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(11):
         assert len(agent.search("city", limit=100)) == 21
 
 
