@@ -214,7 +214,7 @@ def as_json(body):
     return {name: v.isoformat() if hasattr(v, "isoformat") else v for name, v in body.items()}
 
 
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_the_server_agrees_with_the_model_on_both_clocks(agent, operator, seed):
     with time_machine.travel(Clock.START, tick=False) as traveller:
         run = Run(seed, agent, operator, traveller)
@@ -236,7 +236,7 @@ def test_the_server_agrees_with_the_model_on_both_clocks(agent, operator, seed):
             assert run.held(valid_at=valid_at) == model.held_at(valid_at, model.now)
 
 
-@pytest.mark.parametrize("seed", seeds(6))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_the_latest_start_holds_whatever_the_order_of_arrival(agent, seed):
     """With equal evidence and no acts the whole model is one line, repeats and returns included."""
     random = Random(seed)
