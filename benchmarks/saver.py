@@ -47,6 +47,7 @@ SIZES = """
 """
 SEARCH_INDEX = """
     SELECT pg_relation_size('message_keywords') + coalesce(sum(pg_column_size(keywords)), 0)
+        + pg_total_relation_size('recall_passage')
     FROM threads_message
 """
 
