@@ -32,7 +32,7 @@ def find(lines: Sequence[Line], query: str, thread: str) -> list[Match]:
     asked = fold(query)
     passages = []
     for line, passage in _passages([line for line in lines if fold(line.said.text) != asked]):
-        has = {term for word in terms.words(passage) for term in word}
+        has = terms.set_of(passage)
         passages.append((line, passage, [word for word in wanted if not has.isdisjoint(word)]))
     spread = Counter(word for _line, _passage, shared in passages for word in shared)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import BooleanField, F, Func
+from rest_framework import serializers
 
 from agents.core.errors import Invalid
 
@@ -38,6 +39,14 @@ class Passes(Func):
         # OFFSET keeps the cast from being inlined, which would parse once for each comparison.
         parsed = f"(SELECT {column}::jsonb AS document OFFSET 0) AS parsed"
         return f"(SELECT {self.condition.text} FROM {parsed})", [*self.condition.params, *params]
+
+
+def validated(column: str, wanted: dict[str, Any] | None) -> Passes | None:
+    """For a serializer's field, whose error then names the place inside the filter."""
+    try:
+        return Passes(column, wanted) if wanted else None
+    except Invalid as refusal:
+        raise serializers.ValidationError({refusal.errors[0].field: refusal.detail}) from None
 
 
 def _fits(node: _Sql, wanted: Any, place: str, *, exactly: bool = False) -> _Sql:

@@ -4,9 +4,8 @@ from rest_framework import serializers
 
 from agents.access.rest import Call, Endpoint, route
 from agents.core import limits
-from agents.core.errors import Invalid
 from agents.core.fields import BoundedList, Instant, Name, OrNull, Scope, Shape, Strict
-from agents.core.filters import Passes
+from agents.core.filters import validated
 from agents.memory.inputs import OPTIONAL, JSONObject
 from agents.memory.outputs import Memory, Rival
 from agents.memory.vocabulary import Kind
@@ -52,10 +51,7 @@ class SearchRequest(Strict):
     )
 
     def validate_metadata(self, wanted: dict[str, Any] | None) -> dict[str, Any] | None:
-        try:
-            Passes("metadata", wanted or {})
-        except Invalid as refusal:
-            raise serializers.ValidationError({refusal.errors[0].field: refusal.detail}) from None
+        validated("metadata", wanted)
         return wanted
 
 

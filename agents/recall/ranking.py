@@ -32,7 +32,7 @@ LINKS, LINK_SOURCES, LINK_TERMS = 1.5, 3, 10
 LINKS_MOST = 2.0  # A near copy of a good turn shares all its words, and is no lead.
 LENGTH = 1.0  # The best of many passages is good by chance.
 
-# A few cosines say little of their spread, so so many typical ones are counted with them.
+# A few cosines say little of their spread, so this many typical ones are counted with them.
 _TYPICAL, _TYPICAL_MEAN, _TYPICAL_SPREAD = 10, 0.1, 0.12
 
 

@@ -57,6 +57,10 @@ def words(text: str) -> list[Word]:
     return found + [(_term(whole),) for whole in _COMPOUND.findall(folded)]
 
 
+def set_of(text: str) -> set[int]:
+    return {term for word in words(text) for term in word}
+
+
 def packed(text: str) -> bytes:
     """What the index keeps of a text: its terms, as little-endian 32-bit numbers."""
     return b"".join(term.to_bytes(4, "little", signed=True) for w in words(text) for term in w)

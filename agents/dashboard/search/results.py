@@ -33,7 +33,7 @@ class Result:
 def results_of(actor: Actor, query: str, hits: Sequence[Hit]) -> list[Result]:
     records = [hit.memory.record for hit in hits if hit.memory]
     cards = {card.record.id: card for card in cards_for(actor, records)}
-    asked = _terms(query)
+    asked = terms.set_of(query)
     return [
         Result(hit, _pieces(hit, asked), cards.get(hit.id), why)
         for hit, why in zip(hits, explain([hit.signals for hit in hits]), strict=True)
@@ -42,7 +42,7 @@ def results_of(actor: Actor, query: str, hits: Sequence[Hit]) -> list[Result]:
 
 def _pieces(hit: Hit, asked: set[int]) -> list[tuple[str, bool]]:
     """Words match as the index has them, so “running” is marked for “run”."""
-    pieces = [(word, not asked.isdisjoint(_terms(word))) for word in _split(hit.excerpt)]
+    pieces = [(word, not asked.isdisjoint(terms.set_of(word))) for word in _split(hit.excerpt)]
     first = next((place for place, (_word, matches) in enumerate(pieces) if matches), 0)
     start = max(first - _LEAD_IN, 0) if len(hit.excerpt) > _SHOWN_CHARS else 0
     is_inside = hit.message is not None and not hit.text.lstrip().startswith(hit.excerpt.lstrip())
@@ -61,7 +61,3 @@ def _split(text: str) -> Iterator[str]:
         for is_ideograph, part in groupby(run, lambda char: "\u3400" <= char <= "\u9fff"):
             chars = "".join(part)
             yield from chars if is_ideograph else [chars]
-
-
-def _terms(text: str) -> set[int]:
-    return {term for word in terms.words(text) for term in word}

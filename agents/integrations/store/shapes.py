@@ -8,9 +8,8 @@ from rest_framework import serializers
 
 from agents.access.shapes import SubjectName
 from agents.core import limits
-from agents.core.errors import Invalid
 from agents.core.fields import BoundedList, Instant, Name, Shape, Strict
-from agents.core.filters import Passes
+from agents.core.filters import Passes, validated
 from agents.integrations.store import ownership
 from agents.integrations.store.reading import Found, Get, Listing, Search
 from agents.integrations.store.writing import Put
@@ -52,10 +51,7 @@ class StoreSearch(Strict):
     refresh_ttl = serializers.BooleanField(default=True)
 
     def validate_filter(self, wanted: dict[str, Any] | None) -> Passes | None:
-        try:
-            return Passes("record__value", wanted) if wanted else None
-        except Invalid as refusal:
-            raise serializers.ValidationError({refusal.errors[0].field: refusal.detail}) from None
+        return validated("record__value", wanted)
 
     def validate_query(self, query: str | None) -> str | None:
         """Graphs search with the user's whole message, and a long one must not end the run."""
