@@ -1,5 +1,7 @@
 """The fixed words of the memory model, each with the label that people read."""
 
+from enum import StrEnum
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
@@ -108,3 +110,13 @@ class Verdict(models.TextChoices):
     KEPT = "kept"
     ACCEPTED = "accepted"
     LAPSED = "lapsed"  # the held record went out of force before anyone decided
+
+
+class Relation(StrEnum):
+    """What a later statement is to an earlier one, going by their words."""
+
+    SAME = "same"
+    REVERSES = "reverses"  # the opposite of the same thing, or its end
+    REPLACES = "replaces"  # another value, where there is room for one
+    UNSURE = "unsure"
+    COMPATIBLE = "compatible"
