@@ -41,6 +41,7 @@ class Said(NamedTuple):
     fingerprint: UUID
     created_at: datetime
     withheld: bool
+    off_record: bool  # in any of its wordings
 
 
 class Found(NamedTuple):
@@ -211,13 +212,18 @@ def messages_named(
     """The stored messages of these names, and those of the tombstones that exist."""
     rows = run(
         """
-        SELECT name, fingerprint, created_at, withheld
+        SELECT name, fingerprint, created_at, withheld, off_record OR EXISTS (
+            SELECT FROM threads_message
+            WHERE thread_id = m.thread_id AND revises = m.name AND revises <> '' AND off_record
+            OFFSET 0
+        )
         FROM unnest((SELECT %s::text[])) wanted, LATERAL (
-            SELECT name, fingerprint, created_at, withheld FROM threads_message
+            SELECT thread_id, name, fingerprint, created_at, withheld, off_record
+            FROM threads_message
             WHERE thread_id = (SELECT %s) AND name = wanted AND erasure_id IS NULL OFFSET 0
         ) m
         UNION ALL
-        SELECT NULL, id, NULL, NULL FROM unnest((SELECT %s::uuid[])) wanted, LATERAL (
+        SELECT NULL, id, NULL, NULL, NULL FROM unnest((SELECT %s::uuid[])) wanted, LATERAL (
             SELECT id FROM erasure_tombstone WHERE id = wanted OFFSET 0
         ) t
         """,

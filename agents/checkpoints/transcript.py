@@ -53,10 +53,11 @@ def new_messages(
                 continue
             row = writing.next_row(thread, revision, now)
             row.revises, row.withheld = message.id, first.withheld
+            row.off_record |= first.off_record
         else:
             row = writing.next_row(thread, message, now)
         row.awaits_consolidation = consolidate and message.role == Speaker.USER
-        known[row.name] = sql.Said(row.fingerprint, row.created_at, row.withheld)
+        known[row.name] = sql.Said(row.fingerprint, row.created_at, row.withheld, row.off_record)
         fresh.append(row)
         shelf.lend(row)
     return fresh

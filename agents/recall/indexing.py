@@ -30,7 +30,8 @@ Fields = dict[str, Any]
 def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> None:
     """A thread with no subject is in nobody's recall, and is indexed once it is given one."""
     if owner := thread.subject_id:
-        _store(thread.workspace_id, (f for m in messages for f in _of_message(m, owner)))
+        on_record = [message for message in messages if not message.off_record]
+        _store(thread.workspace_id, (f for m in on_record for f in _of_message(m, owner)))
         if names := {m.revises for m in messages if m.revises and m.role in SPOKEN}:
             wordings = thread.messages.filter(Q(name__in=names) | Q(revises__in=names))
             Passage.objects.filter(message__in=wordings.filter(_is_replaced(Message))).delete()
@@ -81,6 +82,8 @@ def _changes_text(change: Change) -> bool:
 def _of_messages(messages: QuerySet[Message], owner: UUID) -> Iterator[Fields]:
     # A copy's messages were said once, and are found in the original.
     current = messages.filter(~_is_replaced(messages.model), copy_of=None)
+    if hasattr(messages.model, "off_record"):  # A migration's model may be older than the column.
+        current = current.filter(off_record=False)
     for message in current.only(*_MESSAGE_FIELDS).iterator(50):
         yield from _of_message(message, owner)
 

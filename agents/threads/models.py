@@ -21,6 +21,8 @@ class Thread(InWorkspace, Erasable):
     last_position = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     last_message_at = models.DateTimeField(default=timezone.now)
+    # Its subject has paused remembering. Writers lock and read this row, and so need not ask.
+    paused = models.BooleanField(default=False, db_default=False)
 
     # For its checkpoints. They are here because every writer locks and reads this row anyway.
     claim = models.UUIDField(null=True)  # the run that last began to write
@@ -74,6 +76,8 @@ class Message(InWorkspace, Erasable):
     received_at = models.DateTimeField()
     awaits_consolidation = models.BooleanField(default=False)
     withheld = models.BooleanField(default=False)  # it was evidence for a record since erased
+    # Said during a pause: it serves its thread's latest turns, and feeds no memory or search.
+    off_record = models.BooleanField(default=False, db_default=False)
     # A message never changes. When a checkpoint rewords one, that is a new row naming the first.
     revises = models.CharField(max_length=limits.NAME_CHARS, blank=True, db_default="")
     copy_of = models.UUIDField(null=True)  # the original, if the thread was copied

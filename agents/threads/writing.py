@@ -28,6 +28,7 @@ _SPOKEN_PARTS = (None, "text", "input_text", "output_text")
 # Later apps add functions here, which run in the same transaction.
 on_stored: list[Callable[[Actor, Thread, list[Message]], None]] = []
 on_assigned: list[Callable[[Thread, UUID | None], None]] = []  # with its previous subject
+pause_checks: list[Callable[[UUID], bool]] = []  # whether a subject has paused remembering
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,13 +161,17 @@ def lock_thread(actor: Actor, name: str, subject_name: str | None, scope: str | 
     thread, _created = Thread.objects.select_for_update(no_key=True).get_or_create(
         workspace_id=actor.workspace_id,
         name=name,
-        defaults={"subject": subject, "scope": scope or ""},
+        defaults={"subject": subject, "scope": scope or "", "paused": lambda: _has_paused(subject)},
     )
     if subject and thread.subject_id != subject.id:
         if subject_name is None:
             raise NotFound(field="thread_id")
         raise subject_differs()
     return thread
+
+
+def _has_paused(subject: Subject | None) -> bool:
+    return subject is not None and any(has_paused(subject.id) for has_paused in pause_checks)
 
 
 def subject_differs() -> Conflict:
@@ -186,6 +191,7 @@ def next_row(thread: Thread, message: NewMessage, now: datetime) -> Message:
         name=message.id,
         scope=thread.scope,
         revises="",
+        off_record=thread.paused,
         role=message.role,
         author=message.name or "",
         text=message.text,

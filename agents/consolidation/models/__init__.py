@@ -1,0 +1,3 @@
+from agents.consolidation.models.privacy import Privacy
+
+__all__ = ["Privacy"]

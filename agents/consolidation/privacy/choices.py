@@ -1,0 +1,58 @@
+"""What a subject allows to be remembered."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from uuid import UUID
+
+from agents.consolidation.models.privacy import Privacy
+from agents.consolidation.vocabulary import Topic
+from agents.recall import terms
+
+_JOINERS = re.compile(r"[.@-]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    version: int = 1
+    paused_at: datetime | None = None
+    topics: tuple[Topic, ...] = ()
+    words: tuple[str, ...] = ()  # each a word or a phrase, as the person wrote it
+
+    @property
+    def paused(self) -> bool:
+        return self.paused_at is not None
+
+    @property
+    def has_exclusions(self) -> bool:
+        return bool(self.topics or self.words)
+
+    def excludes(self, text: str) -> bool:
+        """Whether it touches an excluded topic, or has all the words of a phrase in any form."""
+        return self._has_phrase(text)
+
+    def _has_phrase(self, text: str) -> bool:
+        present = terms.set_of(text) if self.words else set()
+        return any(all(present.intersection(word) for word in phrase) for phrase in self._phrases)
+
+    @cached_property
+    def _phrases(self) -> list[list[terms.Word]]:
+        return [phrase for phrase in map(words_of, self.words) if phrase]
+
+
+def words_of(phrase: str) -> list[terms.Word]:
+    """A compound counts by its parts, so that "ex-wife" also covers "ex wife"."""
+    return terms.words(_JOINERS.sub(" ", phrase))
+
+
+def choices_of(subject_id: UUID) -> Choices:
+    """They change only under the subject's `locks.lock_memory`."""
+    if row := Privacy.objects.filter(subject_id=subject_id).first():
+        return Choices(
+            version=row.version,
+            paused_at=row.paused_at,
+            topics=tuple(map(Topic, row.topics)),
+            words=tuple(row.words),
+        )
+    return Choices()
