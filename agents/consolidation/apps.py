@@ -6,10 +6,16 @@ class ConsolidationConfig(AppConfig):
     name = "agents.consolidation"
 
     def ready(self) -> None:
-        from agents.consolidation import job
-        from agents.jobs import kinds
+        from agents.access import subjects
+        from agents.consolidation import job, upkeep
+        from agents.erasure import registry
+        from agents.jobs import kinds, runner
         from agents.threads import writing
 
         kinds.register(kinds.Kind(job.JOB, _("Reading new messages"), job.consolidate))
         writing.on_stored.append(job.after_messages)
         writing.on_assigned.append(lambda thread, _previous: job.schedule(thread))
+        writing.on_assigned.append(upkeep.follow_thread)
+        subjects.on_merge.append(upkeep.follow_merge)
+        runner.on_tidy.append(upkeep.delete_old)
+        registry.HOLDERS.append(upkeep.HOLDER)

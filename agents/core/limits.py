@@ -93,6 +93,16 @@ CONTEXT_GIVEN_SEARCHED_CHARS = 200_000
 CONTEXT_GIVEN_RECALLED = 4
 CONTEXT_LIFETIME = timedelta(days=30)
 
+CONSOLIDATED_CHARS = 20_000  # A longer message is a pasted document.
+FACTS_PER_MESSAGE = 50
+SKIPS_PER_MESSAGE = 50
+RUN_MESSAGES = 50
+RUN_FACTS = 100
+RUN_LIFETIME = timedelta(days=30)
+INLINE_WAIT = timedelta(seconds=20)
+INLINE_MODEL_CALLS = 4
+FACTS_COMPARED = 40  # of each of three kinds: see `memory.likeness`
+
 PASSWORD_MIN_CHARS = 10
 PASSWORD_MAX_CHARS = 256
 SIGNIN_WINDOW = timedelta(minutes=15)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import Enum, auto
 from uuid import UUID
 
@@ -11,6 +12,17 @@ from django_stubs_ext import StrOrPromise
 class Progress(Enum):
     DONE = auto()
     MORE = auto()  # run again, behind whatever else is waiting
+    LATER = auto()  # somebody else is in the way: run again in a few seconds
+
+
+class Failure(Exception):
+    """A failure with a known cause. `detail` is shown to operators, so it holds no user's text."""
+
+    def __init__(
+        self, detail: str, *, final: bool = False, retry_after: timedelta | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.detail, self.final, self.retry_after = detail, final, retry_after
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,7 @@ class Kind:
     name: str
     label: StrOrPromise
     run: Callable[[UUID, UUID], Progress]
+    waits: Callable[[], timedelta] = timedelta  # how long it may wait for another server besides
 
 
 KINDS: dict[str, Kind] = {}

@@ -14,7 +14,7 @@ from agents.core import limits
 from agents.core.ids import new_id
 from agents.core.logs import type_name
 from agents.jobs import broker
-from agents.jobs.kinds import KINDS, Progress
+from agents.jobs.kinds import KINDS, Failure, Progress
 from agents.jobs.models import Heartbeat, Job, Status
 
 logger = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ LEASE = timedelta(seconds=60)
 BACKOFF = [timedelta(seconds=seconds) for seconds in (5, 20, 60, 300)]
 WORKER_LOST = "The worker stopped before it finished."
 _ANNOUNCE_AGAIN_AFTER = timedelta(seconds=10)
+_MOMENT = timedelta(seconds=1)
 _SWEEP_SIZE = 200
 
 # What later apps do every few seconds, and every few minutes. Each must be safe to run twice.
@@ -41,7 +42,14 @@ def run(job_id: UUID) -> None:
     if job is None:
         return
     try:
-        progress = KINDS[job.kind].run(job.workspace_id, job.target_id)
+        kind = KINDS[job.kind]
+        if waits := kind.waits():
+            Job.objects.filter(id=job.id, claim=claim).update(due_at=job.due_at + waits)
+        progress = kind.run(job.workspace_id, job.target_id)
+    except Failure as failure:
+        logger.warning("Job %s (%s) failed: %s", job.id, job.kind, failure.detail)
+        _fail(job, failure.detail, final=failure.final, pause=failure.retry_after)
+        return
     except Exception as error:
         logger.exception("Job %s (%s) failed on attempt %d.", job.id, job.kind, job.attempts)
         # An exception's message often quotes the data, which a job's row must not hold.
@@ -51,6 +59,8 @@ def run(job_id: UUID) -> None:
     if progress is Progress.MORE:
         _release(job, status=Status.QUEUED, attempts=0, error="", due_at=now, announced_at=now)
         broker.announce(job.id)
+    elif progress is Progress.LATER:
+        _release(job, status=Status.QUEUED, attempts=0, due_at=now + _MOMENT, announced_at=None)
     else:
         _release(job, status=Status.SUCCEEDED, error="", finished_at=now)
 
@@ -90,12 +100,13 @@ def _run_each(chores: list[Callable[[], None]]) -> None:
             logger.exception("%s failed.", chore.__qualname__)
 
 
-def _fail(job: Job, error: str) -> None:
+def _fail(job: Job, error: str, *, final: bool = False, pause: timedelta | None = None) -> None:
     now = timezone.now()
-    if job.attempts > len(BACKOFF):
+    if final or job.attempts > len(BACKOFF):
         _release(job, status=Status.FAILED, error=error[:200], finished_at=now)
     else:
-        due_at = now + BACKOFF[job.attempts - 1]
+        asked = min(pause or timedelta(), limits.RETRY_AFTER_MAX)
+        due_at = now + max(BACKOFF[job.attempts - 1], asked)
         _release(job, status=Status.QUEUED, error=error[:200], due_at=due_at, announced_at=None)
 
 

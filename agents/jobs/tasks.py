@@ -9,7 +9,7 @@ from celery.signals import worker_ready
 from agents.jobs import broker, runner
 
 
-@shared_task(name=broker.RUN_TASK, time_limit=int(2 * runner.LEASE.total_seconds()))
+@shared_task(name=broker.RUN_TASK, time_limit=int(3 * runner.LEASE.total_seconds()))
 def run_job(job_id: str) -> None:
     runner.run(UUID(job_id))
 

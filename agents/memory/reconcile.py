@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, timedelta
 from enum import StrEnum
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -46,6 +47,7 @@ class Result:
     record: Record
     outcome: Outcome
     is_new: bool = False
+    questioned: Sequence[UUID] = ()  # older records that are disputed because of it
 
 
 @dataclass(frozen=True)
