@@ -1,3 +1,4 @@
 from agents.consolidation.models.privacy import Privacy
+from agents.consolidation.models.runs import Decision, Run
 
-__all__ = ["Privacy"]
+__all__ = ["Decision", "Privacy", "Run"]
