@@ -4,6 +4,8 @@ Nothing here knows the schema, so a new table, column or file is covered without
 """
 
 import base64
+import bz2
+import lzma
 import os
 import re
 import zlib
@@ -19,6 +21,15 @@ from redis import Redis
 CANARY = "zqxcanaryjk"
 
 _BASE64 = re.compile(rb"[A-Za-z0-9+/_-]{12,}")
+# How each kind of stream begins, and its reader. A stream may follow a header, or another stream.
+_STREAMS = [
+    (
+        re.compile(rb"\x78[\x01\x5e\x9c\xda]|\x1f\x8b\x08"),
+        lambda: zlib.decompressobj(wbits=32 + 15),
+    ),
+    (re.compile(rb"\xfd7zXZ\x00|\x5d\x00\x00"), lzma.LZMADecompressor),
+    (re.compile(rb"BZh[1-9]1AY&SY"), bz2.BZ2Decompressor),
+]
 _TABLES = """
     SELECT nspname, relname, array_agg(attname ORDER BY attnum),
            array_agg(atttypid = 'bytea'::regtype ORDER BY attnum)
@@ -72,7 +83,7 @@ def in_redis(url, word=CANARY):
 
 
 def holds(data, word=CANARY, depth=3):
-    """In any case, and inside hex, zlib or base64, as sessions and Celery's messages are."""
+    """In any case, and inside hex, base64, zlib, gzip, lzma or bz2, nested in any order."""
     data = data.encode() if isinstance(data, str) else bytes(data)
     forms = [word.encode(), word.encode("utf-16-le"), word.encode().hex().encode()]
     if any(form in data.lower() for form in forms):
@@ -81,8 +92,10 @@ def holds(data, word=CANARY, depth=3):
 
 
 def _unpacked(data):
-    with suppress(zlib.error):
-        yield zlib.decompress(data, wbits=zlib.MAX_WBITS | 32)
+    for beginning, reader in _STREAMS:
+        for found in beginning.finditer(data):
+            with suppress(zlib.error, lzma.LZMAError, OSError):
+                yield reader().decompress(memoryview(data)[found.start() :])
     for run in set(_BASE64.findall(data)):
         with suppress(ValueError):
             yield base64.urlsafe_b64decode(run + b"==")

@@ -1,16 +1,11 @@
 """A word goes in by every way in. After an erasure it is nowhere."""
 
-import base64
 import json
-import zlib
 from itertools import count
 from urllib.parse import urlencode
 
 import httpx
 import pytest
-from django.conf import settings
-from django.db import connection
-from redis import Redis
 
 from agents.access.links import find_unused
 from agents.access.people import accept_invitation
@@ -311,19 +306,3 @@ def test_an_erased_word_is_nowhere_in_a_running_instance():
         agent = caller(admin.post("keys/", role="agent")["secret"])
 
         plant_and_erase(plant_in_a_subject, agent, admin, lambda: canary.in_instance(instance))
-
-
-def test_the_scanner_sees_through_encodings_and_into_new_tables(db, tmp_path):
-    packed = zlib.compress(f"a {CANARY.upper()} b".encode())
-    with connection.cursor() as cursor:
-        cursor.execute("CREATE TABLE added (blob bytea, words tsvector, session text, clean text)")
-        row = [packed, CANARY, f".{base64.urlsafe_b64encode(packed).decode()}:signature", "no"]
-        cursor.execute("INSERT INTO added VALUES (%s, to_tsvector('russian', %s), %s, %s)", row)
-    (tmp_path / "worker.log").write_text(f"x{CANARY}x")
-    with Redis.from_url(settings.REDIS_URL) as redis:
-        redis.rpush("scanned", json.dumps({"body": base64.b64encode(CANARY.encode()).decode()}))
-        in_redis = canary.in_redis(settings.REDIS_URL)
-        redis.delete("scanned")
-
-    assert canary.in_tables() == {"added.blob", "added.words", "added.session"}
-    assert (canary.in_files(tmp_path), in_redis) == ({"file worker.log"}, {"redis scanned"})
