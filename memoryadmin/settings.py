@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "agents.memory",
     "agents.recall",
     "agents.contexts",
+    "agents.archives",
     "agents.consolidation",
     "agents.integrations",
     "agents.dashboard",

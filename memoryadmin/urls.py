@@ -11,6 +11,7 @@ API_APPS = [
     "memory",
     "recall",
     "contexts",
+    "archives",
     "integrations",
     "erasure",
     "jobs",

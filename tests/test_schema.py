@@ -385,6 +385,8 @@ def visit_access(api):
     api.post("invitations/", email="ann@example.com", role="reader")
     user = User.objects.create(email="bob@example.com")
     bob = Membership.objects.create(workspace_id=api.actor.workspace_id, user=user, role="reader")
+    api.get("workspace/")
+    api.patch("workspace/", needs_approval=["inferred"], archive_after_days=365)
     api.get("people/")
     api.patch(f"people/{bob.id}/", role="member", subject_id="bob")
     api.post(f"people/{bob.id}/reset-link/")

@@ -15,7 +15,19 @@ from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 class Workspace(Row):
     name = models.CharField(max_length=limits.LABEL_CHARS, unique=True)
     needs_approval = ArrayField(models.CharField(max_length=32), default=list)  # evidence kinds
+    context_days = models.PositiveIntegerField(default=limits.CONTEXT_LIFETIME.days)
+    checkpoint_days = models.PositiveIntegerField(null=True)  # None: they are never deleted
+    archive_after_days = models.PositiveIntegerField(null=True)  # None: only by hand
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name=f"workspace_{days}",
+                condition=Q(**{f"{days}__range": (1, limits.RETENTION_DAYS_MAX)}),
+            )
+            for days in ("context_days", "checkpoint_days", "archive_after_days")
+        ]
 
 
 class InWorkspace(models.Model):

@@ -1,5 +1,6 @@
 """Workspaces, and what a person is in each."""
 
+from typing import TypedDict, Unpack
 from uuid import UUID
 
 from django.db import transaction
@@ -12,6 +13,13 @@ from agents.access.models import Membership, User, Workspace
 from agents.access.roles import ActorType, Right, Role
 from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid
+
+
+class Settings(TypedDict, total=False):
+    needs_approval: list[str]  # New records with these kinds of evidence wait for a person.
+    context_days: int
+    checkpoint_days: int | None
+    archive_after_days: int | None
 
 
 def ensure_workspace(name: str) -> Workspace:
@@ -59,9 +67,14 @@ def get_workspace(actor: Actor) -> Workspace:
 
 
 @transaction.atomic
-def require_approval(actor: Actor, *, evidence_kinds: list[str]) -> Workspace:
-    """Make new records with these kinds of evidence wait for a person."""
+def configure(actor: Actor, **changes: Unpack[Settings]) -> Workspace:
+    """A setting that is left out stays. Nothing is deleted here: the schedule does that."""
     actor.require(Right.ADMINISTER)
-    Workspace.objects.filter(id=actor.workspace_id).update(needs_approval=evidence_kinds)
-    audit.log(actor, "workspace.configure", actor.workspace_id)
+    if changes:
+        Workspace.objects.filter(id=actor.workspace_id).update(**changes)
+        audit.log(actor, "workspace.configure", actor.workspace_id)
     return get_workspace(actor)
+
+
+def require_approval(actor: Actor, *, evidence_kinds: list[str]) -> Workspace:
+    return configure(actor, needs_approval=evidence_kinds)

@@ -47,7 +47,7 @@ class Context(InWorkspace, Authored, Erasable):
             models.Index(fields=["workspace", "id"], name="context_by_age"),
             models.Index(fields=["subject", "id"], name="context_by_subject"),
             models.Index(fields=["workspace", "thread_name"], name="context_by_thread"),
-            models.Index(fields=["created_at"], name="context_by_date"),
+            models.Index(fields=["workspace", "created_at"], name="context_by_expiry"),
             GinIndex(fields=["traces"], name="context_by_trace"),
             hidden_rows_index("context_hidden"),
         ]

@@ -1,15 +1,17 @@
 """Contexts follow their subject and their thread, and are kept for a time."""
 
+from collections import deque
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.access import locks, replays
 from agents.access.actor import Actor
-from agents.access.models import Subject
+from agents.access.models import Subject, Workspace
 from agents.contexts.models import Context
-from agents.core import limits
 from agents.threads.models import Thread
 
 _BATCH = 500
@@ -30,16 +32,28 @@ def follow_thread(thread: Thread, previous: UUID | None) -> None:
         mixed.only("id").delete()
 
 
+def older_than(workspace_id: UUID, days: int) -> QuerySet[Context]:
+    long_ago = timezone.now() - timedelta(days=days)
+    return Context.objects.filter(workspace_id=workspace_id, created_at__lt=long_ago)
+
+
 def delete_old() -> None:
-    old = Context.objects.filter(created_at__lt=timezone.now() - limits.CONTEXT_LIFETIME)
-    for _batch in range(_BATCHES):
-        if (
-            workspace_id := old.values_list("workspace_id", flat=True)
-            .order_by("created_at")
-            .first()
-        ) is None:
-            return
-        with transaction.atomic():
-            locks.join_writers(workspace_id)  # An erasure would meet these rows in another order.
-            ids = old.filter(workspace_id=workspace_id).values_list("id", flat=True)[:_BATCH]
-            old.filter(id__in=list(ids)).only("id").delete()
+    """Workspaces take turns, so one with a backlog holds up no other."""
+    turns = deque(Workspace.objects.values_list("id", flat=True))
+    full_batches = 0
+    while turns and full_batches < _BATCHES:
+        if _delete_batch(workspace_id := turns.popleft()) == _BATCH:
+            turns.append(workspace_id)
+            full_batches += 1
+
+
+@transaction.atomic
+def _delete_batch(workspace_id: UUID) -> int:
+    locks.join_writers(workspace_id)  # An erasure would meet these rows in another order.
+    days = Workspace.objects.filter(id=workspace_id).values_list("context_days", flat=True).first()
+    if days is None:
+        return 0
+    old = older_than(workspace_id, days)
+    ids = list(old.values_list("id", flat=True)[:_BATCH])
+    old.filter(id__in=ids).only("id").delete()
+    return len(ids)

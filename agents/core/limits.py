@@ -103,6 +103,8 @@ INLINE_WAIT = timedelta(seconds=20)
 INLINE_MODEL_CALLS = 4
 FACTS_COMPARED = 40  # of each of three kinds: see `memory.likeness`
 
+RETENTION_DAYS_MAX = 36_500
+
 PASSWORD_MIN_CHARS = 10
 PASSWORD_MAX_CHARS = 256
 SIGNIN_WINDOW = timedelta(minutes=15)

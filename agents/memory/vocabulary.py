@@ -22,6 +22,9 @@ class EvidenceKind(models.TextChoices):
     INFERRED = "inferred", _("Inferred by the agent")
 
 
+# What a person wrote has their approval already.
+APPROVABLE = [kind for kind in EvidenceKind if kind != EvidenceKind.HUMAN_EDIT]
+
 STRENGTH: dict[str, int] = {
     EvidenceKind.HUMAN_EDIT: 4,
     EvidenceKind.USER_STATEMENT: 3,

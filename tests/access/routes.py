@@ -155,6 +155,8 @@ API = {
     "POST subjects/<uuid:id>/merge/": Entry("OX", "subject", {"into": "bob"}),
     "POST review-links/": Entry("OX", send={"subject_id": "bob"}),
     "POST review-links/<uuid:id>/revoke/": Entry("OX", "review_link"),
+    "GET workspace/": Entry(KEYS),
+    "PATCH workspace/": Entry("X", send={"context_days": 7}),
     "GET keys/": Entry("X"),
     "POST keys/": Entry("X", send={"role": "agent"}),
     "POST keys/<uuid:id>/revoke/": Entry("X", "key"),

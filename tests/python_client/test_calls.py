@@ -202,3 +202,12 @@ def test_async_calls_run_side_by_side(live_server, agent):
 
     statements = {f"Owns {count} cats" for count in range(5)}
     assert asyncio.run(remember_all(statements)) == statements
+
+
+def test_a_setting_that_is_left_out_stays_and_none_means_never(client):
+    client.workspace.update(checkpoint_days=90, archive_after_days=365)
+
+    changed = client.workspace.update(checkpoint_days=None, needs_approval=["inferred"])
+
+    assert (changed.checkpoint_days, changed.archive_after_days) == (None, 365)
+    assert client.workspace.get() == changed

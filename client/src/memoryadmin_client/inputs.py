@@ -213,3 +213,13 @@ class StoreListing(TypedDict, total=False):
     max_depth: int | None
     limit: int
     offset: int
+
+
+class WorkspaceChanges(TypedDict, total=False):
+    needs_approval: Sequence[EvidenceKind]
+    """New records with these kinds of evidence wait for a person."""
+    context_days: int
+    checkpoint_days: int | None
+    """None: checkpoints are never deleted."""
+    archive_after_days: int | None
+    """None: threads are archived only by hand."""

@@ -1,6 +1,8 @@
+from typing_extensions import Unpack
+
 from memoryadmin_client._binding import Mode, Resource, endpoint, listing
-from memoryadmin_client._calls import Call, given, pages, patch, post, segment
-from memoryadmin_client.inputs import Id
+from memoryadmin_client._calls import Call, get, given, pages, patch, post, segment
+from memoryadmin_client.inputs import Id, WorkspaceChanges
 from memoryadmin_client.models import (
     AuditEntry,
     CreatedKey,
@@ -12,7 +14,22 @@ from memoryadmin_client.models import (
     Person,
     PersonRole,
     Subject,
+    Workspace,
 )
+
+
+class OwnWorkspace(Resource[Mode]):
+    @endpoint
+    def get(self) -> Call[Workspace]:
+        """The key's workspace, with its settings."""
+        return get("workspace/", Workspace)
+
+    @endpoint
+    def update(
+        self, *, idempotency_key: str | None = None, **changes: Unpack[WorkspaceChanges]
+    ) -> Call[Workspace]:
+        """Change settings. For admins. What is older than a new time is deleted within minutes."""
+        return patch("workspace/", Workspace, changes, idempotency_key)
 
 
 class Subjects(Resource[Mode]):

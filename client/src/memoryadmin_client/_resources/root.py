@@ -5,7 +5,14 @@ from typing import Any, Literal
 
 from memoryadmin_client._binding import Mode, Resource, endpoint
 from memoryadmin_client._calls import Call, ask, get, given
-from memoryadmin_client._resources.access import Audit, Keys, People, ReviewLinks, Subjects
+from memoryadmin_client._resources.access import (
+    Audit,
+    Keys,
+    OwnWorkspace,
+    People,
+    ReviewLinks,
+    Subjects,
+)
 from memoryadmin_client._resources.artifacts import Artifacts
 from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.contexts import Contexts
@@ -55,6 +62,7 @@ class Root(Resource[Mode]):
         self.erasures = Erasures(transport)
         self.subjects = Subjects(transport)
         self.review_links = ReviewLinks(transport)
+        self.workspace = OwnWorkspace(transport)
         self.keys = Keys(transport)
         self.people = People(transport)
         self.webhooks = Webhooks(transport)

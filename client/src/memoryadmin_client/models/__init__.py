@@ -12,6 +12,7 @@ from memoryadmin_client.models._access import (
     Key,
     Person,
     Subject,
+    Workspace,
 )
 from memoryadmin_client.models._artifacts import (
     Artifact,
@@ -208,5 +209,6 @@ __all__ = [
     "Webhook",
     "WebhookDelivery",
     "WebhookWithSecret",
+    "Workspace",
     "WrittenMemory",
 ]

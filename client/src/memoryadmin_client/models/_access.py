@@ -2,7 +2,20 @@ from datetime import datetime
 
 from pydantic import Field
 
-from memoryadmin_client.models._base import KeyRole, Model, Party, PersonRole
+from memoryadmin_client.models._base import EvidenceKind, KeyRole, Model, Party, PersonRole
+
+
+class Workspace(Model):
+    id: str
+    name: str
+    needs_approval: list[EvidenceKind]
+    """New records with these kinds of evidence wait for a person."""
+    context_days: int
+    checkpoint_days: int | None
+    """None if checkpoints are never deleted."""
+    archive_after_days: int | None
+    """None if threads are archived only by hand."""
+    created_at: datetime
 
 
 class Subject(Model):
