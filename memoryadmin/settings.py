@@ -1,5 +1,6 @@
 """Django settings, all read from the environment. docs/configuration.md lists the variables."""
 
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ import environ
 from csp.constants import NONE, SELF
 
 from agents.core import limits
+from agents.inference import llm_settings
 from memoryadmin import storage_url
 from memoryadmin.launcher.home import Home
 from memoryadmin.launcher.paths import cache_dir
@@ -121,6 +123,7 @@ EMBEDDER_KEY: str = env.str("MEMORYADMIN_EMBEDDER_KEY", "").strip()
 EMBEDDER_QUERY_PREFIX: str = env.str("MEMORYADMIN_EMBEDDER_QUERY_PREFIX", "")
 EMBEDDER_PASSAGE_PREFIX: str = env.str("MEMORYADMIN_EMBEDDER_PASSAGE_PREFIX", "")
 RERANKER: str = env.str("MEMORYADMIN_RERANKER", "").strip()
+LLM = llm_settings.read(os.environ)
 MODELS_DIR = cache_dir() / "models"
 
 # Celery. Redis only wakes a worker, so a silent Redis must never hold up a write.

@@ -8,7 +8,9 @@ class ConsolidationConfig(AppConfig):
     def ready(self) -> None:
         from agents.access import subjects
         from agents.consolidation import job, upkeep
+        from agents.consolidation.model import budget
         from agents.erasure import registry
+        from agents.inference import llm
         from agents.jobs import kinds, runner
         from agents.threads import writing
 
@@ -19,3 +21,4 @@ class ConsolidationConfig(AppConfig):
         subjects.on_merge.append(upkeep.follow_merge)
         runner.on_tidy.append(upkeep.delete_old)
         registry.HOLDERS.append(upkeep.HOLDER)
+        llm.ACCOUNTS.append(budget.spent_today)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from agents.core import outbound
-from agents.inference import baselines
+from agents.inference import baselines, compatible
 from agents.inference.errors import InferenceFailed, TextRefused, Trouble
 from agents.inference.runtime import MOST_DIMENSIONS, unit
 from agents.inference.sources import space_of
@@ -26,19 +26,6 @@ ANSWER_BYTES = 8 * 1024 * 1024
 PAUSE = timedelta(seconds=15)
 
 _FOR_NO_TEXT = "-"  # Endpoints refuse an empty string.
-_REFUSALS = (400, 413, 422)
-_BY_STATUS = {
-    **dict.fromkeys((*_REFUSALS, 404, 405), Trouble.WRONG_ADDRESS),
-    401: Trouble.KEY_REFUSED,
-    402: Trouble.NO_QUOTA,
-    403: Trouble.KEY_REFUSED,
-    429: Trouble.RATE_LIMITED,
-}
-_BY_FAILURE = {
-    outbound.Failure.TIMEOUT: Trouble.TIMEOUT,
-    outbound.Failure.REDIRECT: Trouble.WRONG_ADDRESS,
-    outbound.Failure.TOO_LARGE: Trouble.BAD_ANSWER,
-}
 
 
 class _Row(msgspec.Struct):
@@ -61,17 +48,13 @@ class Endpoint:
             raise InferenceFailed(Trouble.BAD_SETTING, "MEMORYADMIN_EMBEDDER_MODEL")
         if not (key.isascii() and key.isprintable()):
             raise InferenceFailed(Trouble.BAD_SETTING, "MEMORYADMIN_EMBEDDER_KEY")
-        path = base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._url = str(base.copy_with(path=path))
+        self._route = compatible.Route(base, "/embeddings", key, ANSWER_BYTES)
         self._model = model
-        self._headers = {"Content-Type": "application/json"}
-        if key:
-            self._headers["Authorization"] = f"Bearer {key}"
         self._query_prefix, self._passage_prefix = query_prefix, passage_prefix
         self._dimensions: int | None = None
         self._baseline: float | None = None
         self._paused: tuple[InferenceFailed, datetime] | None = None
-        self.space = space_of(self._url, model, passage_prefix)
+        self.space = space_of(self._route.url, model, passage_prefix)
 
     def state(self) -> State:
         paused = self._paused
@@ -118,7 +101,7 @@ class Endpoint:
 
     def _ask(self, texts: Sequence[str], time: timedelta) -> NDArray[np.float32]:
         answer = self._post(texts, time)
-        if answer.status in (*_REFUSALS, 500):
+        if answer.status in (*compatible.REFUSALS, 500):
             # A wrong model name or a fault of the server looks the same. A plain text tells.
             self._rows(self._post(baselines.QUERIES[:1], time), 1)
             raise TextRefused(detail=f"HTTP {answer.status}")
@@ -126,29 +109,10 @@ class Endpoint:
 
     def _post(self, texts: Sequence[str], time: timedelta) -> outbound.Answer:
         given = [text if text.strip() else _FOR_NO_TEXT for text in map(readable, texts)]
-        request = outbound.ConfiguredRequest(
-            "POST",
-            self._url,
-            self._headers,
-            msgspec.json.encode({"model": self._model, "input": given}),
-            time=time,
-            answer_bytes=ANSWER_BYTES,
-        )
-        answer = outbound.send(request)
-        if isinstance(answer, outbound.Failure):
-            raise InferenceFailed(_BY_FAILURE.get(answer, Trouble.UNREACHABLE))
-        return answer
+        return self._route.post({"model": self._model, "input": given}, time)
 
     def _rows(self, answer: outbound.Answer, count: int) -> NDArray[np.float32]:
-        if answer.status != 200:
-            reason = _BY_STATUS.get(answer.status, Trouble.SERVER_ERROR)
-            if answer.status == 429 and b"insufficient_quota" in answer.body:
-                reason = Trouble.NO_QUOTA
-            raise InferenceFailed(reason, f"HTTP {answer.status}", retry_after=answer.retry_after)
-        try:
-            rows = msgspec.json.decode(answer.body, type=_Rows).data
-        except (msgspec.DecodeError, ValueError, RecursionError):
-            raise InferenceFailed(Trouble.BAD_ANSWER) from None
+        rows = compatible.decode(answer, _Rows).data
         rows.sort(key=lambda row: row.index)
         if [row.index for row in rows] != list(range(count)):
             raise InferenceFailed(Trouble.BAD_ANSWER)

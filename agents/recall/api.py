@@ -94,6 +94,17 @@ class SearchIndex(Shape):
     waiting = serializers.IntegerField(help_text="Passages that the embedder has yet to read.")
 
 
+class LanguageModel(Shape):
+    status = serializers.ChoiceField(
+        ["on", "capped", "off"], help_text="`capped` if the daily cap refused the latest call."
+    )
+    model = OrNull()
+    tokens_today = serializers.IntegerField(help_text="By this workspace, since midnight UTC.")
+    cost_today = serializers.FloatField(allow_null=True, help_text="Null if no prices are set.")
+    daily_tokens = serializers.IntegerField(allow_null=True, help_text="The cap, if there is one.")
+    daily_cost = serializers.FloatField(allow_null=True, help_text="The cap, if there is one.")
+
+
 class Status(Shape):
     jobs = Backlog()
     worker = serializers.ChoiceField(["up", "down"])
@@ -103,6 +114,7 @@ class Status(Shape):
     )
     reranker = serializers.ChoiceField(_READINESS, source="reranker.status")
     index = SearchIndex(source="*")
+    llm = LanguageModel()
 
 
 @Endpoint(SearchResults, takes=SearchRequest, stores_answer=False)

@@ -6,7 +6,7 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
-from agents.inference import embedder, reranker
+from agents.inference import embedder, llm, reranker
 from agents.inference.errors import Trouble
 from agents.inference.states import State
 from agents.jobs import queue
@@ -22,6 +22,7 @@ class Status:
     reranker: State
     waiting: int  # passages that the current model has yet to embed
     troubles: dict[Trouble, int]  # those of them whose last try failed
+    llm: llm.LLMState
 
 
 def read_status(actor: Actor) -> Status:
@@ -36,7 +37,10 @@ def read_status(actor: Actor) -> Status:
         jobs = replace(jobs, pending=1)
     troubles = {Trouble(reason): count for reason, count in counts.items() if reason}
     worker = "up" if queue.worker_is_up() else "down"
-    return Status(jobs, worker, state, reranker.state(), sum(counts.values()), troubles)
+    language_model = llm.state(actor.workspace_id)
+    return Status(
+        jobs, worker, state, reranker.state(), sum(counts.values()), troubles, language_model
+    )
 
 
 def count_passages(actor: Actor) -> int:

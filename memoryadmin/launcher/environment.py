@@ -76,6 +76,7 @@ def check() -> None:
         if not public.hostname or public.path.strip("/"):
             raise LaunchError(f"{PUBLIC_URL} must name a host and no path.")
     _check_storage_url()
+    _check_llm()
     if not is_set(POOL_SIZE):
         os.environ.pop(POOL_SIZE, None)
     elif not os.environ[POOL_SIZE].isdecimal():
@@ -91,6 +92,15 @@ def _check_storage_url() -> None:
             "s3://KEY:SECRET@BUCKET/PREFIX?endpoint_url=https://HOST&region_name=REGION, with any "
             "special characters percent-encoded. Of an s3 address, only the bucket is required."
         ) from None
+
+
+def _check_llm() -> None:
+    from agents.inference import llm_settings  # Only now is `agents` known to be ours.
+
+    try:
+        llm_settings.read(os.environ)
+    except ValueError as error:
+        raise LaunchError(str(error)) from None
 
 
 def _is_url(value: str, schemes: set[str]) -> bool:

@@ -63,6 +63,7 @@ from memoryadmin_client.models._jobs import (
     Erasure,
     ErasurePreview,
     Job,
+    LanguageModel,
     SearchIndex,
     Status,
 )
@@ -158,6 +159,7 @@ __all__ = [
     "Key",
     "KeyRole",
     "Kind",
+    "LanguageModel",
     "ListedContext",
     "Memory",
     "MemoryStatus",

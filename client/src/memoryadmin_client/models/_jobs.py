@@ -49,6 +49,16 @@ class SearchIndex(Model):
     """Passages that the embedder has yet to read."""
 
 
+class LanguageModel(Model):
+    status: Literal["on", "capped", "off"] | str
+    model: str | None = None
+    tokens_today: int = 0
+    """By this workspace, since midnight UTC."""
+    cost_today: float | None = None
+    daily_tokens: int | None = None
+    daily_cost: float | None = None
+
+
 class Status(Model):
     jobs: Backlog
     worker: Literal["up", "down"] | str
@@ -57,3 +67,4 @@ class Status(Model):
     embedder_problem: str | None = None
     reranker: Literal["ready", "loading", "off"] | str = "off"
     index: SearchIndex = Field(default_factory=lambda: SearchIndex(waiting=0))
+    llm: LanguageModel = Field(default_factory=lambda: LanguageModel(status="off"))

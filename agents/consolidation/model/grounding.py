@@ -1,0 +1,140 @@
+"""Weighs a model's candidates against what the person wrote.
+
+Nothing that a model wrote takes effect by itself. A candidate that is borne out is kept in the
+person's own words, with a key only if the rules read the same one. Any other is an inference that
+waits for a person, or is dropped.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, time
+
+from agents.consolidation.findings import Finding, Reading, Skip
+from agents.consolidation.model import wording
+from agents.consolidation.model.passages import Passage, Span
+from agents.consolidation.model.prompt import Candidate
+from agents.consolidation.model.quotes import Quotes
+from agents.consolidation.rules import reading
+from agents.consolidation.rules.profile import KEYS
+from agents.consolidation.rules.secrets import has_secret
+from agents.consolidation.rules.topics import topics_of
+from agents.consolidation.vocabulary import Skipped, Topic
+from agents.core import limits
+from agents.memory.vocabulary import Kind
+from agents.recall import dates
+
+# Nothing follows from such words. A question or a request can still suggest something.
+_VOID = {Skipped.HYPOTHETICAL, Skipped.QUOTED, Skipped.RECALLED, Skipped.PLEASANTRY}
+_AGEING = (Topic.HOME, Topic.WORK)
+
+
+def ground(passage: Passage, candidates: Sequence[Candidate]) -> Reading:
+    if not candidates:
+        return Reading()
+    fates = dict.fromkeys(map(Judge(passage).weigh, candidates))
+    return Reading(
+        [fate for fate in fates if isinstance(fate, Finding)],
+        [fate for fate in fates if isinstance(fate, Skip)],
+    )
+
+
+class Judge:
+    def __init__(self, passage: Passage) -> None:
+        self._passage = passage
+        self._quotes = Quotes(passage)
+        self._by_rules = reading.read(passage.text, passage.said_at)
+
+    def weigh(self, candidate: Candidate) -> Finding | Skip:
+        quote = self._quotes.find(candidate.quote)
+        if quote is None:
+            return Skip(0, 0, Skipped.NO_QUOTE)
+        statement = " ".join(candidate.statement.split())
+        if len(statement) > limits.LLM_STATEMENT_CHARS:
+            return Skip(*quote, Skipped.UNSUPPORTED)
+        if has_secret(statement) or has_secret(self._text(quote)):
+            return Skip(*quote, Skipped.SECRET)
+        sentence = self._quotes.sentence(quote)
+        if not self._is_plausible(statement, quote, sentence):
+            return Skip(*quote, Skipped.UNSUPPORTED)
+        key, value = self._keyed(candidate, quote)
+        if not candidate.inferred and wording.bears_out(self._text(sentence), statement):
+            if known := self._known(statement, quote):
+                return replace(known, by_model=True)
+            if self._is_asserted(sentence) and not key:
+                return self._finding(candidate, sentence, self._text(sentence))
+        # A key would end the present value, so one on the model's word alone waits for a person.
+        # That person sees the whole sentence, and not what the model cut out of it.
+        shown = sentence if self._is_quotable(sentence) else quote
+        finding = self._finding(candidate, shown, statement)
+        return replace(finding, inferred=True, key=key, value=value)
+
+    def _is_plausible(self, statement: str, quote: Span, sentence: Span) -> bool:
+        said, around = self._text(quote), self._text(sentence)
+        if self._objections(quote) & _VOID or wording.contradicts(around, statement):
+            return False
+        if not wording.covers(around, wording.names_and_numbers(statement)):
+            return False
+        same_topic = not set(topics_of(said)).isdisjoint(topics_of(statement))
+        return same_topic or wording.shares_words(said, statement)
+
+    def _is_asserted(self, sentence: Span) -> bool:
+        """The rules see what a sentence alone can't show, such as a scene set earlier."""
+        is_doubted = "?" in self._text(sentence) or self._objections(sentence)
+        return self._is_quotable(sentence) and not is_doubted
+
+    def _is_quotable(self, span: Span) -> bool:
+        text = self._text(span)
+        start, stop = span[0], span[0] + len(text.rstrip(".!?…"))
+        is_visible = any(first <= start and stop <= last for first, last in self._passage.visible)
+        return is_visible and len(text) <= limits.LLM_STATEMENT_CHARS and not has_secret(text)
+
+    def _known(self, statement: str, quote: Span) -> Finding | None:
+        """The same fact as the rules found it."""
+        for found in self._by_rules.findings:
+            is_there = _overlap(found, quote) and self._is_quotable((found.start, found.stop))
+            if is_there and wording.covers(found.statement, statement):
+                return found
+        return None
+
+    def _objections(self, span: Span) -> set[Skipped]:
+        reasons = {skip.reason for skip in self._by_rules.skips if _overlap(skip, span)}
+        return reasons - {Skipped.UNRECOGNISED}
+
+    def _keyed(self, candidate: Candidate, quote: Span) -> tuple[str, str | int | None]:
+        """Nothing unless the key is known and the value was said."""
+        key, value = candidate.key or "", " ".join(str(candidate.value or "").split())
+        said = self._text(quote)
+        is_said = wording.shares_words(said, value) and wording.covers(said, value)
+        if key not in KEYS or not is_said or len(value) > limits.LABEL_CHARS:
+            return "", None
+        return key, int(value) if key == "age" and value.isdecimal() else value
+
+    def _finding(self, candidate: Candidate, span: Span, statement: str) -> Finding:
+        topic = next(iter(topics_of(statement)), "")
+        is_event = candidate.kind == Kind.EPISODIC
+        return Finding(
+            start=span[0],
+            stop=span[1],
+            statement=" ".join(statement.split()),
+            kind=candidate.kind,
+            topic=topic,
+            ages=topic in _AGEING and not is_event,
+            since=_when(self._text(span), self._passage.said_at) if is_event else None,
+            by_model=True,
+        )
+
+    def _text(self, span: Span) -> str:
+        return self._passage.text[span[0] : span[1]]
+
+
+def _overlap(part: Finding | Skip, span: Span) -> bool:
+    return part.start < span[1] and span[0] < part.stop
+
+
+def _when(text: str, said_at: datetime) -> datetime | None:
+    """The start of the one past period that the words name."""
+    today = said_at.astimezone(UTC).date()
+    match dates.named_in(text, today):
+        case [period] if period.first < today and not period.is_guess:
+            return datetime.combine(period.first, time(), UTC)
+    return None
