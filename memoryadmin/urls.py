@@ -12,6 +12,7 @@ API_APPS = [
     "recall",
     "contexts",
     "archives",
+    "consolidation",
     "integrations",
     "erasure",
     "jobs",

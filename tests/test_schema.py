@@ -376,6 +376,8 @@ def visit_webhooks(api, url):
 
 def visit_access(api):
     (visitor,) = api.get("subjects/", subject_id="visitor")["results"]
+    privacy = f"subjects/{visitor['id']}/privacy/"
+    api.patch(privacy, version=api.get(privacy)["version"], topics=["money"], words=["debts"])
     api.post(f"subjects/{visitor['id']}/merge/", into="ann")
     link = api.post("review-links/", subject_id="ann")
     api.post(f"review-links/{link['id']}/revoke/")

@@ -7,7 +7,7 @@ class ConsolidationConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.access import subjects
-        from agents.consolidation import job, upkeep
+        from agents.consolidation import job, privacy, upkeep
         from agents.consolidation.model import budget
         from agents.erasure import registry
         from agents.inference import llm
@@ -22,3 +22,4 @@ class ConsolidationConfig(AppConfig):
         runner.on_tidy.append(upkeep.delete_old)
         registry.HOLDERS.append(upkeep.HOLDER)
         llm.ACCOUNTS.append(budget.spent_today)
+        privacy.register()

@@ -49,7 +49,9 @@ def consolidate(workspace_id: UUID, thread_id: UUID) -> Progress:
                 locks.lock_memory(workspace_id, thread.subject_id)
             # Read again under the locks: a message may be erased or done by now.
             batch = waiting.filter(id__in=findings)
-            telling = batch.filter(withheld=False, id__in=[id for id in findings if findings[id]])
+            telling = batch.filter(
+                withheld=False, off_record=False, id__in=[id for id in findings if findings[id]]
+            )
             for message in telling.defer("text", "parts", "keywords"):
                 for finding in findings[message.id]:
                     remember(Actor.system(workspace_id), _claim(thread, message, finding))

@@ -14,6 +14,7 @@ from agents.access.roles import Role
 from agents.consolidation.job import consolidate
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_operations import load_operations
+from agents.dashboard.demo_privacy import load_privacy
 from agents.dashboard.demo_threads import load_threads
 from agents.erasure.erase import erase
 from agents.erasure.models import TargetType
@@ -97,6 +98,7 @@ def _load_memory() -> tuple[Actor, Actor] | None:
     _boris(Chat(agent, "boris.primerov", "отчёт-за-квартал"))
     _alice(Chat(agent, "alice.sample", "getting-started"), admin)
     desk = keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key)
+    load_privacy(agent, desk)
     load_threads(agent, desk)
     load_operations(agent, desk)
     return agent, desk

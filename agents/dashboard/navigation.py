@@ -42,6 +42,7 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
             item(_("About me"), "me", "user-round", records),
             item(_("To review"), "review", "inbox", waiting, urgent=True),
             item(_("My conversations"), "threads", "messages-square", threads),
+            item(_("Privacy"), "privacy", "shield"),
         ]
     items = [
         item(_("Inbox"), "home", "inbox", waiting, urgent=True),

@@ -60,6 +60,10 @@ class Stretch:
     earlier: UUID | None  # where the stretches before and after begin
     later: UUID | None
 
+    @property
+    def has_off_record(self) -> bool:
+        return any(turn.message.off_record for turn in self.turns)
+
 
 def stretch(
     actor: Actor, thread: Thread, *, start: UUID | None, around: UUID | None, latest: bool

@@ -26,6 +26,7 @@ urlpatterns = [
     path("review/", home.review, name="review"),
     path("disputes/<uuid:id>/resolve/", home.resolve_dispute, name="resolve"),
     path("me/", me.about_me, name="me"),
+    path("", include("agents.dashboard.privacy.urls")),
     # Search, and what models were given
     path("search/", search_page, name="search"),
     path("", include("agents.dashboard.contexts.urls")),

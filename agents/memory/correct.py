@@ -29,6 +29,7 @@ from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection
 from agents.memory.reconcile import Candidate, Outcome, Result, audited
+from agents.memory.screening import screen_fields
 from agents.memory.vocabulary import (
     IN_LINE,
     STRENGTH,
@@ -68,6 +69,7 @@ def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correcti
         references = evidence.look_up(actor, correction.citations)
         candidate = Candidate(_draft(edit, record, changes, correction), references, dated=True)
         evidence.check_not_erased(actor, candidate.draft, references)
+        screen_fields(actor, record.subject_id, changes, references)
         if record.decided_at and not actor.may(Right.DECIDE):
             for name in notes.keys() & {"pinned", "review_after"}:
                 raise Forbidden("A person decided on this record, and sets this.", field=name)

@@ -20,6 +20,7 @@ from agents.memory.models import WISH, Record
 from agents.memory.objections import Objection
 from agents.memory.paths import WHOLE, Path
 from agents.memory.reconcile import Outcome, Result, audited
+from agents.memory.screening import screen_document
 from agents.memory.status import covering
 from agents.memory.vocabulary import Act, EvidenceKind, Ground, Request, Standing, Verdict
 
@@ -34,7 +35,10 @@ def put(
 ) -> Result:
     """Give the line's document this value, or start a new one if an agent ended the last."""
     record = latest(edit, line)
-    if record and not _has_made_way(edit, record):
+    if record and _has_made_way(edit, record):
+        record = None
+    screen_document(edit.actor, subject_id, record.value if record else {}, value)
+    if record:
         return audited(edit, Act.UPDATE, overwrite(edit, record, value, kept_until=kept_until))
     standing = Standing.PROPOSED if needs_approval(edit) else Standing.ACCEPTED
     record = draft(edit, line, subject_id, value, standing=standing, kept_until=kept_until)

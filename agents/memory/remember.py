@@ -22,6 +22,7 @@ from agents.memory.editing import editing, editing_record
 from agents.memory.evidence import Reference
 from agents.memory.models import Record
 from agents.memory.reconcile import Candidate, Result, audited
+from agents.memory.screening import screen_fields
 from agents.memory.vocabulary import IN_LINE, EvidenceKind, Request
 from agents.threads.reading import list_threads
 
@@ -56,6 +57,7 @@ def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Clai
             claim, kind=old.kind, scope=old.scope, key=old.key, pinned=claim.pinned or old.pinned
         )
         if old.is_document:
+            screen_fields(actor, old.subject_id, vars(claim), [])
             return audited(edit, "supersede", amending.supersede(edit, old, claim))
         documents.check_size(claim.value, limits.VALUE_BYTES)
         references = evidence.look_up(actor, claim.citations)
@@ -123,4 +125,5 @@ def _candidate(
     check_period(draft.valid_from, draft.ends_at)
     seal(draft)
     evidence.check_not_erased(edit.actor, draft, references)
+    screen_fields(edit.actor, draft.subject_id, vars(claim), references)
     return Candidate(draft, references, dated=claim.valid_from is not None, propose=claim.propose)

@@ -17,6 +17,11 @@ def of_record(record: Snapshot) -> str:
     return f"{record.statement}\n{added}" if added else record.statement
 
 
+def of_value(value: Any) -> str:
+    """The names and the scalars in any JSON."""
+    return " ".join(_scalars(value))
+
+
 def of_turn(author: str, text: str) -> str:
     """For a model. Without its speaker, "Hi Ann!" is the nearest to every question about Ann."""
     return f"{author[: limits.LABEL_CHARS]}: {text}" if author else text

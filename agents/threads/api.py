@@ -110,6 +110,7 @@ class Message(Shape):
     tool_calls = ToolCalls(allow_null=True)
     tool_call_id = OrNull()
     revises = OrNull(help_text="The `id` of the message that a checkpoint reworded into this one.")
+    off_record = serializers.BooleanField(help_text="Said while remembering was paused.")
     created_at = Instant()
     received_at = Instant()
 

@@ -133,6 +133,20 @@ def test_an_anonymous_thread_is_assigned_and_its_subject_merged(client):
     assert [entry.action for entry in client.audit.list(target_id=visitor.id)] == ["subject.merge"]
 
 
+def test_a_subjects_privacy_is_read_and_changed(client):
+    client.memories.create("Likes tea", subject_id="ann")
+    (ann,) = client.subjects.list()
+
+    read = client.subjects.privacy(ann.id)
+    changed = client.subjects.change_privacy(
+        ann.id, version=read.version, paused=True, topics=["money"], words=["debts"]
+    )
+
+    assert (read.paused, changed.paused) == (False, True)
+    assert (changed.topics, changed.words) == (["money"], ["debts"])
+    assert client.subjects.privacy(ann.id) == changed
+
+
 def test_keys_and_links_are_issued_and_revoked_and_kept_out_of_reprs(client, connect, live_server):
     created = client.keys.create(role="agent", subject_id="ann", may_issue_review_links=True)
     bound = connect(live_server.url, created.secret)

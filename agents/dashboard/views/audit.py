@@ -39,6 +39,7 @@ class AuditFilters(Filters):
             ("check", _("Checks")),
             ("webhook", _("Webhooks")),
             ("erasure", _("Erasures")),
+            ("privacy", _("Privacy")),
             ("key", _("Keys")),
             ("link", _("Links")),
             ("person", _("People")),

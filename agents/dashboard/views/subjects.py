@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.access import links, subjects
 from agents.access.models import Purpose
 from agents.access.roles import Right
+from agents.consolidation.privacy.choices import choices_of
 from agents.core.paging import paginate
 from agents.dashboard import transcript
 from agents.dashboard.cards import cards_for
@@ -64,6 +65,7 @@ def subject(visit: Visit, id: UUID) -> HttpResponse:
     return visit.render(
         "subjects/detail.html",
         subject=about,
+        choices=choices_of(about.id),
         threads=recent,
         turns=transcript.turns(actor, list(latest.reverse()[:_GLIMPSE])[::-1]),
         tasks=describe(list(tasks.defer("scratchpad")[:_GLIMPSE])),

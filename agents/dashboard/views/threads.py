@@ -21,6 +21,7 @@ from agents.dashboard.checkpoints.waits import standing_of
 from agents.dashboard.forms.access import AssignForm
 from agents.dashboard.forms.base import Filters, SubjectField
 from agents.dashboard.forms.checkpoints import CopyForm, PruneForm
+from agents.dashboard.privacy.conversations import recognisable
 from agents.dashboard.visit import Visit, page
 from agents.threads import reading, writing
 from agents.threads.models import SPOKEN, Thread
@@ -60,11 +61,12 @@ def thread_list(visit: Visit) -> HttpResponse:
     )
     if given["q"]:
         matches = reading.list_messages(actor).filter(keywords=keywords.every_prefix(given["q"]))
-        named = threads.filter(name__icontains=given["q"])
+        named = threads.none() if actor.is_member else threads.filter(name__icontains=given["q"])
         threads = named | threads.filter(Exists(matches.filter(thread=OuterRef("id"))))
-    rows = with_openings(actor, threads).order_by("-last_message_at", "-id")
-    found = paginate(rows, cursor=given["cursor"], size=_ROWS)
-    return visit.render("threads/list.html", filters=filters, page=found)
+    rows = (recognisable if actor.is_member else with_openings)(actor, threads)
+    found = paginate(rows.order_by("-last_message_at", "-id"), cursor=given["cursor"], size=_ROWS)
+    template = "threads/mine.html" if actor.is_member else "threads/list.html"
+    return visit.render(template, filters=filters, page=found)
 
 
 @page("GET")

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from typing_extensions import Unpack
 
 from memoryadmin_client._binding import Mode, Resource, endpoint, listing
@@ -13,6 +15,7 @@ from memoryadmin_client.models import (
     Page,
     Person,
     PersonRole,
+    Privacy,
     Subject,
     Workspace,
 )
@@ -47,6 +50,29 @@ class Subjects(Resource[Mode]):
         Keys, links and accounts that are bound to the first one end.
         """
         return post(f"subjects/{segment(id)}/merge/", Subject, {"into": into}, idempotency_key)
+
+    @endpoint
+    def privacy(self, id: Id) -> Call[Privacy]:
+        """What a subject allows to be remembered."""
+        return get(f"subjects/{segment(id)}/privacy/", Privacy)
+
+    @endpoint
+    def change_privacy(
+        self,
+        id: Id,
+        *,
+        version: int,
+        paused: bool | None = None,
+        topics: Sequence[str] | None = None,
+        words: Sequence[str] | None = None,
+        idempotency_key: str | None = None,
+    ) -> Call[Privacy]:
+        """Pause or resume remembering, or replace the list of excluded `topics` or `words`.
+
+        An agent may pause and exclude, and never undo that.
+        """
+        body = given(version=version, paused=paused, topics=topics, words=words)
+        return patch(f"subjects/{segment(id)}/privacy/", Privacy, body, idempotency_key)
 
 
 class ReviewLinks(Resource[Mode]):

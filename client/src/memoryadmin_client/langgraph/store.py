@@ -25,11 +25,14 @@ from langgraph.store.base import (
 from typing_extensions import Self
 
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
+from memoryadmin_client.errors import ConflictError
 from memoryadmin_client.inputs import StorePut
 from memoryadmin_client.langgraph import _store_requests as requests
 from memoryadmin_client.models import StoreItem
 
 logger = logging.getLogger("memoryadmin_client")
+
+_UNWANTED = ("remembering_paused", "topic_excluded")
 
 SubjectRule = Sequence[tuple[str, ...]] | Callable[[tuple[str, ...]], str | None]
 
@@ -73,7 +76,10 @@ class MemoryAdminStore(BaseStore):
         self._closer = weakref.finalize(self, self._client.close)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """Reads see the store as it was before the batch. Its writes are all made, or none."""
+        """Reads see the store as it was before the batch. Its writes are all made, or none.
+
+        The exception is a put that its subject's privacy choices rule out: it is logged and left.
+        """
         ops = list(ops)
         for op in ops:
             if not isinstance(op, GetOp | SearchOp | PutOp | ListNamespacesOp):
@@ -130,11 +136,21 @@ class MemoryAdminStore(BaseStore):
         return results
 
     def _write(self, puts: Sequence[StorePut]) -> None:
-        outcomes = self._client.store.write(
-            puts,
-            subject_patterns=[] if callable(self._subjects) else self._subjects,
-            user_id=_user_of_the_run(puts),
-        )
+        try:
+            outcomes = self._client.store.write(
+                puts,
+                subject_patterns=[] if callable(self._subjects) else self._subjects,
+                user_id=_user_of_the_run(puts),
+            )
+        except ConflictError as refusal:
+            if refusal.code not in _UNWANTED:
+                raise
+            if len(puts) == 1:
+                logger.info("An item was left out of the store. %s", refusal)
+            else:  # The server refuses a batch whole, and the other puts must not be lost.
+                for put in {(tuple(put["namespace"]), put["key"]): put for put in puts}.values():
+                    self._write([put])
+            return
         for done in outcomes:
             if done.outcome in ("disputed", "overruled"):
                 logger.info(

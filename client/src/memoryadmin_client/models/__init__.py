@@ -11,6 +11,7 @@ from memoryadmin_client.models._access import (
     IssuedLink,
     Key,
     Person,
+    Privacy,
     Subject,
     Workspace,
 )
@@ -180,6 +181,7 @@ __all__ = [
     "PendingWrite",
     "Person",
     "PersonRole",
+    "Privacy",
     "Problem",
     "ProfileValue",
     "Receipt",

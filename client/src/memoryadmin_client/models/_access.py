@@ -26,6 +26,18 @@ class Subject(Model):
     created_at: datetime
 
 
+class Privacy(Model):
+    id: str
+    """The server's id of the subject."""
+    version: int
+    paused: bool
+    paused_at: datetime | None
+    topics: list[str]
+    """The excluded topics."""
+    words: list[str]
+    """The excluded words and phrases."""
+
+
 class IssuedLink(Model):
     id: str
     url: str = Field(repr=False)

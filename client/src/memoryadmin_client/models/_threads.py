@@ -32,6 +32,8 @@ class Message(Model):
     tool_call_id: str | None
     revises: str | None
     """The `id` of the message that a checkpoint reworded into this one."""
+    off_record: bool = False
+    """Said while remembering was paused."""
     created_at: datetime
     received_at: datetime
 

@@ -1,0 +1,3 @@
+from agents.consolidation.privacy import api as privacy
+
+urlpatterns = [*privacy.urlpatterns]
