@@ -39,6 +39,8 @@ def main() -> NoReturn:
     # Most objects are made by imports and stay, so looking for garbage among them is time lost.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # httpx imports its own command line, and with it rich and Pygments, unless that import fails.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
 
     from memoryadmin.launcher import commands
     from memoryadmin.launcher.errors import LaunchError, Stopped

@@ -1,6 +1,7 @@
 """The three long-running processes. Each runs in the foreground and handles its own signals."""
 
 import logging
+import logging.config
 import os
 import warnings
 from pathlib import Path
@@ -43,26 +44,37 @@ def worker(*, concurrency: int, heartbeat: Path | None) -> None:
     worker_ready.connect(start_heartbeat)
     # Printed on every lost connection, about late acknowledgement, which jobs don't use.
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
-    _celery(
-        "worker",
-        f"--concurrency={concurrency}",
-        "--without-gossip",
-        "--without-mingle",
-        "--without-heartbeat",
-    )
+    os.environ.pop(POOL_SIZE, None)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    # Celery's warning is about pickled messages, which it is not set to accept.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+
+    from memoryadmin.celery import app
+
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", f"--concurrency={concurrency}", *alone])
 
 
 def beat(*, heartbeat: Path | None) -> None:
-    from celery.signals import after_task_publish
+    from celery import Celery
+    from celery.signals import after_task_publish, setup_logging
+    from django.conf import settings
+
+    def use_our_logging(**_: Any) -> None:
+        logging.config.dictConfig(settings.LOGGING)
 
     def touch_heartbeat(**_: Any) -> None:
         if heartbeat:
             heartbeat.touch()
 
+    # Beat only sends the names of tasks, so it does without the fixup that loads all of Django.
+    app = Celery("memoryadmin", fixups=[])
+    app.config_from_object(settings, namespace="CELERY")
+    setup_logging.connect(use_our_logging)
     after_task_publish.connect(touch_heartbeat)
     logging.getLogger("celery.beat").addFilter(_first_line_only)
     # The default scheduler keeps a file, which a kill can corrupt and short intervals don't need.
-    _celery("beat", "--scheduler=celery.beat:Scheduler")
+    app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
 
 
 def _first_line_only(record: logging.LogRecord) -> bool:
@@ -71,14 +83,3 @@ def _first_line_only(record: logging.LogRecord) -> bool:
         record.msg, record.args = record.getMessage().partition("\n")[0], None
         record.exc_info = None
     return True
-
-
-def _celery(*arguments: str) -> None:
-    os.environ.pop(POOL_SIZE, None)
-    os.environ["CELERY_SKIP_CHECKS"] = "1"
-    # Celery's warning is about pickled messages, which it is not set to accept.
-    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-
-    from memoryadmin.celery import app
-
-    app.start(["--quiet", *arguments])
