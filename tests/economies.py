@@ -1,7 +1,7 @@
-"""Cheaper ways to do what Django and httpx do around each test. None changes what a test sees."""
+"""Cheaper ways to do what Python and libraries do in each test. None changes what a test sees."""
 
 import gc
-from functools import cache
+from functools import cache, lru_cache, partial
 
 import httpx
 import pytest
@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.dispatch import receiver
 from django.test import TransactionTestCase
 from django.test.client import ClientHandler
+from psycopg import _queries
 
 # Only `migrate` writes to these. Django's flush would empty the last two and fill them again.
 _FILLED_BY_MIGRATE = {"django_migrations", "django_content_type", "auth_permission"}
@@ -28,6 +29,20 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_itemcollected(item):
+    item.runtest = partial(_with_room, item.runtest)
+
+
+def _with_room(call):
+    """CPython keeps frames in blocks of 16 KB, and asks the system for a block each time that a
+    call crosses the end of one. A frame of just over 1 MB gets 2 MB, and its callees use the rest.
+    """
+    return call()
+
+
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _economies():
     with pytest.MonkeyPatch.context() as patch:
@@ -38,6 +53,10 @@ def _economies():
         # Each httpx client would read all the system's certificates anew.
         transports = httpx._transports.default
         patch.setattr(transports, "create_ssl_context", cache(transports.create_ssl_context))
+        # psycopg remembers where the parameters go in 128 short statements, and the ORM has more.
+        parse = lru_cache(4096)(_queries._query2pg_client_nocache)
+        patch.setattr(_queries, "_query2pg_client", parse)
+        patch.setattr(_queries, "MAX_CACHED_STATEMENT_LENGTH", 32_768)
         yield
 
 

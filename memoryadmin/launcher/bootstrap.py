@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,6 +15,7 @@ from memoryadmin.launcher.uv_binary import find_uv
 
 DEVELOPMENT_COMMANDS = {"test", "pytest"}
 LOCK_FILE = SOURCE_ROOT / "uv.lock"
+SYSTEM_PYTHON = "/usr/bin/python3"
 
 
 def main() -> NoReturn:
@@ -42,7 +44,8 @@ def _ensure_environment(venv: Path, *, development: bool) -> None:
     uv = find_uv(LOCK_FILE)
     print("Installing Python packages", file=sys.stderr)
     if not exists:
-        _run(uv, "venv", "--allow-existing", "--python", sys.executable, venv)
+        python = _quickest_python() if development else sys.executable
+        _run(uv, "venv", "--allow-existing", "--python", python, venv)
     selection = ["--frozen"] if development else ["--frozen", "--no-dev"]
     if pip_settings.index_url():
         # `uv sync` downloads from the lock file's addresses. This takes the same versions and
@@ -53,6 +56,19 @@ def _ensure_environment(venv: Path, *, development: bool) -> None:
     else:
         _run(uv, "sync", *selection, "--inexact")
     stamp.write_text(fingerprint)
+
+
+def _quickest_python() -> str:
+    """pyenv builds Python without optimisations, which costs the tests a minute.
+
+    A distribution's own has them, and is taken if it is of the same minor version.
+    """
+    is_optimised = "--enable-optimizations" in (sysconfig.get_config_var("CONFIG_ARGS") or "")
+    if is_optimised or sys.platform != "linux" or not Path(SYSTEM_PYTHON).exists():
+        return sys.executable
+    differs = f"import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})"
+    probe = subprocess.run([SYSTEM_PYTHON, "-I", "-c", differs], capture_output=True)
+    return sys.executable if probe.returncode else SYSTEM_PYTHON
 
 
 def _run(uv: Path, *arguments: str | Path) -> None:

@@ -62,6 +62,8 @@ def _isolate() -> None:
     # Container images often set this. The tests start hundreds of processes, and each would
     # compile the project anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Importing NumPy starts a thread for each core, which spins while the workers need the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _worker_count() -> int:

@@ -12,11 +12,13 @@ from tests.running import Instance
 
 expect.set_options(timeout=30_000)
 _subjects = count(1)
+# The first has the same engine and no interface of its own, so it opens a page in half the time.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 
 
 @pytest.fixture(scope="package")
 def chromium():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    path = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
     with sync_playwright() as playwright:

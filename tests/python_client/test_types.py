@@ -8,7 +8,8 @@ def test_both_clients_have_exact_types_on_python_3_10(pytestconfig, tmp_path):
     # This one leaves out httpx's command line, which would bring in all of rich and click.
     config = tmp_path / "mypy.ini"
     config.write_text(
-        "[mypy]\ncache_dir = .mypy_cache\n[mypy-httpx._main]\nfollow_imports = skip\n"
+        "[mypy]\ncache_dir = .mypy_cache\nfixed_format_cache = True\n"
+        "[mypy-httpx._main]\nfollow_imports = skip\n"
     )
     options = [f"--config-file={config}", "--strict", "--python-version=3.10"]
     options.append(
