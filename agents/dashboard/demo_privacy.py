@@ -28,5 +28,5 @@ def load_privacy(agent: Actor, desk: Actor) -> None:
         version=paused.version,
         paused=False,
         topics=[Topic.MONEY],
-        words=["allergy"],
+        words=["walnuts"],
     )

@@ -44,7 +44,7 @@ def what_is_kept(actor: Actor, workspace: Workspace) -> list[Kept]:
     ]
     working = [
         Kept(
-            _("Copies of what the agent was reminded of"),
+            _("Copies of what the agent was shown"),
             actor.narrow(Context.objects.all()).count(),
             _deleted_after(workspace.context_days),
         ),
