@@ -246,6 +246,9 @@ def visit_threads(api):
     api.get("messages/", limit=2)
     api.get("threads/")
     api.get(f"threads/{thread['id']}/")
+    run_jobs()
+    api.post(f"threads/{thread['id']}/archive/")
+    api.post(f"threads/{thread['id']}/restore/")
     api.post(f"threads/{thread['id']}/assign/", subject_id="visitor")
     api.post("messages/", 400, thread_id="t0")
 

@@ -1,12 +1,15 @@
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 
 from agents.access import workspaces
 from agents.access.rest import Call, Endpoint, route
+from agents.archives import archiving
 from agents.core import limits
 from agents.core.fields import BoundedList, Instant, Shape, Strict
 from agents.memory.vocabulary import APPROVABLE
+from agents.threads.api import Thread
 
 _APPROVAL = "New records with these kinds of evidence wait for a person."
 _CONTEXTS = "A context is deleted after so many days."
@@ -55,11 +58,28 @@ def get_workspace(call: Call) -> object:
 def configure_workspace(call: Call) -> object:
     """Change what needs approval, and how long things are kept.
 
-    What is older than a new time is deleted within minutes, and can't be brought back.
+    What is older than a new time begins to be deleted within minutes, and can't be brought back.
     """
     return workspaces.configure(call.actor, **call.given)
 
 
+@Endpoint(Thread)
+def archive_thread(call: Call, id: UUID) -> object:
+    """Move a thread to compressed storage, and out of search.
+
+    A job does the moving. Any use of the thread restores it.
+    """
+    return archiving.archive_thread(call.actor, id)
+
+
+@Endpoint(Thread)
+def restore_thread(call: Call, id: UUID) -> object:
+    """Bring an archived thread back."""
+    return archiving.restore_thread(call.actor, id)
+
+
 urlpatterns = [
+    route("threads/<uuid:id>/archive/", post=archive_thread),
+    route("threads/<uuid:id>/restore/", post=restore_thread),
     route("workspace/", get=get_workspace, patch=configure_workspace),
 ]

@@ -14,6 +14,7 @@ from agents.access.roles import Right
 from agents.checkpoints.models import Checkpoint, Piece, Write, checkpoint_id
 from agents.core.errors import Conflict, NotFound
 from agents.core.ids import new_id
+from agents.threads import archived
 from agents.threads.models import Message, Thread
 from agents.threads.reading import list_threads
 
@@ -34,6 +35,7 @@ def copy_thread(actor: Actor, *, thread: str, to: str) -> Thread:
     source = locked.first()
     if source is None:
         raise NotFound(field="thread_id")
+    archived.restore(actor, [source])
     target, is_new = Thread.objects.get_or_create(
         workspace_id=actor.workspace_id,
         name=to,

@@ -119,6 +119,11 @@ def checkpoint_id(thread_id: UUID, namespace: str, name: str) -> UUID:
     return fingerprint(thread_id, namespace, name)
 
 
+def run_key(run_id: str) -> UUID:
+    """By this an archive is known to hold a run's checkpoints."""
+    return fingerprint("run", run_id)
+
+
 def generation(thread: Thread) -> UUID:
     """Changes when the thread or one of its messages is erased, and so tells a run from before."""
     return fingerprint(thread.id, thread.redactions) if thread.redactions else thread.id

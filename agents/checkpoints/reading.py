@@ -12,8 +12,9 @@ from django.db.models.lookups import Exact
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import order, sql
-from agents.checkpoints.models import Checkpoint, Write, checkpoint_id
+from agents.checkpoints.models import Checkpoint, Write, checkpoint_id, run_key
 from agents.core.errors import NotFound
+from agents.threads import archived
 from agents.threads.models import Thread
 from agents.threads.reading import list_threads
 from agents.threads.writing import subject_differs
@@ -38,13 +39,15 @@ def list_checkpoints(
     before: str | None = None,
     metadata: Mapping[str, Any] | None = None,
 ) -> QuerySet[Checkpoint]:
-    """Newest first."""
+    """Newest first. Those in archives are left out, unless their thread or run is named."""
     actor.require(Right.INSPECT)
     threads = list_threads(actor, thread=thread)
+    if thread is not None:
+        archived.restore(actor, threads)
+    elif run_id:
+        archived.restore_holding(actor, [run_key(run_id)])
     # By the thread's own id where there is one, so that PostgreSQL reads its index in order.
-    rows = Checkpoint.objects.filter(
-        thread__in=threads if thread is None else list(threads.values_list("id", flat=True))
-    )
+    rows = Checkpoint.objects.filter(thread__in=threads if thread is None else list(threads))
     wanted = {"namespace": namespace, "name": name, "run_id": run_id}
     narrowed = rows.filter(**{key: value for key, value in wanted.items() if value is not None})
     if before is not None:
@@ -57,19 +60,24 @@ def list_checkpoints(
 
 
 def get_checkpoint(actor: Actor, id: UUID) -> Checkpoint:
-    if checkpoint := list_checkpoints(actor).filter(id=id).first():
+    found = list_checkpoints(actor).filter(id=id)
+    if checkpoint := found.first():
+        archived.restore(actor, [checkpoint.thread])  # It may be about to move.
+        return checkpoint
+    archived.restore_holding(actor, [id])
+    if checkpoint := found.first():
         return checkpoint
     raise NotFound
 
 
 def thread_name_of(actor: Actor, id: UUID) -> str:
-    if name := list_checkpoints(actor).filter(id=id).values_list("thread__name", flat=True).first():
-        return name
-    raise NotFound
+    return get_checkpoint(actor, id).thread.name
 
 
 def find_thread(actor: Actor, name: str, subject: str | None = None) -> Thread | None:
-    return _permitted(actor, sql.find_thread(actor, name), subject)
+    if thread := _permitted(actor, sql.find_thread(actor, name), subject):
+        archived.restore(actor, [thread])
+    return thread
 
 
 def find_with_writes(
@@ -79,6 +87,8 @@ def find_with_writes(
     found, latest, has_writes = sql.find_with_latest(actor, thread, namespace)
     if (owner := _permitted(actor, found, subject)) is None:
         return None
+    if archived.restore(actor, [owner]):
+        latest, has_writes = find_checkpoint(owner, namespace)[0], True
     checkpoint = latest
     if latest and name not in (None, latest.name):
         checkpoint, has_writes = find_checkpoint(owner, namespace, name)[0], True

@@ -28,7 +28,7 @@ from agents.checkpoints.transcript import new_messages
 from agents.core import limits, prepared
 from agents.core.errors import Conflict, Erased, Invalid
 from agents.erasure.tombstones import buried_among
-from agents.threads import writing
+from agents.threads import archived, writing
 from agents.threads.models import Thread
 
 
@@ -130,6 +130,7 @@ def _lock(actor: Actor, name: str, subject: str | None) -> Thread:
     """Nearly always the thread exists and its subject fits, which one statement shows."""
     found = sql.join_writers_and_lock(actor, name)
     if found and found.is_open_to(actor) and found.fits(subject):
+        archived.restore(actor, [found.thread])
         return found.thread
     locks.join_writers(actor.workspace_id)
     return writing.lock_thread(actor, name, subject, None)

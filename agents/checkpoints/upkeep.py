@@ -1,19 +1,21 @@
 """Deleting checkpoints that are no longer wanted. The transcript and the memory stay."""
 
 from collections.abc import Collection
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Window
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from agents.access import audit, locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.checkpoints import deltas, waiting
-from agents.checkpoints.models import Checkpoint, Write
+from agents.checkpoints.models import Checkpoint, Write, run_key
 from agents.checkpoints.packing import pack
 from agents.checkpoints.shelf import Shelf
+from agents.threads import archived
 from agents.threads.models import Thread
 from agents.threads.reading import list_threads
 
@@ -32,17 +34,38 @@ def prune(actor: Actor, *, threads: Collection[str], keep: int = 1) -> int:
 
 @transaction.atomic
 def delete_runs(actor: Actor, *, run_ids: Collection[str]) -> int:
+    actor.require(Right.CONVERSE)
     rows = Checkpoint.objects.filter(run_id__in=run_ids).exclude(run_id="")
+    archived.restore_holding(actor, [run_key(run_id) for run_id in run_ids])
     return sum(
         _delete(actor, thread, set(rows.filter(thread=thread).values_list("id", flat=True)))
         for thread in _locked(actor, list_threads(actor).filter(id__in=rows.values("thread_id")))
     )
 
 
+def spare() -> QuerySet[Checkpoint]:
+    """Those that an agent can go on without, and that hold no question which waits."""
+    beside = Checkpoint.objects.filter(thread=OuterRef("thread"), namespace=OuterRef("namespace"))
+    onward = beside.filter(position__gte=OuterRef("position"))
+    later = onward.filter(Q(position__gt=OuterRef("position")) | Q(name__gt=OuterRef("name")))
+    # An edit takes over a wait, while the question stays with the checkpoint before it.
+    edits = onward.filter(parent_name=OuterRef("name"), inherits_wait=True)
+    return Checkpoint.objects.filter(Exists(later), Q(thread__waiting_since=None) | ~Exists(edits))
+
+
+def expire(actor: Actor, thread: Thread, *, before: datetime, at_most: int | None = None) -> int:
+    """Delete a locked thread's spare checkpoints from before then, oldest first."""
+    old = spare().filter(thread=thread, created_at__lt=before).order_by("position")
+    doomed = set(old.values_list("id", flat=True)[:at_most])
+    return _delete(actor, thread, doomed) if doomed else 0
+
+
 def _locked(actor: Actor, threads: QuerySet[Thread]) -> list[Thread]:
     actor.require(Right.CONVERSE)
     locks.join_writers(actor.workspace_id)
-    return list(threads.select_for_update(no_key=True, of=["self"]))
+    locked = list(threads.select_for_update(no_key=True, of=["self"]))
+    archived.restore(actor, locked)
+    return locked
 
 
 def _delete(actor: Actor, thread: Thread, doomed: set[UUID]) -> int:

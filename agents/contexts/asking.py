@@ -15,6 +15,7 @@ from agents.core import limits
 from agents.core.errors import Conflict, NotFound
 from agents.execution.models import Task
 from agents.execution.tasks import reading as tasks
+from agents.threads import archived
 from agents.threads.models import Thread
 from agents.threads.reading import list_threads
 from agents.threads.writing import NewMessage, subject_differs
@@ -87,6 +88,7 @@ def locate(actor: Actor, ask: Ask) -> Place:
         name, subject = thread.subject.name, thread.subject
     elif thread and name != (thread.subject.name if thread.subject else None):
         raise subject_differs()
+    archived.restore(actor, [thread] if thread else [])
     scope = ask.scope
     if scope is None:
         scoped = thread or _thread(actor, task.thread_name if task else None)

@@ -104,6 +104,8 @@ INLINE_MODEL_CALLS = 4
 FACTS_COMPARED = 40  # of each of three kinds: see `memory.likeness`
 
 RETENTION_DAYS_MAX = 36_500
+ARCHIVE_ROWS = 100_000
+ARCHIVE_BYTES = 512 * 1024 * 1024
 
 LLM_TIME = timedelta(seconds=45)
 LLM_TIME_MAX = timedelta(seconds=100)

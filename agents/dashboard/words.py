@@ -44,6 +44,8 @@ ACTIONS = {
     "thread.fork": gettext_lazy("Forked a thread"),
     "thread.copy": gettext_lazy("Copied a thread"),
     "thread.prune": gettext_lazy("Pruned a thread's checkpoints"),
+    "thread.archive": gettext_lazy("Archived a thread"),
+    "thread.restore": gettext_lazy("Restored a thread"),
     "task.create": gettext_lazy("Created a task"),
     "task.update": gettext_lazy("Updated a task"),
     "task.running": gettext_lazy("Set a task running"),

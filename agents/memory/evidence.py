@@ -21,6 +21,7 @@ from agents.memory.claims import Citation
 from agents.memory.edit import Edit
 from agents.memory.models import Evidence, Record
 from agents.memory.vocabulary import EvidenceKind
+from agents.threads import archived
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import list_messages, list_threads
 from agents.threads.writing import citation_stone
@@ -157,7 +158,10 @@ def _stored_messages(actor: Actor, cited: list[Citation]) -> dict[tuple[str, str
     names = {citation.message_id for citation in cited}
     messages = list_messages(actor).filter(thread__in=threads, name__in=names)
     named = reduce(or_, (Q(thread__name=c.thread_id, name=c.message_id) for c in cited))
-    return {(message.thread.name, message.name): message for message in messages.filter(named)}
+    found = list(messages.filter(named))
+    if len(found) < len(cited) or any(message.thread.archived_at for message in found):
+        found = list(messages.filter(named)) if archived.restore(actor, threads) else found
+    return {(message.thread.name, message.name): message for message in found}
 
 
 def _with_both_forms(citation: Citation) -> Citation:

@@ -40,8 +40,18 @@ def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> Non
 def after_assigning(thread: Thread, previous: UUID | None) -> None:
     if previous:
         Passage.objects.filter(owner=previous, thread_id=thread.id).update(owner=thread.subject_id)
-    elif owner := thread.subject_id:
+    else:
+        index_thread(thread)
+
+
+def index_thread(thread: Thread) -> None:
+    """For a thread that has no passages."""
+    if owner := thread.subject_id:
         _store(thread.workspace_id, _of_messages(Message.objects.filter(thread=thread), owner))
+
+
+def drop_thread(thread: Thread) -> None:
+    Passage.objects.filter(message__thread=thread).delete()
 
 
 def after_edit(edit: Edit) -> None:

@@ -25,6 +25,7 @@ from agents.recall.hits import Excerpt
 from agents.recall.hits import Hit as Hit
 from agents.recall.probing import probe_for
 from agents.recall.ranking import Ranked
+from agents.threads import archived
 from agents.threads.reading import list_threads
 
 logger = logging.getLogger(__name__)
@@ -145,9 +146,10 @@ def _said(actor: Actor, about: Subject | None, wanted: Filters, query: str) -> c
         return None
     thread_id = None
     if wanted.thread is not None:
-        thread_id = list_threads(actor, thread=wanted.thread).values_list("id", flat=True).first()
-        if thread_id is None:
+        if (thread := list_threads(actor, thread=wanted.thread).first()) is None:
             return None
+        archived.restore(actor, [thread])
+        thread_id = thread.id
     ends = [wanted.until, wanted.valid_at and wanted.valid_at + _INSTANT]
     return corpus.Said(
         scope=wanted.scope,

@@ -84,6 +84,7 @@ class Thread(Shape):
     created_at = Instant()
     last_message_at = Instant()
     waiting_since = Instant(allow_null=True, help_text="Set while its agent waits for a person.")
+    archived_at = Instant(allow_null=True, help_text="Set while it is archived.")
 
 
 class Arrival(Shape):
@@ -122,6 +123,7 @@ class ThreadFilter(Paging):
 
 class WaitingFilter(ThreadFilter):
     waiting = serializers.BooleanField(required=False, help_text="Its agent waits for a person.")
+    archived = serializers.BooleanField(required=False)
 
 
 class Assignment(Strict):
@@ -143,7 +145,10 @@ def store_messages(call: Call) -> object:
 
 @Endpoint(Message, takes=ThreadFilter)
 def list_messages(call: Call) -> object:
-    """List messages in the order in which they were said."""
+    """List messages in the order in which they were said.
+
+    Naming an archived thread restores it. Without `thread_id`, archived messages are left out.
+    """
     return reading.list_messages(call.actor, **call.given)
 
 

@@ -36,8 +36,8 @@ def _locate_thread(actor: Actor, id: UUID) -> Target:
 
 
 def _resolve_message(actor: Actor, *, thread_id: str, message_id: str) -> UUID:
-    if message := reading.list_messages(actor, thread=thread_id).filter(name=message_id).first():
-        return message.id
+    if id := reading.find_message_id(actor, thread=thread_id, name=message_id):
+        return id
     raise NotFound(field="message_id")
 
 

@@ -21,6 +21,9 @@ class Thread(InWorkspace, Erasable):
     last_position = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     last_message_at = models.DateTimeField(default=timezone.now)
+    # While it is set, most of its messages and all its checkpoints may be away: see `archived`.
+    archived_at = models.DateTimeField(null=True)
+    restored_at = models.DateTimeField(null=True)
     # Its subject has paused remembering. Writers lock and read this row, and so need not ask.
     paused = models.BooleanField(default=False, db_default=False)
 
@@ -44,6 +47,11 @@ class Thread(InWorkspace, Erasable):
                 fields=["workspace", "waiting_since"],
                 condition=Q(waiting_since__isnull=False),
                 name="thread_waiting",
+            ),
+            models.Index(
+                fields=["workspace", "id"],
+                condition=Q(archived_at__isnull=False),
+                name="thread_archived",
             ),
             hidden_rows_index("thread_hidden"),
         ]

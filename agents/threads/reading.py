@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
 from agents.erasure.tombstones import why_missing
+from agents.threads import archived as archives
 from agents.threads.models import SPOKEN, Message, Thread
 
 ORDER = ("created_at", "position", "id")
@@ -17,12 +18,15 @@ def list_threads(
     thread: str | None = None,
     subject: str | None = None,
     waiting: bool | None = None,
+    archived: bool | None = None,
 ) -> QuerySet[Thread]:
     threads = actor.narrow(Thread.objects.select_related("subject")).order_by("-id")
     if thread is not None:
         threads = threads.filter(name=thread)
     if waiting is not None:
         threads = threads.filter(waiting_since__isnull=not waiting)
+    if archived is not None:
+        threads = threads.filter(archived_at__isnull=not archived)
     return threads if subject is None else threads.filter(subject__name=subject)
 
 
@@ -35,19 +39,39 @@ def get_thread(actor: Actor, thread_id: UUID) -> Thread:
 def list_messages(
     actor: Actor, *, thread: str | None = None, subject: str | None = None
 ) -> QuerySet[Message]:
-    """Oldest first. A member gets what they and the assistant said, and nothing else."""
+    """Oldest first. A member gets what they and the assistant said, and nothing else.
+
+    A `thread` that is archived is restored. With none named, what is archived is left out.
+    """
     messages = actor.narrow(Message.objects.all(), subject="thread__subject_id")
     if actor.is_member:
         messages = messages.filter(role__in=SPOKEN).exclude(text=None).exclude(text="")
-    if thread is not None or subject is not None:
-        messages = messages.filter(thread__in=list_threads(actor, thread=thread, subject=subject))
+    if thread is not None:
+        archives.restore(actor, named := list(list_threads(actor, thread=thread, subject=subject)))
+        messages = messages.filter(thread__in=named)
+    elif subject is not None:
+        messages = messages.filter(thread__in=list_threads(actor, subject=subject))
     return messages.select_related("thread__subject").defer("keywords").order_by(*ORDER)
 
 
 def get_message(actor: Actor, message_id: UUID) -> Message:
-    if message := list_messages(actor).filter(id=message_id).first():
+    found = list_messages(actor).filter(id=message_id)
+    if message := found.first():
+        return message
+    archives.restore_holding(actor, [message_id])
+    if message := found.first():
         return message
     raise why_missing(actor, message_id)
+
+
+def find_message_id(actor: Actor, *, thread: str, name: str) -> UUID | None:
+    """It leaves an archived thread as it is. `get_message` says whether the actor may read it."""
+    if (found := list_threads(actor, thread=thread).first()) is None:
+        return None
+    # The archive first: what leaves it meanwhile is then in the table.
+    away = (message.id for message in archives.messages_away(found) if message.name == name)
+    present = list_messages(actor).filter(thread=found, name=name).values_list("id", flat=True)
+    return next(away, None) or present.first()
 
 
 def before(actor: Actor, message: Message) -> QuerySet[Message]:

@@ -20,6 +20,7 @@ from agents.core import prepared
 from agents.core.errors import Conflict, NotFound
 from agents.core.ids import fingerprint, keyed_hash, new_id
 from agents.erasure.tombstones import buried_among
+from agents.threads import archived
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import get_thread
 
@@ -143,6 +144,7 @@ def assign_thread(actor: Actor, thread_id: UUID, *, subject: str) -> Thread:
     actor.require(Right.OPERATE)
     locks.exclude_writers(actor.workspace_id)
     thread = get_thread(actor, thread_id)
+    archived.restore(actor, [thread])
     previous, thread.subject = thread.subject_id, subject_to_write(actor, subject)
     thread.save(update_fields=["subject"])
     for react in on_assigned:
@@ -167,6 +169,7 @@ def lock_thread(actor: Actor, name: str, subject_name: str | None, scope: str | 
         if subject_name is None:
             raise NotFound(field="thread_id")
         raise subject_differs()
+    archived.restore(actor, [thread])
     return thread
 
 

@@ -43,6 +43,8 @@ API = {
     "GET threads/": Entry(KEYS),
     "GET threads/<uuid:id>/": Entry(KEYS, "thread"),
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "POST threads/<uuid:id>/archive/": Entry("OX", "thread", answers=409),  # It waits.
+    "POST threads/<uuid:id>/restore/": Entry(KEYS, "thread"),
     "GET checkpoints/": Entry(KEYS),
     "POST checkpoints/": Entry("AOX", send={"thread_id": "new", "state": {}}),
     "GET checkpoints/latest/": Entry(KEYS, send=ANNS_THREAD, names_ann=True),

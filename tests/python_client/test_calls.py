@@ -225,3 +225,13 @@ def test_a_setting_that_is_left_out_stays_and_none_means_never(client):
 
     assert (changed.checkpoint_days, changed.archive_after_days) == (None, 365)
     assert client.workspace.get() == changed
+
+
+def test_a_thread_is_archived_listed_and_restored(client):
+    thread = client.messages.add("t1", [KAZAN], subject_id="ann", consolidate=False).thread
+
+    archived = client.threads.archive(thread.id)
+
+    assert archived.archived_at
+    assert [*client.threads.list(archived=True)] == [archived]
+    assert client.threads.restore(thread.id) == thread

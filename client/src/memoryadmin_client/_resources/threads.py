@@ -47,11 +47,12 @@ class Threads(Resource[Mode]):
         thread_id: str | None = None,
         subject_id: str | None = None,
         waiting: bool | None = None,
+        archived: bool | None = None,
         page_size: int | None = None,
     ) -> Call[Page[Thread]]:
         """Threads, newest first. With `waiting`, those whose agent waits for a person."""
         query = given(thread_id=thread_id, subject_id=subject_id, waiting=waiting)
-        return pages("threads/", Thread, page_size, **query)
+        return pages("threads/", Thread, page_size, archived=archived, **query)
 
     @endpoint
     def get(self, id: Id) -> Call[Thread]:
@@ -65,3 +66,13 @@ class Threads(Resource[Mode]):
         """Say whom a thread is about. For operators."""
         body = {"subject_id": subject_id}
         return post(f"threads/{segment(id)}/assign/", Thread, body, idempotency_key)
+
+    @endpoint
+    def archive(self, id: Id, *, idempotency_key: str | None = None) -> Call[Thread]:
+        """Move a thread to compressed storage, out of search. For operators."""
+        return post(f"threads/{segment(id)}/archive/", Thread, {}, idempotency_key)
+
+    @endpoint
+    def restore(self, id: Id, *, idempotency_key: str | None = None) -> Call[Thread]:
+        """Bring an archived thread back. So does any other use of it."""
+        return post(f"threads/{segment(id)}/restore/", Thread, {}, idempotency_key)

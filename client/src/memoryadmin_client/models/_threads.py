@@ -15,6 +15,8 @@ class Thread(Model):
     last_message_at: datetime
     waiting_since: datetime | None
     """Set while its agent waits for a person."""
+    archived_at: datetime | None = None
+    """Set while it is archived."""
 
 
 class Message(Model):

@@ -1,0 +1,29 @@
+"""Erasure reaches an archive by taking its rows out first. The other holders then do as always.
+
+So they are counted, and leave their tombstones, and nothing erased is left to be restored.
+"""
+
+from django.utils.translation import gettext_lazy as _
+
+from agents.archives import moving
+from agents.archives.models import Archive, Table
+from agents.erasure.models import TargetType
+from agents.erasure.registry import Holder, Plan
+from agents.threads import archived
+from agents.threads.models import Thread
+
+_OWNERS: dict[str, str] = {TargetType.THREAD: "thread", TargetType.SUBJECT: "thread__subject"}
+
+
+def _hide(plan: Plan) -> None:
+    target = plan.target
+    if target.type == TargetType.MESSAGE:
+        archived.restore_with_copies(plan.actor, Thread.objects.get(messages=target.id))
+    elif owner := _OWNERS.get(target.type):
+        for archive in Archive.objects.filter(**{owner: target.id}):
+            # Writes and pieces leave no tombstone, and need not come back only to be deleted.
+            moving.unpack(archive, [Table.MESSAGES, Table.CHECKPOINTS])
+            plan.counts["archives"] += 1
+
+
+HOLDER = Holder(hide=_hide, models=[], count_labels={"archives": _("Archives")})

@@ -1,0 +1,50 @@
+"""A thread may be archived. Whoever needs its messages or checkpoints has it restored first."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q
+
+from agents.access.actor import Actor
+from agents.threads.models import Message, Thread
+
+
+@dataclass(frozen=True)
+class Keeper:
+    """What the app that keeps archives does for the earlier ones."""
+
+    restore: Callable[[Actor, Thread], None]
+    holding: Callable[[Collection[UUID]], Q]  # the threads whose archive has one of these keys
+    messages: Callable[[Thread], Iterator[Message]]  # those in its archive, which stay there
+
+
+KEEPERS: list[Keeper] = []
+
+
+def restore(actor: Actor, threads: Iterable[Thread]) -> bool:
+    """Whether any was archived. The others cost nothing. The caller has checked access."""
+    away = [thread for thread in threads if thread.archived_at]
+    # Newest first, as every list of threads is locked.
+    for thread in sorted(away, key=lambda thread: thread.id, reverse=True):
+        for keeper in KEEPERS:
+            keeper.restore(actor, thread)
+    return bool(away)
+
+
+def restore_holding(actor: Actor, keys: Collection[UUID]) -> None:
+    """For what is asked for by a message's or a checkpoint's id, or by a run's key."""
+    visible = actor.narrow(Thread.objects.all())
+    restore(actor, [t for keeper in KEEPERS for t in visible.filter(keeper.holding(keys))])
+
+
+def restore_with_copies(actor: Actor, thread: Thread) -> None:
+    """Its original and every copy too, even those that the actor can't see."""
+    first = thread.copy_of or thread.id
+    away = Thread.objects.filter(workspace_id=thread.workspace_id, archived_at__isnull=False)
+    restore(actor, away.filter(Q(id=first) | Q(copy_of=first)))
+
+
+def messages_away(thread: Thread) -> Iterator[Message]:
+    for keeper in KEEPERS if thread.archived_at else ():
+        yield from keeper.messages(thread)
