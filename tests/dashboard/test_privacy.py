@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from agents.consolidation.privacy import downloading
 from agents.core import limits
 from agents.inference.llm_settings import LLMSettings
+from tests.archives.shelving import archive, archived_names, talk
 from tests.cast import run_jobs
 from tests.consolidation.privacy.choosing import choose, path_of
 from tests.dashboard.pages import link, typed, words
@@ -110,6 +111,20 @@ def test_the_download_has_all_that_the_member_may_read_and_no_more(ann, agent, a
     (conversation,) = data["conversations"]
     assert [m["content"] for m in conversation["messages"]] == [f"Слово {n}" for n in range(5)]
     assert len(admin.get("audit/", action="privacy.download")["results"]) == 1
+
+
+def test_an_archived_conversation_is_downloaded_whole_and_stays_archived(ann, operator):
+    talk(operator, "One", "Two")
+    operator.say("hidden", id="prompt", role="system")
+    choose(operator, paused=True)
+    operator.say("Three", id="aside")
+    archive(operator)
+
+    messages = downloaded(ann)["conversations"][0]["messages"]
+
+    said = [(message["content"], message["off_record"]) for message in messages]
+    assert said == [("One", False), ("Two", False), ("Three", True)]
+    assert archived_names(operator) == ["t1"]
 
 
 def test_a_download_of_nothing_is_a_whole_document(ann):

@@ -15,6 +15,7 @@ from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.access.rest import rendered
 from agents.access.subjects import get_subject
+from agents.archives.reading import messages_of
 from agents.consolidation.privacy.api import PrivacyChoices
 from agents.consolidation.privacy.choices import choices_of
 from agents.core.errors import Forbidden
@@ -25,7 +26,7 @@ from agents.memory.models import Version
 from agents.memory.profile import read_profile
 from agents.memory.reading import visible_records
 from agents.threads.models import Message, Thread
-from agents.threads.reading import list_messages, list_threads
+from agents.threads.reading import list_threads
 
 M = TypeVar("M", bound=Model)
 FORMAT = "memoryadmin.personal-data/1"
@@ -70,11 +71,7 @@ def _memories(actor: Actor) -> Iterator[dict[str, Any]]:
 
 
 def _conversation(actor: Actor, thread: Thread) -> dict[str, Any]:
-    batches = _batches(list_messages(actor).filter(thread=thread))
-    return {
-        "thread_id": thread.name,
-        "messages": (_message(message) for batch in batches for message in batch),
-    }
+    return {"thread_id": thread.name, "messages": map(_message, messages_of(actor, thread))}
 
 
 def _message(message: Message) -> dict[str, Any]:
