@@ -4,12 +4,12 @@ Call these in a transaction that has joined the writers and locked the thread. S
 every row where it was.
 """
 
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, Min, Model, OuterRef, QuerySet
+from django.db.models import Exists, Min, Model, OuterRef, Q, QuerySet
 
 from agents.archives import chunks
 from agents.archives.chunks import Columns
@@ -17,7 +17,7 @@ from agents.archives.models import Archive, Chunk, Table
 from agents.checkpoints import upkeep
 from agents.checkpoints.models import Checkpoint, Piece, Write, run_key
 from agents.memory.models import Evidence
-from agents.threads.models import SPOKEN, Message, Thread
+from agents.threads.models import SPOKEN, Message, Speaker, Thread
 from agents.threads.reading import ORDER
 
 MODELS: dict[str, type[Model]] = {
@@ -60,16 +60,16 @@ def pack(thread: Thread) -> None:
 def unpack(archive: Archive, tables: Collection[str] = MODELS) -> None:
     """What it has of other `tables` is deleted with it."""
     for table in tables:
-        with closing(read(archive.chunks.all(), table)) as parts:
-            for columns in parts:
-                chunks.insert(MODELS[table], columns)
+        for columns in read(archive.chunks.all(), table):
+            chunks.insert(MODELS[table], columns)
     archive.delete()
 
 
-def read(stored: QuerySet[Chunk], table: str) -> Generator[Columns]:
-    rows = stored.filter(table=table).order_by("number").values_list("format", "body")
-    for format, body in rows.iterator(1):
-        yield chunks.decode(MODELS[table], format, body)
+def read(stored: QuerySet[Chunk], table: str) -> Iterator[Columns]:
+    """One query for each chunk. This alone needs no transaction or lock."""
+    for id in stored.filter(table=table).order_by("number").values_list("id", flat=True):
+        for format, body in stored.filter(id=id).values_list("format", "body"):
+            yield chunks.decode(MODELS[table], format, body)
 
 
 def _store(archive: Archive, table: str, number: int, columns: Columns) -> None:
@@ -92,9 +92,10 @@ def _movable_messages(thread: Thread) -> QuerySet[Message]:
     What is withheld, and any rewording, says how to treat that message's other forms and copies.
     """
     messages = Message.objects.filter(thread=thread).order_by(*ORDER)
-    opening = messages.filter(role__in=SPOKEN, text__gt="").values("id")[:1]
+    said = messages.filter(role__in=SPOKEN, text__gt="").values("id")
+    opening = Q(id__in=said[:1]) | Q(id__in=said.filter(role=Speaker.USER)[:1])
     cited = Evidence.objects.filter(message=OuterRef("id"))
-    return messages.filter(~Exists(cited), withheld=False, revises="").exclude(id__in=opening)
+    return messages.filter(~Exists(cited), ~opening, withheld=False, revises="")
 
 
 def _keys(columns: Columns) -> list[UUID]:

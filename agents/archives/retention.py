@@ -33,18 +33,26 @@ CHECKPOINTS_AT_ONCE = 2_000
 class Forecast:
     """What these settings would take if the schedule did all its work now."""
 
-    contexts: int
-    checkpoints: int
-    archives: int  # that would lose checkpoints besides
-    threads: int  # that would be archived
+    contexts: int = 0
+    checkpoints: int = 0
+    archives: int = 0  # that would lose checkpoints besides
+    threads: int = 0  # that would be archived
+
+    @property
+    def deletes(self) -> bool:
+        return bool(self.contexts or self.checkpoints or self.archives)
 
 
 def forecast(
-    actor: Actor, *, context_days: int, checkpoint_days: int | None, archive_after_days: int | None
+    actor: Actor,
+    *,
+    context_days: int | None = None,
+    checkpoint_days: int | None = None,
+    archive_after_days: int | None = None,
 ) -> Forecast:
     threads = actor.narrow(Thread.objects.all())
     return Forecast(
-        contexts=older_than(actor.workspace_id, context_days).count(),
+        contexts=older_than(actor.workspace_id, context_days).count() if context_days else 0,
         checkpoints=_expired(checkpoint_days).filter(thread__in=threads).count(),
         archives=_with_expired(checkpoint_days).filter(thread__in=threads).count(),
         threads=_idle(threads, archive_after_days).count(),

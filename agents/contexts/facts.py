@@ -11,10 +11,10 @@ from agents.contexts.block import Item
 from agents.contexts.entries import Entry
 from agents.contexts.vocabulary import Mark
 from agents.core import limits
-from agents.memory.acts import REVIEW_INTERVAL
+from agents.memory import ageing
 from agents.memory.describe import Memory
 from agents.memory.models import Record
-from agents.memory.vocabulary import EvidenceKind, Kind, Request, Standing
+from agents.memory.vocabulary import EvidenceKind, Kind, Request, Standing, Status
 from agents.recall.passages import Outdated
 
 # The model reads these in English, whatever language the dashboard is in.
@@ -35,6 +35,7 @@ _CHALLENGES: dict[str, str] = {
     Request.RETRACT: "reported as untrue",
     Request.EXPIRE: "reported as no longer applying",
 }
+_ASK = "due for review: ask whether it still holds when it matters"
 _RIVALS_SHOWN = 3
 _QUOTE_CHARS = 300
 
@@ -65,6 +66,7 @@ def item_of(
         **_source(record),
         "from": origin,
         "marks": marks,
+        "hint": _ASK if memory.is_due and memory.status == Status.ACTIVE else "",
         "rivals": [_claim(rival, briefly=True) | _source(rival) for rival in rivals],
         "challenged": [_CHALLENGES[act] for act in acts if act in _CHALLENGES],
     }
@@ -121,10 +123,10 @@ def _source(record: Record) -> dict[str, object]:
 
 
 def _is_old(memory: Memory, now: datetime) -> bool:
-    """Its review date has passed or, with none, nobody has said or confirmed it for long."""
+    """It is due for review or, if it never is, nobody has said or confirmed it for as long."""
     record = memory.record
-    if record.review_after:
-        return record.review_after <= now
+    if ageing.is_reviewed(record):
+        return memory.is_due
     said = (row.said_at for row in memory.evidence)
     dates = (record.asserted_at, record.decided_at, record.corrected_at, *said)
-    return record.kind != Kind.EPISODIC and max(filter(None, dates)) < now - REVIEW_INTERVAL
+    return record.kind != Kind.EPISODIC and max(filter(None, dates)) < now - ageing.REVIEW_INTERVAL

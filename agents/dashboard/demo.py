@@ -12,6 +12,7 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Purpose
 from agents.access.roles import Role
 from agents.consolidation.job import consolidate
+from agents.dashboard.demo_archives import load_archives
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_operations import load_operations
 from agents.dashboard.demo_privacy import load_privacy
@@ -99,6 +100,7 @@ def _load_memory() -> tuple[Actor, Actor] | None:
     _alice(Chat(agent, "alice.sample", "getting-started"), admin)
     desk = keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key)
     load_privacy(agent, desk)
+    load_archives(agent, desk)
     load_threads(agent, desk)
     load_operations(agent, desk)
     return agent, desk

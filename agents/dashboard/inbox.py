@@ -54,7 +54,7 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     found |= {
         "disputes": list_disputes(actor),
         "proposals": reading.proposals(actor).order_by("recorded_at"),
-        "due": reading.due_for_review(actor).order_by("review_after"),
+        "due": reading.due_for_review(actor).order_by("due_at"),
     }
     if actor.may(Right.OVERSEE):
         found["jobs"] = list_jobs(actor, status=Status.FAILED).order_by("finished_at")
@@ -84,5 +84,5 @@ def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
         return [Item(queue, w.thread.id, began[w.thread.id], w) for w in waits_of(actor, rows)]
     if queue == "jobs":
         return [Item(queue, job.id, job.finished_at, job) for job in rows]
-    since = "review_after" if queue == "due" else "recorded_at"
-    return [Item(queue, c.record.id, getattr(c.record, since), c) for c in cards_for(actor, rows)]
+    since = {row.id: row.due_at if queue == "due" else row.recorded_at for row in rows}
+    return [Item(queue, c.record.id, since[c.record.id], c) for c in cards_for(actor, rows)]

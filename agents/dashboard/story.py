@@ -108,7 +108,8 @@ def citations(actor: Actor, memory: Memory) -> list[Citation]:
             found.append(Citation(row))
             continue
         context = [message]
-        if len(found) < SOURCES_IN_CONTEXT:
+        # In an archived thread, the nearest messages that stayed are not its neighbours.
+        if len(found) < SOURCES_IN_CONTEXT and not message.thread.archived_at:
             context = [
                 *threads.before(actor, message)[:1],
                 *threads.starting_at(actor, message)[:2],

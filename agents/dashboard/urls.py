@@ -16,6 +16,7 @@ from agents.dashboard.views import (
     home,
     me,
     memories,
+    retention,
     settings,
     subjects,
     threads,
@@ -49,6 +50,8 @@ urlpatterns = [
     path("threads/<uuid:id>/assign/", threads.assign_thread, name="assign"),
     path("threads/<uuid:id>/copy/", threads.copy_thread, name="copy-thread"),
     path("threads/<uuid:id>/prune/", threads.prune_thread, name="prune-thread"),
+    path("threads/<uuid:id>/archive/", threads.archive_thread, name="archive-thread"),
+    path("threads/<uuid:id>/restore/", threads.restore_thread, name="restore-thread"),
     # Checkpoints
     path("threads/<uuid:id>/checkpoints/", checkpoints.checkpoint_tree, name="checkpoints"),
     path("threads/<uuid:id>/state/", checkpoints.latest_state, name="state"),
@@ -83,7 +86,7 @@ urlpatterns = [
     path("settings/people/<uuid:id>/remove/", settings.remove_person, name="remove-person"),
     path("settings/people/<uuid:id>/reset-link/", settings.issue_reset_link, name="reset-link"),
     path("settings/invitations/<uuid:id>/revoke/", settings.revoke_invitation, name="uninvite"),
-    path("settings/approval/", settings.approval, name="approval"),
+    path("settings/approval/", retention.approval_and_retention, name="approval"),
     # Getting in
     path("signin/", entry.sign_in, name="signin"),
     path("signout/", entry.sign_out, name="signout"),

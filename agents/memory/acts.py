@@ -1,7 +1,7 @@
 """The acts that change whether a record holds: confirm, expire, retract and restore."""
 
 from copy import copy
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -10,6 +10,7 @@ from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core.errors import Conflict
 from agents.memory import consequences, documents, objections, reconcile, rulings, timeline
+from agents.memory.ageing import REVIEW_INTERVAL
 from agents.memory.claims import check_period
 from agents.memory.derivation import current_source_versions
 from agents.memory.edit import Edit
@@ -27,8 +28,6 @@ from agents.memory.vocabulary import (
     Status,
     Verdict,
 )
-
-REVIEW_INTERVAL = timedelta(days=365)
 
 
 def confirm(

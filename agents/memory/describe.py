@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.core import limits
-from agents.memory import documents
+from agents.memory import ageing, documents
 from agents.memory.models import SNAPSHOT_FIELDS, Dispute, Evidence, Record, Version
 from agents.memory.reading import versions_known_at
 from agents.memory.status import open_at, status_of
@@ -39,6 +39,7 @@ class Memory:
     rivalries: list[Rivalry]
     supersedes: UUID | None
     location: documents.Location | None
+    is_due: bool  # for review
 
     @property
     def in_force(self) -> bool:
@@ -75,6 +76,7 @@ def describe(
     evidence = _evidence(actor, ids, known_at)
     predecessors = _predecessors(records, known_at)
     locations = documents.locate(records)
+    due = ageing.due_among(records, now)
     return [
         Memory(
             record=record,
@@ -83,6 +85,7 @@ def describe(
             rivalries=rivalries[record.id],
             supersedes=predecessors.get(record.id),
             location=locations.get(record.line),
+            is_due=record.id in due,
         )
         for record in records
     ]

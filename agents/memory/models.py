@@ -159,6 +159,11 @@ class Record(InWorkspace, Erasable, Snapshot):
                 name="record_review_date",
             ),
             models.Index(
+                fields=["workspace", "asserted_at"],
+                condition=Q(review_after=None) & ~Q(key=""),
+                name="record_ageing",
+            ),
+            models.Index(
                 fields=["superseded_by"],
                 condition=Q(superseded_by__isnull=False),
                 name="record_by_successor",

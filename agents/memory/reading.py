@@ -10,6 +10,7 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.core import keywords, scopes
 from agents.erasure.tombstones import why_missing
+from agents.memory import ageing
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.status import having_status, holding_at
 from agents.memory.vocabulary import WAITING, Status
@@ -87,10 +88,10 @@ def proposals(actor: Actor) -> QuerySet[Record]:
 
 
 def due_for_review(actor: Actor) -> QuerySet[Record]:
-    """Records in force whose review date has come, oldest first."""
+    """Records in force whose review date, `due_at`, has come. Oldest first."""
     now = timezone.now()
     records = visible_records(actor).filter(having_status(Status.ACTIVE, now))
-    return records.filter(review_after__lte=now).order_by("id")
+    return ageing.due(records, now).order_by("id")
 
 
 def _matching(wanted: Selection, now: datetime, record_id: str) -> Q:

@@ -208,6 +208,8 @@ PAGES = {
     "POST threads/<uuid:id>/copy/": Entry("OX", "thread", {"to_thread_id": "new"}),
     "GET threads/<uuid:id>/prune/": Entry("OX", "thread"),
     "POST threads/<uuid:id>/prune/": Entry("OX", "thread", {"keep": 1}),
+    "POST threads/<uuid:id>/archive/": Entry("OX", "thread", answers=409),  # It waits.
+    "POST threads/<uuid:id>/restore/": Entry("ROX", "thread"),
     "GET threads/<uuid:id>/checkpoints/": Entry("ROX", "thread", {"against": "{checkpoint}"}),
     "GET threads/<uuid:id>/state/": Entry("ROX", "thread"),
     "GET threads/messages/<uuid:id>/edit/": Entry("OX", "message"),
@@ -283,7 +285,7 @@ PAGES = {
     "POST settings/checks/<uuid:id>/": Entry("X", "check", CHECK),
     "POST settings/checks/<uuid:id>/remove/": Entry("X", "check"),
     "GET settings/approval/": Entry("X"),
-    "POST settings/approval/": Entry("X"),
+    "POST settings/approval/": Entry("X", send={"context_days": 30}),
     # A review link has no account.
     "GET account/": Entry("mROX"),
     "POST account/": Entry("mROX", send={"name": "New", "email": "{email}"}),

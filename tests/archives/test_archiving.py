@@ -2,6 +2,7 @@
 
 import tracemalloc
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 from django.db import connection
@@ -278,6 +279,7 @@ def test_a_thread_that_is_not_archived_pays_nothing(saver, operator):
 
 def test_an_archive_is_read_in_order_and_left_as_it_is(agent, operator, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 400)
+    monkeypatch.setattr(reading, "_PAGE", 2)
     talk(agent, *(f"Said {n}" for n in range(9)))
     agent.say([{"type": "text", "text": "Parts", "n": 1.5}], id="parts")
     agent.say("Be brief", id="rules", role="system")
@@ -291,6 +293,8 @@ def test_an_archive_is_read_in_order_and_left_as_it_is(agent, operator, monkeypa
     assert [m.content for m in reading.messages_of(member, thread)] == expected[:-1]
     assert archived_names(agent) == ["t1"]
 
-    begun = reading.messages_of(agent.actor, thread)
-    restore(operator)
-    assert [message.content for message in begun] == expected
+    going, read = reading.messages_of(agent.actor, thread), []
+    for move in (restore, archive, restore):
+        read += islice(going, 3)
+        move(operator)
+    assert [message.content for message in (*read, *going)] == expected

@@ -21,6 +21,7 @@ from agents.execution.models import Operation
 from agents.execution.operations import reading as operations
 from agents.execution.tasks import reading as tasks
 from agents.execution.vocabulary import UNRESOLVED
+from agents.threads import archived
 from agents.threads.models import Speaker, Thread
 
 _QUESTIONS = 10
@@ -100,6 +101,7 @@ class Standing:
 def standing_of(actor: Actor, thread: Thread) -> Standing:
     if not actor.may(Right.INSPECT):
         return Standing()
+    archived.restore(actor, [thread])
     work = Standing(
         task_count=tasks.visible(actor).filter(thread_name=thread.name).count(),
         operation_count=operations.visible(actor).filter(thread_name=thread.name).count(),

@@ -1,5 +1,7 @@
 """The forms about people, keys and the workspace."""
 
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
@@ -7,7 +9,7 @@ from django_stubs_ext import StrOrPromise
 from agents.access.roles import KEY_ROLES, Role
 from agents.core import limits
 from agents.dashboard.forms.base import Form, SubjectField
-from agents.memory.vocabulary import EvidenceKind
+from agents.memory.vocabulary import APPROVABLE
 
 
 def _email(*, autofocus: bool = False) -> forms.EmailField:
@@ -99,12 +101,39 @@ class KeyForm(Form):
     may_issue_review_links = forms.BooleanField(label=_("May issue review links"), required=False)
 
 
-class ApprovalForm(Form):
+class DaysField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=limits.RETENTION_DAYS_MAX, **options)
+        if not self.required:
+            self.widget.attrs["placeholder"] = _("Never")
+
+
+class RetentionForm(Form):
     evidence_kinds = forms.MultipleChoiceField(
         label=_("New memories wait for a person's approval when they are"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        choices=[choice for choice in EvidenceKind.choices if choice[0] != EvidenceKind.HUMAN_EDIT],
+        choices=[(kind.value, kind.label) for kind in APPROVABLE],
+    )
+    context_days = DaysField(
+        label=_("Delete contexts after, in days"),
+        help_text=_("They show what a model was given. No agent needs them to go on."),
+    )
+    checkpoint_days = DaysField(
+        label=_("Delete checkpoints after, in days"),
+        required=False,
+        help_text=_(
+            "A thread's latest state always stays, with any question that waits. So does its "
+            "transcript."
+        ),
+    )
+    archive_after_days = DaysField(
+        label=_("Archive idle threads after, in days"),
+        required=False,
+        help_text=_(
+            "365 suits most workspaces. An archived thread is compressed and leaves search, and "
+            "comes back whole when it is used."
+        ),
     )
 
 

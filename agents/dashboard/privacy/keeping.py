@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 
 from agents.access.actor import Actor
 from agents.access.models import Workspace
+from agents.archives.reading import count_checkpoints
 from agents.checkpoints.models import Checkpoint
 from agents.consolidation.models import Run
 from agents.contexts.models import Context
@@ -55,7 +56,7 @@ def what_is_kept(actor: Actor, workspace: Workspace) -> list[Kept]:
         ),
         Kept(
             _("Saved steps of the agent's work"),
-            Checkpoint.objects.filter(thread__in=threads).count(),
+            Checkpoint.objects.filter(thread__in=threads).count() + count_checkpoints(threads),
             _steps(workspace.checkpoint_days),
         ),
         Kept(

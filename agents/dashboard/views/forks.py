@@ -22,6 +22,7 @@ from agents.dashboard.forms.checkpoints import EditForm, ForkForm
 from agents.dashboard.transcript import drawn_from
 from agents.dashboard.visit import Visit, page
 from agents.memory.models import Record
+from agents.threads import archived
 from agents.threads.models import Message
 from agents.threads.reading import get_message
 
@@ -58,6 +59,7 @@ def edit_checkpoint(visit: Visit, id: UUID) -> HttpResponse:
 def edit_message(visit: Visit, id: UUID) -> HttpResponse:
     """A message of the transcript is edited in the latest checkpoint, so what followed it stays."""
     message = get_message(visit.actor, id)
+    archived.restore(visit.actor, [message.thread])
     latest = reading.find_checkpoint(message.thread, ROOT)[0]
     target = targets.message_like(latest, message) if latest else None
     if latest is None or (target is None and visit.request.method != "POST"):

@@ -1,4 +1,4 @@
-"""An admin's pages: keys, people and what needs approval."""
+"""An admin's pages: keys and people."""
 
 from typing import Any
 from uuid import UUID
@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from agents.access import keys, links, people, workspaces
+from agents.access import keys, links, people
 from agents.access.models import Purpose, User
 from agents.access.roles import Right
 from agents.core.paging import paginate
@@ -106,16 +106,3 @@ def issue_reset_link(visit: Visit, id: UUID) -> HttpResponse:
     new = people.issue_reset_link(visit.actor, id)
     intro = _("Whoever opens it sets a new password for this account.")
     return show_once(visit, title=_("Password reset link"), intro=intro, link=new)
-
-
-@page("GET", "POST", needs=Right.ADMINISTER)
-def approval(visit: Visit) -> HttpResponse:
-    def save(given: dict[str, Any]) -> HttpResponse:
-        workspaces.require_approval(visit.actor, **given)
-        return visit.done(_("Saved."), to=reverse("approval"))
-
-    initial = {"evidence_kinds": visit.workspace.needs_approval}
-    form = forms.ApprovalForm.of(visit.request, initial=initial)
-    return form.submit(save) or visit.render(
-        "settings/approval.html", status=form.http_status, form=form
-    )

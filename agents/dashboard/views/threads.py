@@ -13,6 +13,8 @@ from django.utils.translation import gettext_lazy
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
+from agents.archives import archiving
+from agents.archives.reading import archive_of
 from agents.checkpoints import copying, upkeep
 from agents.core import keywords
 from agents.core.paging import paginate
@@ -23,7 +25,7 @@ from agents.dashboard.forms.base import Filters, SubjectField
 from agents.dashboard.forms.checkpoints import CopyForm, PruneForm
 from agents.dashboard.privacy.conversations import recognisable
 from agents.dashboard.visit import Visit, page
-from agents.threads import reading, writing
+from agents.threads import archived, reading, writing
 from agents.threads.models import SPOKEN, Thread
 
 _ROWS = 50
@@ -35,6 +37,15 @@ class ThreadFilters(Filters):
         label=gettext_lazy("Status"),
         required=False,
         choices=[("", gettext_lazy("All")), ("1", gettext_lazy("Waiting for a person"))],
+    )
+    archived = forms.ChoiceField(
+        label=gettext_lazy("Storage"),
+        required=False,
+        choices=[
+            ("", gettext_lazy("All")),
+            ("0", gettext_lazy("Not archived")),
+            ("1", gettext_lazy("Archived")),
+        ],
     )
 
 
@@ -57,8 +68,12 @@ def thread_list(visit: Visit) -> HttpResponse:
     if given["waiting"]:
         actor.require(Right.INSPECT)
     threads = reading.list_threads(
-        actor, subject=given["subject"] or None, waiting=True if given["waiting"] else None
+        actor,
+        subject=given["subject"] or None,
+        waiting=True if given["waiting"] else None,
+        archived=given["archived"] == "1" if given["archived"] else None,
     )
+    is_partial = bool(given["q"]) and threads.filter(archived_at__isnull=False).exists()
     if given["q"]:
         matches = reading.list_messages(actor).filter(keywords=keywords.every_prefix(given["q"]))
         named = threads.none() if actor.is_member else threads.filter(name__icontains=given["q"])
@@ -66,13 +81,16 @@ def thread_list(visit: Visit) -> HttpResponse:
     rows = (recognisable if actor.is_member else with_openings)(actor, threads)
     found = paginate(rows.order_by("-last_message_at", "-id"), cursor=given["cursor"], size=_ROWS)
     template = "threads/mine.html" if actor.is_member else "threads/list.html"
-    return visit.render(template, filters=filters, page=found)
+    return visit.render(template, filters=filters, page=found, skips_archives=is_partial)
 
 
 @page("GET")
 def thread(visit: Visit, id: UUID) -> HttpResponse:
     given = Position(visit.request.GET).checked()
     found = reading.get_thread(visit.actor, id)
+    if found.archived_at and not visit.actor.is_member:
+        return visit.render("threads/archived.html", thread=found, archive=archive_of(found))
+    archived.restore(visit.actor, [found])  # A person's own conversation simply opens.
     stretch = transcript.stretch(
         visit.actor, found, start=given["start"], around=given["around"], latest=given["latest"]
     )
@@ -135,3 +153,16 @@ def prune_thread(visit: Visit, id: UUID) -> HttpResponse:
     return form.submit(prune) or visit.render(
         "threads/prune.html", status=form.http_status, form=form
     )
+
+
+@page("POST")
+def archive_thread(visit: Visit, id: UUID) -> HttpResponse:
+    archiving.archive_thread(visit.actor, id)
+    # Its other tabs would restore it when they refresh.
+    return visit.go(_("The thread is archived."), to=reverse("thread", args=[id]))
+
+
+@page("POST", needs=Right.INSPECT)
+def restore_thread(visit: Visit, id: UUID) -> HttpResponse:
+    archiving.restore_thread(visit.actor, id)
+    return visit.done(_("The thread is restored."), to=reverse("thread", args=[id]))
