@@ -400,6 +400,8 @@ def visit_access(api):
 
 
 def visit_erasure(api):
+    record = api.remember("Likes tea", evidence_ref=api.say("I like tea", thread="erasable"))
+    assert api.post("erasures/", memory_id=record["id"], with_sources=True, dry_run=True)["sources"]
     api.post("erasures/", subject_id="ann", dry_run=True)
     erasure = api.post("erasures/", subject_id="ann")
     api.get("erasures/")

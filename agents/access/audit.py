@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Key, Subject, User
 from agents.access.roles import Right
@@ -12,6 +13,7 @@ from agents.access.roles import Right
 
 def log(actor: Actor, action: str, target_id: UUID | None, subject_id: UUID | None = None) -> None:
     """Call it inside the transaction of the act, so that both happen or neither."""
+    locks.require_open(actor.workspace_id)  # for the acts that don't join the writers
     AuditEntry.objects.create(
         workspace_id=actor.workspace_id,
         actor_type=actor.party.type,

@@ -1,5 +1,6 @@
 """Turns `Authorization: Bearer KEY` into an actor."""
 
+from collections.abc import Callable
 from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -10,6 +11,9 @@ from rest_framework.request import Request
 from agents.access import keys
 from agents.access.actor import Actor
 
+# From the secret of a key that went with its workspace, to its actor and the one path left to it.
+former_keys: list[Callable[[str], tuple[Actor, str] | None]] = []
+
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Actor]:
@@ -18,7 +22,7 @@ class KeyAuthentication(BaseAuthentication):
             raise NotAuthenticated("Send a key as `Authorization: Bearer KEY`.")
         key = keys.find_key(secret.strip())
         if key is None:
-            raise AuthenticationFailed("This key is not known.")
+            return None, _former(secret.strip(), request.path)
         receipt = f"/api/v1/erasures/{key.revoked_by_erasure_id}/"
         if key.revoked_at and not (key.revoked_by_erasure_id and request.path == receipt):
             raise AuthenticationFailed("This key was revoked.")
@@ -26,6 +30,14 @@ class KeyAuthentication(BaseAuthentication):
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+def _former(secret: str, path: str) -> Actor:
+    for actor, receipt in filter(None, (find(secret) for find in former_keys)):
+        if path != receipt:
+            raise AuthenticationFailed(f"This key's workspace was erased. See {receipt}")
+        return actor
+    raise AuthenticationFailed("This key is not known.")
 
 
 class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -80,7 +80,11 @@ def list_keys(actor: Actor) -> QuerySet[Key]:
 
 
 def find_key(secret: str) -> Key | None:
-    statement = f"SELECT {prepared.columns(Key, 'k')} FROM access_key k WHERE secret_hash = %s"
+    statement = f"""
+        SELECT {prepared.columns(Key, "k")}
+        FROM access_key k JOIN access_workspace w ON w.id = k.workspace_id
+        WHERE k.secret_hash = %s AND w.erasure_id IS NULL
+    """
     rows = prepared.run(statement, [hash_secret(secret)])
     return prepared.instance(Key, rows[0]) if rows else None
 

@@ -79,14 +79,15 @@ def issue_review_link(
 
 
 def find_unused(secret: str) -> Link:
-    links = Link.objects.select_related("workspace", "user")
+    links = _of_open_workspaces().select_related("workspace", "user")
     if link := links.filter(_unused(), secret_hash=hash_secret(secret)).first():
         return link
     raise SpentLink
 
 
 def is_secret_of(link_id: str, secret: str) -> bool:
-    return Link.objects.filter(_in_use(), id=link_id, secret_hash=hash_secret(secret)).exists()
+    links = _of_open_workspaces()
+    return links.filter(_in_use(), id=link_id, secret_hash=hash_secret(secret)).exists()
 
 
 def spend(link: Link) -> None:
@@ -103,7 +104,7 @@ def start_review(link: Link) -> None:
 
 def reviewer(link_id: str) -> Actor | None:
     """The member who opened this review link, for as long as that visit may last."""
-    link = Link.objects.filter(_in_use(), id=link_id).first()
+    link = _of_open_workspaces().filter(_in_use(), id=link_id).first()
     return _holder(link) if link else None
 
 
@@ -125,6 +126,10 @@ def revoke_link(actor: Actor, link_id: UUID, *, purpose: Purpose) -> None:
 def revoke_issued_by(workspace_id: UUID, issuer_id: UUID) -> None:
     links = Link.objects.filter(workspace_id=workspace_id, issuer_id=issuer_id, revoked_at=None)
     links.update(revoked_at=timezone.now())
+
+
+def _of_open_workspaces() -> QuerySet[Link]:
+    return Link.objects.filter(workspace__erasure_id=None)
 
 
 def _unused() -> Q:

@@ -12,7 +12,9 @@ from agents.core import limits
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 
 
-class Workspace(Row):
+class Workspace(Erasable):
+    """A tenant. Once it is marked as erased, nothing in it can be read or written."""
+
     name = models.CharField(max_length=limits.LABEL_CHARS, unique=True)
     needs_approval = ArrayField(models.CharField(max_length=32), default=list)  # evidence kinds
     context_days = models.PositiveIntegerField(default=limits.CONTEXT_LIFETIME.days)

@@ -12,7 +12,7 @@ from agents.access.actor import Actor, Party
 from agents.access.models import Membership, User, Workspace
 from agents.access.roles import ActorType, Right, Role
 from agents.core import limits
-from agents.core.errors import Conflict, Forbidden, Invalid
+from agents.core.errors import Conflict, Forbidden, Invalid, WorkspaceErased
 
 
 class Settings(TypedDict, total=False):
@@ -63,7 +63,9 @@ def actor_for(user: User, workspace_id: UUID) -> Actor | None:
 
 
 def get_workspace(actor: Actor) -> Workspace:
-    return Workspace.objects.get(id=actor.workspace_id)
+    if workspace := Workspace.objects.filter(id=actor.workspace_id).first():
+        return workspace
+    raise WorkspaceErased
 
 
 @transaction.atomic

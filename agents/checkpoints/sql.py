@@ -75,11 +75,12 @@ def join_writers_and_lock(actor: Actor, name: str) -> Found | None:
     """`locks.join_writers`, and then the thread's own lock.
 
     The statement's snapshot is older than both. But whatever excludes writers also changes the
-    thread's row, and a locking read waits for that and gives the new one.
+    thread's row, and a locking read waits for that and gives the new one. An erased workspace
+    has no threads.
     """
     rows = run(
-        f"{_FIND_THREAD} AND (SELECT {locks.SHARED}(%s)) IS NOT NULL FOR NO KEY UPDATE",
-        [actor.workspace_id, name, locks.content_lock(actor.workspace_id)],
+        f"{_FIND_THREAD} AND (SELECT {locks.JOIN_WRITERS}) FOR NO KEY UPDATE",
+        [actor.workspace_id, name, locks.content_lock(actor.workspace_id), actor.workspace_id],
     )
     return _found(rows[0]) if rows else None
 

@@ -12,7 +12,7 @@ from agents.checkpoints.redaction import ERASED
 from agents.checkpoints.shelf import Shelf
 from agents.core import limits
 from agents.core.errors import Invalid
-from agents.threads import writing
+from agents.threads import withholding, writing
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import NewMessage
 
@@ -39,8 +39,14 @@ def new_messages(
         for m in said
         if m.id in own_ids
     }
-    known, buried = sql.messages_named(thread.id, names, stones)
-    erased = {(stones[stone].id, stones[stone].fingerprint) for stone in buried}
+    roaming = {
+        stone: m.id
+        for m in stones.values()
+        if (stone := withholding.roaming_stone(thread.workspace_id, m.id, m.fingerprint))
+    }
+    known, buried = sql.messages_named(thread.id, names, [*stones, *roaming])
+    erased = {(m.id, m.fingerprint) for stone, m in stones.items() if stone in buried}
+    withheld = {id for stone, id in roaming.items() if stone in buried}
     fresh = []
     for message in said:
         first = known.get(message.id)
@@ -56,6 +62,7 @@ def new_messages(
             row.off_record |= first.off_record
         else:
             row = writing.next_row(thread, message, now)
+        row.withheld |= message.id in withheld
         row.awaits_consolidation = consolidate and message.role == Speaker.USER
         known[row.name] = sql.Said(row.fingerprint, row.created_at, row.withheld, row.off_record)
         fresh.append(row)

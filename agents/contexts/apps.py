@@ -14,6 +14,7 @@ class ContextsConfig(AppConfig):
 
         registry.HOLDERS.append(erasing.HOLDER)
         registry.LOCATORS[TargetType.THREAD] = unstored.LOCATOR
+        registry.LOCATORS[TargetType.CONTEXT] = erasing.LOCATOR
         subjects.on_merge.append(upkeep.follow_merge)
         writing.on_assigned.append(upkeep.follow_thread)
         runner.on_tidy.append(upkeep.delete_old)

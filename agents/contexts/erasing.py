@@ -8,12 +8,14 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext_lazy as _
 
+from agents.access.actor import Actor
 from agents.contexts import chat, results, unstored, words
 from agents.contexts.history import as_message
 from agents.contexts.models import Context, Use
+from agents.contexts.reading import get_context
 from agents.core import limits
 from agents.erasure.models import TargetType
-from agents.erasure.registry import Holder, Plan
+from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
 from agents.execution.models import Artifact
 from agents.memory.models import Evidence, Record
@@ -25,8 +27,31 @@ _QUOTES_SOUGHT = 10
 _QUOTE_CHARS = 1_000
 
 
+def _resolve(actor: Actor, *, context_id: UUID) -> UUID:
+    return context_id
+
+
+def _locate(actor: Actor, id: UUID) -> Target:
+    return Target(TargetType.CONTEXT, id, get_context(actor, id).subject_id)
+
+
+def _hide_one(plan: Plan) -> None:
+    """A tool result that was saved for it goes too, unless a thread or another context has it."""
+    contexts = Context.objects.filter(workspace_id=plan.actor.workspace_id)
+    one = contexts.filter(id=plan.target.id)
+    traces = one.values_list("traces", flat=True).get()
+    plan.counts["contexts"] = _mark(plan, one)
+    saved = plan.actor.narrow(Artifact.objects.filter(id__in=traces, thread_name="", task=None))
+    ids = saved.filter(name__startswith=results.NAME_PREFIX).values_list("id", flat=True)
+    unused = [id for id in ids if not contexts.filter(traces__contains=[id]).exists()]
+    plan.counts["artifacts"] += _mark(plan, saved.filter(id__in=unused))
+
+
 def _hide(plan: Plan) -> None:
     target = plan.target
+    if target.type == TargetType.CONTEXT:
+        _hide_one(plan)
+        return
     contexts = Context.objects.filter(workspace_id=plan.actor.workspace_id)
     # Names and words are matched only here, so that they reach no other subject's rows.
     near = Q(subject=None) | Q(subject_id=target.subject_id)
@@ -122,4 +147,10 @@ def _mark(plan: Plan, rows: QuerySet[Context] | QuerySet[Artifact]) -> int:
     return rows.model.objects.filter(id__in=ids).update(erasure_id=plan.id)
 
 
-HOLDER = Holder(hide=_hide, models=[Context], count_labels={"contexts": _("Contexts")})
+HOLDER = Holder(
+    hide=_hide,
+    models=[Context],
+    count_labels={"contexts": _("Contexts")},
+    totals={"contexts": Context},
+)
+LOCATOR = Locator(_resolve, _locate)

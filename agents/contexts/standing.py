@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from agents.access.actor import Actor
 from agents.contexts.history import Heard
+from agents.recall import unsaid
 from agents.recall.passages import Outdated, outdated_parts, retracted_claims
 from agents.threads.models import Message, Thread
 
@@ -42,6 +43,7 @@ def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> l
     originals = {row.id: row for row in rows.filter(id__in=[r.copy_of for r in own if r.copy_of])}
     every = [*own, *originals.values()]
     withheld = {row.id for row in every if row.withheld} | _behind_retracted(every)
+    withheld |= unsaid.retracted_among(every)
     outdated = outdated_parts(actor, every) if every else {}
     sources = []
     for one, name in zip(heard, names, strict=True):

@@ -1,6 +1,5 @@
 """Recognises erased messages among the words that a caller sends with its request."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,11 +14,8 @@ from agents.core.ids import fingerprint, keyed_hash
 from agents.erasure.tombstones import buried_among
 from agents.threads.erasing import wording_stone
 from agents.threads.models import Message
+from agents.threads.withholding import RANDOM_ID
 from agents.threads.writing import NewMessage, citation_stone, tombstone_id
-
-_RANDOM_ID = re.compile(
-    r"[0-9a-f]{8}-?[0-9a-f]{4}-?[47][0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}"
-)
 
 
 def texts_of(messages: Iterable[NewMessage]) -> set[str]:
@@ -62,7 +58,7 @@ def without_erased_messages(workspace_id: UUID, place: Place, ask: Ask) -> Ask:
 def _are_erased(workspace_id: UUID, place: Place, messages: Sequence[NewMessage]) -> list[bool]:
     """An id is free for new words. Only a random one is taken to be the same message regardless."""
     where = workspace_id, place.thread_name
-    random_ids = {message.id for message in messages if _RANDOM_ID.search(message.id)}
+    random_ids = {message.id for message in messages if RANDOM_ID.search(message.id)}
     if random_ids and place.thread:
         stored = Message.objects.filter(thread=place.thread, name__in=random_ids)
         random_ids -= set(stored.values_list("name", flat=True))

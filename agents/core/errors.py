@@ -64,6 +64,11 @@ class Erased(Refusal):
         super().__init__(detail or _("This was erased."))
 
 
+class WorkspaceErased(Erased):
+    def __init__(self) -> None:
+        super().__init__(_("This workspace was erased."))
+
+
 class LengthRequired(Refusal):
     status = 411
     code = "length_required"

@@ -12,6 +12,7 @@ QUERY_TERMS = 64
 IDEMPOTENCY_KEY_CHARS = 255
 
 MESSAGES_PER_REQUEST = 1_000
+SOURCES_PER_ERASURE = 50  # messages that can go with one record
 MESSAGE_BYTES = 2 * 1024 * 1024
 MESSAGE_INDEXED_CHARS = 100_000  # PostgreSQL refuses a tsvector over 1 MB.
 

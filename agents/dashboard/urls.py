@@ -68,6 +68,8 @@ urlpatterns = [
     path("erase/<slug:target_type>/<uuid:id>/", erasure.erase_target, name="erase"),
     path("erasures/<uuid:id>/", erasure.receipt, name="erasure"),
     path("erased/", erasure.farewell, name="farewell"),
+    path("settings/danger/", erasure.danger, name="danger"),
+    path("settings/danger/erase/", erasure.erase_workspace, name="erase-workspace"),
     # Running the workspace
     path("audit/", audit.audit_log, name="audit"),
     path("health/", health.health, name="health"),

@@ -84,6 +84,7 @@ ACTIONS = {
     "erasure.subject": gettext_lazy("Erased a subject"),
     "erasure.task": gettext_lazy("Erased a task"),
     "erasure.operation": gettext_lazy("Erased an operation"),
+    "erasure.context": gettext_lazy("Erased a context"),
     "erasure.artifact": gettext_lazy("Erased an artifact"),
     "key.create": gettext_lazy("Created a key"),
     "key.revoke": gettext_lazy("Revoked a key"),

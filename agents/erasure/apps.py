@@ -6,12 +6,16 @@ class ErasureConfig(AppConfig):
     name = "agents.erasure"
 
     def ready(self) -> None:
+        from agents.access.authentication import former_keys
         from agents.access.subjects import on_merge
-        from agents.erasure import erase, registry, subjects
+        from agents.erasure import erase, purge, registry, subjects, words, workspaces
         from agents.erasure.models import TargetType
-        from agents.jobs import kinds
+        from agents.jobs import kinds, runner
 
         kinds.register(kinds.Kind(erase.JOB, _("Erasure"), erase.delete_hidden))
-        on_merge.append(subjects.forget_merged)
+        kinds.register(kinds.Kind(purge.JOB, _("Erasure"), purge.run, after_erasure=True))
+        runner.on_tidy.append(workspaces.resume_failed)
+        former_keys.append(workspaces.former_admin)
+        on_merge.extend([subjects.forget_merged, words.follow_merge])
         registry.HOLDERS.append(subjects.HOLDER)
         registry.LOCATORS[TargetType.SUBJECT] = registry.Locator(subjects.resolve, subjects.locate)

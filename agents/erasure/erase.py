@@ -1,21 +1,33 @@
 """Erasure: hidden when the request returns, and physically gone when its job ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.access import audit, locks, replays
 from agents.access.actor import Actor
 from agents.access.models import Workspace
 from agents.access.roles import Right
-from agents.core.errors import NotFound
+from agents.core import limits
+from agents.core.errors import Invalid, NotFound
 from agents.core.ids import new_id
 from agents.core.models import Erasable
-from agents.erasure.models import Erasure
-from agents.erasure.registry import HOLDERS, LOCATORS, Plan
+from agents.erasure.models import Erasure, TargetType
+from agents.erasure.registry import (
+    HOLDERS,
+    LOCATORS,
+    Plan,
+    Source,
+    Target,
+    count_labels,
+    source_finders,
+)
+from agents.erasure.tombstones import buried_among
 from agents.jobs.kinds import Progress
 from agents.jobs.queue import enqueue
 
@@ -26,35 +38,37 @@ BATCH = 500
 @dataclass(frozen=True)
 class Preview:
     counts: dict[str, int]
-    examples: list[str]
     target_type: str
+    examples: list[str] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)  # what `with_sources` takes
     status: str = "preview"
 
 
 @transaction.atomic
-def erase(actor: Actor, target_type: str, target_id: UUID) -> Erasure:
-    plan = _hide(actor, target_type, target_id)
-    erasure = Erasure.objects.create(
-        id=plan.id,
-        workspace_id=actor.workspace_id,
-        actor_type=actor.party.type,
-        actor_id=actor.party.id,
-        target_type=target_type,
-        target_id=target_id,
-        subject_id=plan.target.subject_id,
-        counts=_counts(plan),
-    )
+def erase(
+    actor: Actor, target_type: str, target_id: UUID, *, with_sources: bool = False
+) -> Erasure:
+    _begin(actor)
+    sources = _sources(actor, target_type, target_id) if with_sources else []
+    main, *parts = plans = _hide(actor, target_type, target_id, sources)
+    erasure = _receipt(main, counts=_counts(plans))
+    for part in parts:
+        _receipt(part, part_of=main.id)
     enqueue(actor.workspace_id, JOB, erasure.id)
-    audit.log(actor, f"erasure.{target_type}", target_id, plan.target.subject_id)
     return erasure
 
 
 @transaction.atomic
-def preview(actor: Actor, target_type: str, target_id: UUID) -> Preview:
+def preview(
+    actor: Actor, target_type: str, target_id: UUID, *, with_sources: bool = False
+) -> Preview:
     """Does the erasure and rolls it back, so a preview can't differ from the real thing."""
-    plan = _hide(actor, target_type, target_id)
+    _begin(actor)
+    sources = _sources(actor, target_type, target_id)
+    plans = _hide(actor, target_type, target_id, sources if with_sources else [])
     transaction.set_rollback(True)
-    return Preview(counts=_counts(plan), examples=plan.examples, target_type=target_type)
+    examples = [example for plan in plans for example in plan.examples]
+    return Preview(_counts(plans), target_type, examples, sources)
 
 
 def delete_hidden(workspace_id: UUID, erasure_id: UUID) -> Progress:
@@ -86,24 +100,61 @@ def _delete_batch(hidden: QuerySet[Erasable], workspace_id: UUID) -> int:
 
 
 def list_erasures(actor: Actor) -> QuerySet[Erasure]:
-    return actor.narrow(Erasure.objects.order_by("-id"))
+    return actor.narrow(Erasure.objects.filter(part_of=None).order_by("-id"))
 
 
 def get_erasure(actor: Actor, erasure_id: UUID) -> Erasure:
-    if erasure := list_erasures(actor).filter(id=erasure_id).first():
+    its_own = Erasure.objects.filter(workspace=None, target_id=actor.workspace_id)
+    if erasure := (list_erasures(actor) | its_own).filter(id=erasure_id).first():
         return erasure
     raise NotFound
 
 
-def _hide(actor: Actor, target_type: str, target_id: UUID) -> Plan:
+def _begin(actor: Actor) -> None:
     actor.require(Right.ERASE)
     locks.exclude_writers(actor.workspace_id)
-    plan = Plan(new_id(), actor, LOCATORS[target_type].locate(actor, target_id))
+
+
+def _sources(actor: Actor, target_type: str, target_id: UUID) -> list[Source]:
+    if target_type != TargetType.MEMORY:
+        return []
+    return [source for find in source_finders for source in find(actor, target_id)]
+
+
+def _hide(actor: Actor, target_type: str, target_id: UUID, sources: list[Source]) -> list[Plan]:
+    """Each source is an erasure of its own, so that a holder deals with one target at a time."""
+    plans = [_carry_out(actor, LOCATORS[target_type].locate(actor, target_id))]
+    if len(sources) > limits.SOURCES_PER_ERASURE:
+        detail = _("At most %(limit)d messages can go with a memory. Erase their conversations.")
+        raise Invalid(detail % {"limit": limits.SOURCES_PER_ERASURE}, field="with_sources")
+    for source in sources:
+        if not buried_among([source.uid]):  # It may be a copy or a rewording of an earlier one.
+            plans.append(_carry_out(actor, LOCATORS[TargetType.MESSAGE].locate(actor, source.uid)))
+    return plans
+
+
+def _carry_out(actor: Actor, target: Target) -> Plan:
+    plan = Plan(new_id(), actor, target)
     for holder in HOLDERS:
         holder.hide(plan)
     replays.forget_answers(actor.workspace_id, plan.touched)
     return plan
 
 
-def _counts(plan: Plan) -> dict[str, int]:
-    return {name: plan.counts[name] for holder in HOLDERS for name in holder.count_labels}
+def _receipt(plan: Plan, **fields: Any) -> Erasure:
+    actor, target = plan.actor, plan.target
+    audit.log(actor, f"erasure.{target.type}", target.id, target.subject_id)
+    return Erasure.objects.create(
+        id=plan.id,
+        workspace_id=actor.workspace_id,
+        actor_type=actor.party.type,
+        actor_id=actor.party.id,
+        target_type=target.type,
+        target_id=target.id,
+        subject_id=target.subject_id,
+        **fields,
+    )
+
+
+def _counts(plans: list[Plan]) -> dict[str, int]:
+    return {name: sum(plan.counts[name] for plan in plans) for name in count_labels()}

@@ -1,7 +1,8 @@
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
-from agents.access.models import Authored, InWorkspace
+from agents.access.models import Authored, InWorkspace, Workspace
 from agents.core.models import Row, one_of
 from agents.jobs.models import Job, Status
 
@@ -14,11 +15,19 @@ class TargetType(models.TextChoices):
     TASK = "task"
     OPERATION = "operation"
     ARTIFACT = "artifact"
+    CONTEXT = "context"
+    WORKSPACE = "workspace"
 
 
-class Erasure(InWorkspace, Authored, Row):
+class Erasure(Authored, Row):
     """The receipt of an erasure: what kind of thing, how much, who and when. Never what."""
 
+    # None for a workspace's own, which outlives it.
+    workspace = models.ForeignKey(
+        Workspace, models.CASCADE, null=True, related_name="+", db_index=False
+    )
+    key_hash = models.CharField(max_length=64, blank=True, db_default="")  # who may then read it
+    part_of = models.UUIDField(null=True)  # the record's erasure, if this message went with that
     target_type = models.CharField(max_length=16, choices=TargetType.choices)
     target_id = models.UUIDField()
     subject_id = models.UUIDField(null=True)
@@ -27,7 +36,14 @@ class Erasure(InWorkspace, Authored, Row):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = [one_of("erasure_target_type", "target_type", TargetType)]
+        constraints = [
+            one_of("erasure_target_type", "target_type", TargetType),
+            models.CheckConstraint(
+                name="erasure_outlives_only_its_target",
+                condition=Q(workspace=None, target_type=TargetType.WORKSPACE)
+                | Q(workspace__isnull=False) & ~Q(target_type=TargetType.WORKSPACE),
+            ),
+        ]
         indexes = [models.Index(fields=["workspace", "id"], name="erasure_by_age")]
 
     @property
@@ -43,3 +59,15 @@ class Tombstone(InWorkspace, Row):
 
     erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="+", db_index=False)
     subject_id = models.UUIDField(null=True)
+
+
+class ErasedWords(InWorkspace, Row):
+    """Stands for the words of a message that was erased or withheld. Both are keyed hashes."""
+
+    owner = models.UUIDField()  # of its subject's name
+    wording = models.UUIDField()
+    erased_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "wording"], name="erased_words")]
+        indexes = [models.Index(fields=["workspace"], name="erased_words_by_workspace")]

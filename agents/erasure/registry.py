@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.db.models import Model
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
@@ -41,12 +42,16 @@ class Holder:
     The erasure's job then deletes the marked rows of `models`, in that order. Before that it calls
     `release` with the erasures' ids, outside any transaction, to delete what lies outside the
     database, for as long as that answers that there is more.
+
+    A workspace's erasure needs no `hide`, and finds every table by itself. Its preview counts the
+    rows of `totals`, by the names in `count_labels`.
     """
 
     hide: Callable[[Plan], None]
     models: Sequence[type[Erasable]]
     count_labels: dict[str, StrOrPromise]
     release: Callable[[list[UUID]], Progress] | None = None
+    totals: dict[str, type[Model]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,17 @@ class Locator:
     locate: Callable[[Actor, UUID], Target]
 
 
+@dataclass(frozen=True)
+class Source:
+    """A message that can be erased along with a record."""
+
+    uid: UUID
+    thread_id: str
+    message_id: str
+
+
+# From a record's id to those of its sources that the actor may erase.
+source_finders: list[Callable[[Actor, UUID], list[Source]]] = []
 LOCATORS: dict[str, Locator] = {}
 # In the order of INSTALLED_APPS, so each holder comes after those whose rows it points to.
 HOLDERS: list[Holder] = []

@@ -47,4 +47,5 @@ HOLDER = Holder(
     hide=_hide,
     models=[Subject],
     count_labels={"subjects": _("Subjects"), "access": _("Keys, links and accounts")},
+    totals={"subjects": Subject},
 )

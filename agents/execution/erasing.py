@@ -101,6 +101,7 @@ HOLDER = Holder(
         "unresolved_operations": _("Of those, with no definite outcome"),
         "artifacts": _("Artifacts"),
     },
+    totals={"tasks": Task, "operations": Operation, "artifacts": Artifact},
     release=files.release,
 )
 LOCATORS: dict[str, Locator] = {

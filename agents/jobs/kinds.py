@@ -36,6 +36,7 @@ class Kind:
     label: StrOrPromise
     run: Callable[[UUID, UUID], Progress]
     waits: Callable[[], timedelta] = timedelta  # how long it may wait for another server besides
+    after_erasure: bool = False  # whether it runs in a workspace that is erased
 
 
 KINDS: dict[str, Kind] = {}

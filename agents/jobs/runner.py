@@ -9,8 +9,10 @@ from uuid import UUID
 from django.db.models import F, Q
 from django.utils import timezone
 
+from agents.access import locks
 from agents.access.tidy import delete_expired
 from agents.core import limits
+from agents.core.errors import WorkspaceErased
 from agents.core.ids import new_id
 from agents.core.logs import type_name
 from agents.jobs import broker
@@ -43,9 +45,13 @@ def run(job_id: UUID) -> None:
         return
     try:
         kind = KINDS[job.kind]
+        if not kind.after_erasure:
+            locks.require_open(job.workspace_id)
         if waits := kind.waits():
             Job.objects.filter(id=job.id, claim=claim).update(due_at=job.due_at + waits)
         progress = kind.run(job.workspace_id, job.target_id)
+    except WorkspaceErased:
+        progress = Progress.DONE
     except Failure as failure:
         logger.warning("Job %s (%s) failed: %s", job.id, job.kind, failure.detail)
         _fail(job, failure.detail, final=failure.final, pause=failure.retry_after)
@@ -96,6 +102,8 @@ def _run_each(chores: list[Callable[[], None]]) -> None:
     for chore in chores:
         try:
             chore()
+        except WorkspaceErased:
+            continue  # It met rows that are about to go. Its next turn does the rest.
         except Exception:
             logger.exception("%s failed.", chore.__qualname__)
 

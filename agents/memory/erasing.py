@@ -19,6 +19,7 @@ from agents.memory.loss import Loss
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
+from agents.threads import withholding
 from agents.threads.models import Message, Thread
 
 _EXAMPLES = 10
@@ -48,8 +49,7 @@ def _hide(plan: Plan) -> None:
                 check_may_change(plan.actor, shared)
         doomed.update(erasure_id=plan.id)
         _account_for(plan, edit, Record.with_hidden.filter(erasure_id=plan.id))
-        # The old message must not bring the fact back, through search or a later extraction.
-        Message.objects.filter(evidence__record__erasure_id=plan.id).update(withheld=True)
+        _withhold_sources(plan)
         drawn = Evidence.objects.filter(record__erasure_id=plan.id, message__withheld=True)
         claims = drawn.filter(message__erasure_id=None).values_list("message_id", "fingerprint")
         bury(plan, ((claim_stone(*claim), target.subject_id) for claim in claims))
@@ -63,6 +63,17 @@ def _whole(record_id: UUID) -> set[UUID]:
     if not record.is_document or record.is_wish:
         return {record_id}
     return set(Record.objects.filter(line=record.line).values_list("id", flat=True))
+
+
+def _withhold_sources(plan: Plan) -> None:
+    """The old message must not bring the fact back, through search or a later extraction."""
+    cited = Evidence.objects.filter(record__erasure_id=plan.id).values("message")
+    sources = Message.with_hidden.filter(id__in=cited)
+    withholding.withhold(plan, sources)
+    if plan.target.type == TargetType.MEMORY and plan.target.subject_id:
+        # The same words may wait in another thread, with nothing drawn from them yet.
+        own = Message.objects.filter(thread__subject=plan.target.subject_id, evidence=None)
+        own.filter(fingerprint__in=sources.values("fingerprint")).update(withheld=True)
 
 
 def _account_for(plan: Plan, edit: Edit, erased: QuerySet[Record]) -> None:
@@ -184,5 +195,6 @@ HOLDER = Holder(
         "quotes": _("Quotes in memories that stay"),
         "disputes": _("Disputes"),
     },
+    totals={"memories": Record},
 )
 LOCATOR = Locator(_resolve, _locate)

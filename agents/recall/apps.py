@@ -7,12 +7,15 @@ class RecallConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.access import subjects
+        from agents.erasure import registry
         from agents.jobs import kinds, runner
         from agents.memory import editing
-        from agents.recall import embedding, indexing
+        from agents.recall import embedding, erasing, indexing
         from agents.threads import writing
 
         kinds.register(kinds.Kind(embedding.JOB, _("Indexing for search"), embedding.embed))
+        registry.HOLDERS.append(erasing.HOLDER)
+        registry.source_finders.append(erasing.sources_of)
         runner.on_sweep.append(embedding.sweep)
         writing.on_stored.append(indexing.after_messages)
         writing.on_assigned.append(indexing.after_assigning)

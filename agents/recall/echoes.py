@@ -37,10 +37,7 @@ _TERMS = "SELECT message_id, terms FROM recall_passage WHERE message_id = ANY(%s
 
 
 @dataclass(frozen=True)
-class _Change:
-    record_id: UUID
-    subject_id: UUID
-    at: datetime
+class Wording:
     needed: list[terms.Word]  # A reply has all of these,
     usual: list[terms.Word]  # and most of these.
 
@@ -49,6 +46,27 @@ class _Change:
             return False
         shared = sum(not said.isdisjoint(word) for word in self.usual)
         return shared >= _STATEMENT_SHARE * len(self.usual)
+
+    @property
+    def clues(self) -> set[int]:
+        """A reply that has this wording has at least one of these terms."""
+        return {term for word in self.needed[:1] or self.usual for term in word}
+
+
+@dataclass(frozen=True)
+class _Change(Wording):
+    record_id: UUID
+    subject_id: UUID
+    at: datetime
+
+
+def wording_of(statement: str, value: object) -> Wording | None:
+    """How to know a whole fact in a reply, if it has any words to be known by."""
+    if isinstance(value, str) and not value.isdecimal() and (name := _words(value)):
+        return Wording(needed=name, usual=[])
+    is_number = isinstance(value, int | float | str) and not isinstance(value, bool)
+    usual = _words(statement)
+    return Wording(needed=_words(str(value)) if is_number else [], usual=usual) if usual else None
 
 
 def among(messages: Sequence[Message], now: datetime) -> list[tuple[UUID, UUID]]:
@@ -83,7 +101,7 @@ def _changes(subjects: set[UUID | None], now: datetime) -> Iterator[_Change]:
             needed, usual = _lost(statement, kept) if kept else value, statement
         if needed or (has_ended and len(usual) > 1):
             at = changed_at if has_ended else corrected_at
-            yield _Change(id, subject_id, at, needed, usual)
+            yield _Change(needed, usual, id, subject_id, at)
 
 
 def _words(text: str | None) -> list[terms.Word]:

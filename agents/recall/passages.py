@@ -14,7 +14,7 @@ from agents.memory.models import Evidence, Record
 from agents.memory.reading import visible_records
 from agents.memory.status import covering
 from agents.memory.vocabulary import IN_LINE, Standing, Status
-from agents.recall import echoes
+from agents.recall import echoes, unsaid
 from agents.threads.models import Message
 
 REASONS = ["corrected", Status.SUPERSEDED.value, Status.EXPIRED.value]
@@ -55,7 +55,7 @@ def withheld_from(workspace_id: UUID, subject_id: UUID) -> set[UUID]:
     if suspects := {id for (id,) in rows}:
         cleared = _not_withheld(Message.objects.filter(id__in=suspects))
         suspects.difference_update(cleared.values_list("id", flat=True))
-    return suspects
+    return suspects | unsaid.of_retracted(workspace_id, subject_id)
 
 
 def retracted_claims() -> QuerySet[Evidence]:

@@ -12,8 +12,8 @@ from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
-from agents.threads import reading
-from agents.threads.models import Message, Thread
+from agents.threads import reading, withholding
+from agents.threads.models import SPOKEN, Message, Thread
 from agents.threads.writing import citation_stone, tombstone_id
 
 
@@ -83,6 +83,8 @@ def _hide(plan: Plan) -> None:
             names.append(stone)
     plan.touched.update(ids)
     bury(plan, ((id, target.subject_id) for id in ids + names))
+    spoken = messages.filter(role__in=SPOKEN)
+    withholding.recognise(plan, spoken, telling_only=target.type != TargetType.MESSAGE)
     plan.counts["messages"] = messages.update(erasure_id=plan.id)
 
 
@@ -90,6 +92,7 @@ HOLDER = Holder(
     hide=_hide,
     models=[Message, Thread],
     count_labels={"threads": _("Conversations"), "messages": _("Messages")},
+    totals={"threads": Thread, "messages": Message},
 )
 LOCATORS: dict[str, Locator] = {
     TargetType.THREAD: Locator(_resolve_thread, _locate_thread),

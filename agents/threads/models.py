@@ -83,7 +83,7 @@ class Message(InWorkspace, Erasable):
     created_at = models.DateTimeField()  # when it was said
     received_at = models.DateTimeField()
     awaits_consolidation = models.BooleanField(default=False)
-    withheld = models.BooleanField(default=False)  # it was evidence for a record since erased
+    withheld = models.BooleanField(default=False)  # it holds a fact that was erased
     # Said during a pause: it serves its thread's latest turns, and feeds no memory or search.
     off_record = models.BooleanField(default=False, db_default=False)
     # A message never changes. When a checkpoint rewords one, that is a new row naming the first.

@@ -20,7 +20,7 @@ from agents.core import prepared
 from agents.core.errors import Conflict, NotFound
 from agents.core.ids import fingerprint, keyed_hash, new_id
 from agents.erasure.tombstones import buried_among
-from agents.threads import archived
+from agents.threads import archived, withholding
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import get_thread
 
@@ -106,7 +106,8 @@ def store_messages(
     actor.require(Right.CONVERSE)
     locks.join_writers(actor.workspace_id)
     stones = [tombstone_id(actor.workspace_id, thread, m.id, m.fingerprint) for m in messages]
-    erased = buried_among(stones)
+    roaming = [withholding.roaming_stone(actor.workspace_id, m.id, m.fingerprint) for m in messages]
+    erased = buried_among([*stones, *filter(None, roaming)])
     if erased.issuperset(stones):
         return Delivery(thread, None, [Arrival(m.id, None, Outcome.ERASED) for m in messages])
 
@@ -130,6 +131,7 @@ def store_messages(
             row = known[message.id] = next_row(target, message, now)
             row.scope = target.scope if scope is None else scope
             row.awaits_consolidation = consolidate and message.role == Speaker.USER
+            row.withheld = roaming[index] in erased
             fresh.append(row)
             arrivals.append(Arrival(message.id, row.id, Outcome.STORED))
     if fresh:
@@ -212,6 +214,7 @@ def append(
     actor: Actor, thread: Thread, fresh: list[Message], along: Sequence[prepared.Change] = ()
 ) -> None:
     """Store rows from `next_row` in a thread from `lock_thread`, in one statement with `along`."""
+    withholding.screen(thread, fresh)
     times = [message.created_at for message in fresh]
     if thread.last_position > len(fresh):
         times.append(thread.last_message_at)

@@ -284,6 +284,9 @@ PAGES = {
     "GET settings/checks/<uuid:id>/": Entry("X", "check"),
     "POST settings/checks/<uuid:id>/": Entry("X", "check", CHECK),
     "POST settings/checks/<uuid:id>/remove/": Entry("X", "check"),
+    "GET settings/danger/": Entry("X"),
+    "GET settings/danger/erase/": Entry("X"),
+    "POST settings/danger/erase/": Entry("X", answers=400),
     "GET settings/approval/": Entry("X"),
     "POST settings/approval/": Entry("X", send={"context_days": 30}),
     # A review link has no account.

@@ -377,6 +377,20 @@ def test_erasure_deletes_the_bytes(agent, store, target):
         agent.get(f"artifacts/{log['id']}/{part}", 410)
 
 
+def test_a_workspaces_erasure_deletes_its_files_even_one_that_is_arriving(admin, outsider, store):
+    upload(admin, LOG, task_id="task-1", subject_id="ann")
+    upload(admin, LOG)
+    other = upload(outsider, b"other")
+
+    def erase_acme():
+        assert erase(admin, workspace="acme")["status"] == "done"
+
+    upload(admin, Body(LARGE[: 4 * BLOCK], erase_acme), 410)
+
+    assert [file.name for file in store.files()] == [other["id"]]
+    assert not store.parts()
+
+
 def test_erasure_goes_on_until_every_file_is_gone(agent, disk, monkeypatch):
     monkeypatch.setattr("agents.execution.artifacts.erasing._BATCH", 2)
     for _ in range(5):

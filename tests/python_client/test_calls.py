@@ -102,6 +102,18 @@ def test_a_store_item_is_written_read_and_listed_as_a_record(client):
     assert client.memories.get(written.memory_id).store_item.model_dump() == name
 
 
+def test_a_record_goes_with_its_sources_and_then_the_workspace(client, agent):
+    memory = agent.remember("Likes tea", evidence_ref=agent.say("I like tea"))
+
+    (source,) = client.erasures.preview(memory_id=memory["id"]).sources
+    taken = client.erasures.create(memory_id=memory["id"], with_sources=True)
+    whole = client.erasures.create(workspace="acme")
+    run_jobs()
+
+    assert (source.thread_id, source.message_id, taken.counts["messages"]) == ("t1", "m1", 1)
+    assert (whole.target_type, client.erasures.get(whole.id).status) == ("workspace", "done")
+
+
 def test_an_erasure_is_previewed_and_followed_through_its_job(client):
     memory = client.memories.create("Likes tea", subject_id="ann")
 

@@ -141,6 +141,16 @@ class WorkspaceForm(Form):
     name = forms.CharField(label=_("Workspace name"), max_length=limits.LABEL_CHARS)
 
 
+class EraseWorkspaceForm(Form):
+    workspace = forms.CharField(
+        label=_("To confirm, type the workspace's name"),
+        max_length=limits.LABEL_CHARS,
+        widget=forms.TextInput(
+            attrs={"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+        ),
+    )
+
+
 class AssignForm(Form):
     subject_id = SubjectField(label=_("Subject"), help_text=_("A new name creates a subject."))
 

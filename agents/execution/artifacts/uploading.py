@@ -164,12 +164,13 @@ def _require_wanted(upload_id: UUID) -> None:
 
 
 def _erased() -> Erased:
-    return Erased("Its subject, thread or task was erased during the upload. Nothing was stored.")
+    return Erased("What it belongs to was erased during the upload. Nothing was stored.")
 
 
 def _discard(upload_id: UUID) -> None:
     """Does nothing to a file that was kept. The update waits for a `keep` that is committing."""
     upload = Upload.objects.filter(id=upload_id)
-    if upload.update(abandoned=True):
+    # With neither row, the erasure of its workspace has come and gone while the file arrived.
+    if upload.update(abandoned=True) or not Artifact.with_hidden.filter(id=upload_id).exists():
         storage.delete(upload_id)
         upload.delete()

@@ -57,4 +57,9 @@ def _hide(plan: Plan) -> None:
     plan.counts["store_items"] = emptied.update(erasure_id=plan.id)
 
 
-HOLDER = Holder(hide=_hide, models=[Item], count_labels={"store_items": _("Store items")})
+HOLDER = Holder(
+    hide=_hide,
+    models=[Item],
+    count_labels={"store_items": _("Store items")},
+    totals={"store_items": Item},
+)

@@ -55,7 +55,8 @@ def run(workspace_id: UUID, webhook_id: UUID) -> Progress:
 
 def _send_batch(webhook_id: UUID) -> bool:
     now = timezone.now()
-    webhook = Webhook.objects.filter(id=webhook_id, enabled=True, paused_until__lte=now).first()
+    in_use = Webhook.objects.filter(enabled=True, workspace__erasure_id=None)
+    webhook = in_use.filter(id=webhook_id, paused_until__lte=now).first()
     due = Delivery.objects.filter(webhook_id=webhook_id, next_try_at__lte=now)
     # No more than go out together, so that each has the whole time to be answered.
     batch = list(due.order_by("-urgent", "next_try_at")[: outbound.AT_ONCE])

@@ -120,7 +120,7 @@ class ContextOptions(TypedDict, total=False):
 
 class ErasureTarget(TypedDict, total=False):
     """One of: `memory_id`; `thread_id` and `message_id`; `thread_id`; `subject_id`; `task_id`;
-    `operation_id`; `artifact_id`.
+    `operation_id`; `artifact_id`; `context_id`; `workspace`.
 
     None is refused, so that a missing `message_id` can't come to mean the whole thread.
     """
@@ -132,6 +132,11 @@ class ErasureTarget(TypedDict, total=False):
     task_id: str
     operation_id: str
     artifact_id: Id
+    context_id: Id
+    workspace: str
+    """The name of the key's own workspace, all of which is erased. It takes an admin."""
+    with_sources: bool
+    """With `memory_id`: also the messages that it cites, and the replies that repeat it."""
 
 
 class NewExternalRef(TypedDict):

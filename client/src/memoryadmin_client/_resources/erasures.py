@@ -11,7 +11,7 @@ class Erasures(Resource[Mode]):
     def create(
         self, *, idempotency_key: str | None = None, **target: Unpack[ErasureTarget]
     ) -> Call[Erasure]:
-        """Erase a record, a message, a thread, a subject, a task, an operation or an artifact.
+        """Erase a record, a message, a thread, a subject, a task or more, up to the workspace.
 
         It is hidden at once, and gone for good when `get` gives the status `done`.
         """

@@ -5,7 +5,28 @@ from pydantic import Field
 
 from memoryadmin_client.models._base import JobStatus, Model
 
-_Target = Literal["memory", "message", "thread", "subject", "task", "operation", "artifact"] | str
+_Target = (
+    Literal[
+        "memory",
+        "message",
+        "thread",
+        "subject",
+        "task",
+        "operation",
+        "artifact",
+        "context",
+        "workspace",
+    ]
+    | str
+)
+
+
+class ErasureSource(Model):
+    """A message that `with_sources` erases along with its record."""
+
+    uid: str
+    thread_id: str
+    message_id: str
 
 
 class Erasure(Model):
@@ -13,6 +34,8 @@ class Erasure(Model):
     status: Literal["pending", "done", "failed"] | str
     target_type: _Target
     counts: dict[str, int]
+    sources: list[ErasureSource] = []
+    """Always empty: a receipt names nothing."""
     created_at: datetime
     finished_at: datetime | None
 
@@ -24,6 +47,7 @@ class ErasurePreview(Model):
     status: Literal["preview"] | str
     target_type: _Target
     counts: dict[str, int]
+    sources: list[ErasureSource] = []
     created_at: None
     finished_at: None
 
