@@ -1,35 +1,37 @@
 """Passages go with their message or record. What is left to do is the assistant's echoes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
+from agents.core import limits
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Plan, Source
 from agents.memory.models import Evidence, Record
 from agents.memory.vocabulary import Standing
-from agents.recall import unsaid
-from agents.threads import reading, withholding
-from agents.threads.models import Message, Speaker
+from agents.recall import terms, unsaid
+from agents.threads import archived, reading, withholding
+from agents.threads.models import Message, Speaker, Thread
 
 _REPLY_MESSAGES = 20  # how far an answer may lie behind tool calls and their results
 
 
 def sources_of(actor: Actor, record_id: UUID) -> list[Source]:
     """The messages that a record cites, each with the reply that repeats it."""
-    fact = unsaid.facts_of(Record.objects.filter(id=record_id))
+    facts = unsaid.facts_of(Record.objects.filter(id=record_id))
     cited = Evidence.objects.filter(record=record_id).values("message")
+    archived.restore(actor, reading.list_threads(actor).filter(messages__in=cited).distinct())
     found: dict[UUID, Message] = {}
     for message in reading.list_messages(actor).filter(id__in=cited):
         found[message.id] = message
         for later in reading.starting_at(actor, message)[1:_REPLY_MESSAGES]:
             if later.role == Speaker.USER:
                 break
-            is_reply = later.role == Speaker.ASSISTANT
-            if is_reply and any(each.is_in_text(later.text or "") for each in fact):
+            if later.role == Speaker.ASSISTANT and _repeats(later, facts):
                 found[later.id] = later
     return [
         Source(uid=id, thread_id=row.thread.name, message_id=row.name) for id, row in found.items()
@@ -45,12 +47,31 @@ def _hide(plan: Plan) -> None:
     by_subject = defaultdict(list)
     for fact in unsaid.facts_of(Record.with_hidden.filter(~Exists(twins), erasure_id=plan.id)):
         by_subject[fact.subject_id].append(fact)
-    ids = {id for subject, facts in by_subject.items() for id in unsaid.replies(subject, facts)}
+    ids: set[UUID] = set()
+    for subject_id, facts in by_subject.items():
+        if subject_id:
+            archived.restore(plan.actor, _archives_with(subject_id, facts))
+            ids |= unsaid.replies(subject_id, facts)
     if ids:
         replies = Message.objects.filter(id__in=ids, withheld=False)
         plan.touched.update(replies.values_list("id", flat=True))
         plan.counts["withheld_replies"] = replies.count()
         withholding.withhold(plan, replies)
+
+
+def _archives_with(subject_id: UUID, facts: list[unsaid.Fact]) -> Iterator[Thread]:
+    """An archived reply has no passage to be found by, and would be recalled once restored."""
+    since = min(fact.since for fact in facts)
+    away = Thread.objects.filter(subject=subject_id, archived_at__isnull=False)
+    for thread in away.filter(last_message_at__gte=since):
+        replies = (m for m in archived.messages_away(thread) if m.role == Speaker.ASSISTANT)
+        if any(_repeats(reply, facts) for reply in replies):
+            yield thread
+
+
+def _repeats(reply: Message, facts: list[unsaid.Fact]) -> bool:
+    said = terms.set_of((reply.text or "")[: limits.MESSAGE_INDEXED_CHARS])
+    return any(fact.since <= reply.created_at and fact.wording.is_in(said) for fact in facts)
 
 
 HOLDER = Holder(

@@ -15,7 +15,7 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from agents.core import prepared
 from agents.memory.models import Evidence, Record, Version
 from agents.memory.vocabulary import Standing
-from agents.recall import echoes, terms
+from agents.recall import echoes
 from agents.threads.models import Message, Speaker
 
 _EVER, _NEVER = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
@@ -39,9 +39,6 @@ class Fact:
     since: datetime
     until: datetime
 
-    def is_in_text(self, text: str) -> bool:
-        return self.wording.is_in(terms.set_of(text))
-
 
 def facts_of(records: QuerySet[Record]) -> list[Fact]:
     """Each wording that the records have had, from when it was told to when it was retracted."""
@@ -64,9 +61,9 @@ def facts_of(records: QuerySet[Record]) -> list[Fact]:
     ]
 
 
-def replies(subject_id: UUID | None, facts: Sequence[Fact]) -> set[UUID]:
+def replies(subject_id: UUID, facts: Sequence[Fact]) -> set[UUID]:
     """Those in the subject's conversations that repeat one of the facts."""
-    if not (subject_id and facts):
+    if not facts:
         return set()
     by_term = defaultdict(list)
     for fact in facts:

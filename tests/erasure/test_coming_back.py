@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 
 from agents.erasure import words
+from tests.archives import shelving
 from tests.cast import run_jobs
 
 HOME, THEN = "I live in Kazan.", "2026-05-01T10:00:00Z"
@@ -175,3 +176,16 @@ def test_an_echo_in_another_thread_is_withheld_when_the_facts_thread_is_erased(a
     erase(agent, "thread")
 
     assert [hit["text"] for hit in agent.search("Kazan")] == ["Kazan has a kremlin."]
+
+
+def test_an_archived_echo_is_withheld_and_other_archives_stay_shut(operator):
+    tell(operator)
+    shelving.talk(operator, "Where am I?", "You live in Kazan.", thread="echo")
+    shelving.talk(operator, "What shall I cook?", "Pancakes.", thread="other")
+    for name in ("echo", "other"):
+        shelving.archive(operator, name)
+
+    erase(operator, "memory")
+
+    assert shelving.archived_names(operator) == ["other"]
+    assert operator.search("Kazan", thread_id="echo") == []

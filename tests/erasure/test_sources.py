@@ -4,6 +4,7 @@ import pytest
 
 from agents.core import limits
 from tests import canary
+from tests.archives import shelving
 from tests.cast import run_jobs
 from tests.contexts.chats import ask, assistant, result, user
 from tests.contexts.test_erasing import LOG, SECRET, places
@@ -78,7 +79,10 @@ def test_too_many_sources_are_refused_and_nothing_goes(agent, kazan, monkeypatch
     )
 
 
-def test_the_screen_shows_what_would_go_with_the_sources_and_then_takes_it(acme, agent, kazan):
+def test_the_screen_shows_what_would_go_with_the_sources_and_then_takes_it(
+    acme, agent, operator, kazan
+):
+    shelving.archive(operator)
     ann, url = through_review_link(acme, "ann"), f"/erase/memory/{kazan['id']}/"
 
     alone, together = ann.read(url), ann.read(url, with_sources="on")

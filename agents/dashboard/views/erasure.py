@@ -31,7 +31,7 @@ from agents.execution.operations.reading import get_operation
 from agents.execution.tasks.reading import get_task
 from agents.memory.reading import get_record
 from agents.threads.models import Thread
-from agents.threads.reading import get_message, get_thread, list_messages
+from agents.threads.reading import get_message, get_thread
 
 _FAREWELL_KEY = "own_erasure"  # in the session
 _NAMED: dict[str, Callable[[Actor, UUID], Subject | Thread | Task | Operation | Artifact]] = {
@@ -51,15 +51,15 @@ def erase_target(visit: Visit, target_type: str, id: UUID) -> HttpResponse:
     with_sources = "with_sources" in given
     if visit.request.method != "POST":
         preview = erase.preview(visit.actor, target_type, id, with_sources=with_sources)
-        sources = [source.uid for source in preview.sources]
+        shown = preview.sources[: limits.SOURCES_PER_ERASURE]
         return visit.render(
             "erasure/preview.html",
             preview=preview,
             name=_name(visit.actor, target_type, id),
             counts=_counts(preview.counts),
             with_sources=with_sources,
-            sources=list_messages(visit.actor).filter(id__in=sources[: limits.SOURCES_PER_ERASURE]),
-            has_too_many=len(sources) > limits.SOURCES_PER_ERASURE,
+            sources=[get_message(visit.actor, source.uid) for source in shown],
+            has_too_many=len(preview.sources) > len(shown),
         )
     erasure = erase.erase(visit.actor, target_type, id, with_sources=with_sources)
     if visit.actor.is_member and target_type == TargetType.SUBJECT:
