@@ -1,0 +1,170 @@
+"""Says what a later statement is to an earlier one. What it can't parse is compatible."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from agents.consolidation.rules.clauses import TooLong, clauses_of
+from agents.consolidation.rules.meaning import Meaning, Terms, meaning_of
+from agents.consolidation.rules.profile import KEYS, Room, Value
+from agents.consolidation.rules.sentences import sentences_of
+from agents.core import limits
+from agents.core.text import fold
+from agents.memory.vocabulary import Relation
+
+_GRAVEST_FIRST = (Relation.REVERSES, Relation.REPLACES, Relation.UNSURE)
+_OF_A_REPEAT = frozenset(["negated", "feeling", "past", "unreal"])
+
+
+def compare(earlier: str, later: str) -> Relation:
+    if fold(earlier).rstrip(".!") == fold(later).rstrip(".!"):
+        return Relation.SAME
+    olds, news = _meanings(earlier), _meanings(later)
+    if olds and len(olds) == len(news) and all(map(_repeats, olds, news)):
+        return Relation.SAME
+    clashes = [{relation for new in news for relation in _clashes(old, new)} for old in olds]
+    gravest = next((r for r in _GRAVEST_FIRST if any(r in each for each in clashes)), None)
+    if gravest is None:
+        return Relation.COMPATIBLE
+    # Ending a statement for one of its facts would lose the others.
+    return gravest if all(clashes) else Relation.UNSURE
+
+
+@lru_cache(maxsize=4096)
+def _meanings(statement: str) -> tuple[Meaning, ...]:
+    if len(statement) > limits.COMPARED_CHARS:
+        return ()
+    meanings: list[Meaning] = []
+    try:
+        for sentence in sentences_of(statement):
+            for clause in clauses_of(sentence):
+                meanings.append(meaning_of(clause, meanings[-1] if meanings else None))
+    except TooLong:
+        return ()
+    return tuple(meanings)
+
+
+def _repeats(old: Meaning, new: Meaning) -> bool:
+    def gist(meaning: Meaning) -> object:
+        keyed = {value.attribute for value in meaning.values if value.attribute in KEYS}
+        marks = meaning.marks & _OF_A_REPEAT
+        return meaning.who, meaning.wording, marks, meaning.ended is None, keyed
+
+    return bool(old.wording) and gist(old) == gist(new) and "another" not in new
+
+
+def _clashes(old: Meaning, new: Meaning) -> Iterator[Relation]:
+    if "unreal" in old or "unreal" in new or "past" in old:
+        return
+    if "gone" in new and old.who and new.ended and old.who <= new.ended:
+        yield Relation.UNSURE
+    if old.who != new.who:
+        return
+    if "past" in new:
+        if "lapsed" in new and _is_positive(old) and _content(old) == _content(new):
+            yield Relation.UNSURE
+        return
+    yield from _other_values(old, new)
+    if old.language is not new.language:
+        return
+    for check in (_ending, _denial, _other_amount, _other_ranking):
+        if relation := check(old, new):
+            yield relation
+
+
+def _other_values(old: Meaning, new: Meaning) -> Iterator[Relation]:
+    for first in old.values:
+        for second in new.values:
+            if not _are_rivals(first, second, old.language is new.language):
+                continue
+            if second.room is Room.ONE:
+                yield Relation.REPLACES
+            elif "adds" not in new and (second.room is Room.LIKELY_ONE or "changed" in new):
+                yield Relation.UNSURE
+
+
+def _are_rivals(first: Value, second: Value, in_one_language: bool) -> bool:
+    if first.attribute != second.attribute or fold(str(first.value)) == fold(str(second.value)):
+        return False
+    if {word.term for word in first.of} != {word.term for word in second.of}:
+        return False
+    if not (first.words and second.words) or isinstance(first.value, int):
+        return True
+    one, other = ({word.term for word in value.words} for value in (first, second))
+    return in_one_language and not (one <= other or other <= one)
+
+
+def _ending(old: Meaning, new: Meaning) -> Relation | None:
+    """ "I quit smoking" and "Sold the Ranger" end what they name."""
+    if not new.ended or old.ended is not None:
+        return None
+    if ("feeling" in old) != ("feeling" in new):
+        return None  # Whoever has left Berlin may still love it.
+    if ("negated" in old and "dislike" not in old) or ("dislike" in old) != ("dislike" in new):
+        return None
+    verbs, things = new.ended & new.verbs, new.ended - new.verbs
+    if verbs and old.verbs and not verbs & _content(old):
+        return None
+    if not things:
+        return _partly(old) if verbs & (_content(old) | old.kinds) else None
+    if things <= _content(old):
+        return Relation.UNSURE if "gone" in new and old.amounts else _partly(old)
+    if "limited" in new:
+        return None
+    is_same_thing = things <= old.things | old.kinds or things & old.names & new.names
+    return Relation.UNSURE if is_same_thing or (old.things and old.things <= things) else None
+
+
+def _denial(old: Meaning, new: Meaning) -> Relation | None:
+    """One says that something is so, and the other that it is not."""
+    if _is_positive(old) == _is_positive(new) or new.ended is not None:
+        return None
+    if ("feeling" in old) != ("feeling" in new):
+        return None
+    yes, no = (old, new) if _is_positive(old) else (new, old)
+    denied = _content(no) if no.ended is None else no.ended
+    if not denied or (no.amounts and no.ended is None and no.amounts != yes.amounts):
+        return None
+    if denied == _content(yes) and ("owning" in yes) >= ("owning" in no):
+        return _partly(old)
+    if "feeling" in no:
+        is_listed = "listing" in yes and denied <= _content(yes)
+        is_listed |= "listing" in no and _content(yes) <= denied
+        return Relation.UNSURE if is_listed and _content(yes) else None
+    if not (denied & no.verbs or no.ended) and ("owning" in no) != ("owning" in yes):
+        return None
+    if not no.verbs and yes.verbs and "owning" not in no and no.ended is None:
+        return None
+    if denied <= _content(yes):
+        return Relation.UNSURE if "limited" in yes and yes is new else _partly(old)
+    return Relation.UNSURE if denied <= _content(yes) | yes.kinds else None
+
+
+def _other_amount(old: Meaning, new: Meaning) -> Relation | None:
+    """The same sentence with another count, time or day."""
+    if "adds" in new or not (_is_positive(old) and _is_positive(new)):
+        return None
+    shared = old.amounts.keys() & new.amounts.keys()
+    if not any(not new.amounts[kind] <= old.amounts[kind] for kind in shared):
+        return None
+    one, other = _content(old), _content(new)
+    if "changed" in new and one and other and (one <= other or other <= one):
+        return Relation.UNSURE
+    return Relation.UNSURE if one and one == other else None
+
+
+def _other_ranking(old: Meaning, new: Meaning) -> Relation | None:
+    is_swapped = old.ranking and new.ranking and old.ranking == new.ranking[::-1]
+    return Relation.REVERSES if is_swapped else None
+
+
+def _partly(old: Meaning) -> Relation:
+    """A list is not ended for one of its items."""
+    return Relation.UNSURE if "listing" in old else Relation.REVERSES
+
+
+def _is_positive(meaning: Meaning) -> bool:
+    return "negated" not in meaning and meaning.ended is None
+
+
+def _content(meaning: Meaning) -> Terms:
+    return meaning.verbs | meaning.things

@@ -1,0 +1,146 @@
+"""Reduces a clause to what it claims: about whom, of what, and whether that holds or has ended."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from agents.consolidation.rules.clauses import Clause
+from agents.consolidation.rules.language import Language
+from agents.consolidation.rules.patterns import Phrase, Word
+from agents.consolidation.rules.profile import Value, values_in
+from agents.consolidation.rules.words import term_of
+
+Terms = frozenset[str]
+
+_EMPTY = frozenset(["FUNCTION", "MARK", "LIGHT", "FEELING", "DISLIKE", "ENDING"])
+_AMOUNTS = ("NUM", "WEEKDAY", "MONTH")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    language: Language
+    who: Terms  # empty for the person whose memory it is
+    verbs: Terms
+    things: Terms
+    names: Terms  # those of the things that are capitalised
+    kinds: Terms  # what the things are examples of: "pet" for a dog
+    amounts: dict[str, Terms]  # numbers, weekdays and months
+    values: list[Value]
+    ended: Terms | None  # what it says has stopped, or is gone
+    ranking: tuple[Terms, Terms] | None  # the first is preferred to the second
+    wording: Terms  # all that a repeat must also have
+    marks: frozenset[str]  # which of the cues below it has
+
+    def __contains__(self, mark: str) -> bool:
+        return mark in self.marks
+
+
+# Each is a list of patterns in compare.toml, where it is explained.
+_CUES = (
+    "feeling",
+    "owning",
+    "past",
+    "lapsed",
+    "adds",
+    "changed",
+    "listing",
+    "limited",
+    "unreal",
+    "gone",
+    "another",
+)
+
+
+def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = False) -> Meaning:
+    """`before` is the previous clause of the statement, to which "it" and "she" point.
+
+    Only a clause that is known to be `planned` gives the values that are yet to hold.
+    """
+    language, whole = clause.language, clause.phrase
+    marks = {cue for cue in _CUES if language.says(cue, whole)}
+    marks |= {cue for cue in ("adds", "changed") if language.says(cue, clause.untrimmed)}
+    subject = next(language.patterns["somebody_else"].captures(whole), {}).get("who", range(0))
+    if "gone" in marks:  # "My cat died" is news about what the person has.
+        subject = range(0)
+    said = whole.without([subject, *language.patterns["fillers"].spans(whole)])
+    core = said.without(language.patterns["asides"].spans(said))
+    if "DISLIKE" in core.features:
+        marks.add("dislike")
+    if language.says("negation", core) != ("DISLIKE" in core.features):
+        marks.add("negated")
+    ending = next(language.patterns["endings"].captures(said), None)
+    holds = "past" not in marks and (planned or "unreal" not in marks)
+    values = values_in(core, clause.untrimmed, language) if holds else []
+    content = [word for word in core.words if _is_content(word)]
+    verbs = {word for span in language.patterns["verbs"].spans(whole) for word in whole[span]}
+    implied = {term_of(t, language) for t, cue in language.implied.items() if cue.occur_in(core)}
+    things = _terms(word for word in content if word not in verbs) | implied
+    meaning = Meaning(
+        language=language,
+        who=_terms(word for word in whole[subject] if not word.features & {"FUNCTION", "MARK"}),
+        verbs=_terms(word for word in content if word in verbs),
+        things=things,
+        names=_terms(word for word in content if "PROPER" in word.features),
+        kinds=frozenset(kind for thing in things for kind in _kinds(language).get(thing, ())),
+        amounts={
+            kind: _terms(word for word in said.words if kind in word.features)
+            for kind in _AMOUNTS
+            if kind in said.features
+        },
+        values=values,
+        ended=None if ending is None else _ended(said, ending.get("old"), content) | implied,
+        ranking=_ranking(core, language),
+        wording=_wording(said.words, values),
+        marks=frozenset(marks),
+    )
+    return _completed(meaning, before) if before and clause.says("leans") else meaning
+
+
+def _is_content(word: Word) -> bool:
+    return not (word.features & _EMPTY or word.features.intersection(_AMOUNTS))
+
+
+def _terms(words: Iterable[Word]) -> Terms:
+    return frozenset(word.term for word in words)
+
+
+def _ended(said: Phrase, old: range | None, content: list[Word]) -> Terms:
+    return _terms(content if old is None else filter(_is_content, said[old]))
+
+
+def _ranking(core: Phrase, language: Language) -> tuple[Terms, Terms] | None:
+    found = next(language.patterns["rankings"].captures(core), None)
+    if found is None:
+        return None
+    first, second = (_terms(filter(_is_content, core[found[name]])) for name in ("first", "second"))
+    return first, second
+
+
+def _wording(words: Sequence[Word], values: list[Value]) -> Terms:
+    """A number or a word such as "from" is tied to the next, so that a swap is no repeat."""
+    framed = any(value.words for value in values)
+    terms, tie = set(), ""
+    for word in words:
+        if word.features & {"BINDING", "NUM"}:
+            tie = f"{tie} {word.term}"
+        elif not (word.features & {"SILENT", "MARK"} or (framed and "FRAME" in word.features)):
+            terms.add(f"{tie} {word.term}".strip())
+            tie = ""
+    return frozenset(terms | {tie.strip()}) - {""}
+
+
+def _completed(meaning: Meaning, before: Meaning) -> Meaning:
+    """The clause with the things that it leaves unsaid. What it says of them is no attribute."""
+    if meaning.things:
+        return replace(meaning, who=meaning.who or before.who | before.things, values=[])
+    ended = None if meaning.ended is None else meaning.ended | before.things
+    return replace(meaning, things=before.things, ended=ended, who=before.who)
+
+
+@cache
+def _kinds(language: Language) -> dict[str, list[str]]:
+    kinds: dict[str, list[str]] = {}
+    for kind, members in language.kinds.items():
+        for member in members:
+            kinds.setdefault(term_of(member, language), []).append(term_of(kind, language))
+    return kinds
