@@ -5,6 +5,7 @@ from agents.core import views
 from agents.core.schema import RememberedSchema
 
 API_APPS = [
+    "consolidation",
     "threads",
     "checkpoints",
     "execution",

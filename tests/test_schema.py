@@ -209,6 +209,7 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
     visit_checkpoints(api)
     visit_memories(api, agent)
     visit_contexts(api)
+    visit_consolidations(api)
     visit_store(api)
     with Loopback(lambda _: (404, {})) as receiver:
         settings.OUTBOUND_HOSTS = [receiver.host]
@@ -298,6 +299,15 @@ def visit_memories(api, agent):
     assert any(hit["outdated"] for hit in api.search("lives"))
     api.statements(status="all")
     api.get(f"memories/{home['id']}/history/")
+
+
+def visit_consolidations(api):
+    said = [{"role": "user", "content": "Hello! I live in Perm."}]
+    api.post("messages/", thread_id="read", subject_id="bob", messages=said, wait=True)
+    (run,) = api.post("consolidations/", thread_id="read", again=True, wait=True)["runs"]
+    api.get("consolidations/")
+    api.get(f"consolidations/{run['id']}/")
+    api.get(f"consolidations/{run['id']}/decisions/")
 
 
 def visit_contexts(api):

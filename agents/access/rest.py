@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Protocol, cast
 
@@ -47,7 +47,9 @@ class WithStatus:
 class Endpoint:
     """Describes a route's function. The function returns what `gives` renders.
 
-    If `takes` is a kind of `Paging`, it returns an ordered queryset of such things.
+    If `takes` is a kind of `Paging`, it returns an ordered queryset of such things. If the caller
+    sent `wait`, the function of that name completes the answer once all is committed. What it
+    adds is not stored for an `Idempotency-Key`, so a repeat waits again.
     """
 
     gives: type[Shape]
@@ -57,6 +59,7 @@ class Endpoint:
     expand: Callable[[Call, list[Any]], Sequence[object]] | None = (
         None  # a page's rows, for `gives`
     )
+    wait: Callable[[Call, dict[str, Any]], dict[str, Any]] | None = None
 
     def __call__(self, function: Callable[..., object]) -> "Handler":
         return Handler(self, function)
@@ -90,6 +93,9 @@ class Handler:
         else:
             same = (request.method, request.path, sent)
             answer = replays.once(actor, key, same, lambda: self._answer(request, call, ids))
+        if self.endpoint.wait and call.given["wait"]:
+            completed = self.endpoint.wait(call, json.loads(answer.body))
+            answer = replace(answer, body=rendered(completed))
         return as_response(answer)
 
     def _answer(self, request: Request, call: Call, ids: dict[str, Any]) -> replays.Answer:

@@ -12,14 +12,18 @@ class ConsolidationConfig(AppConfig):
         from agents.erasure import registry
         from agents.inference import llm
         from agents.jobs import kinds, runner
+        from agents.consolidation.rules import comparing
+        from agents.memory import likeness
         from agents.threads import writing
 
-        kinds.register(kinds.Kind(job.JOB, _("Reading new messages"), job.consolidate))
+        for kind in job.KINDS:
+            kinds.register(kind)
+        likeness.judges.append(comparing.compare)
         writing.on_stored.append(job.after_messages)
         writing.on_assigned.append(lambda thread, _previous: job.schedule(thread))
         writing.on_assigned.append(upkeep.follow_thread)
         subjects.on_merge.append(upkeep.follow_merge)
-        runner.on_tidy.append(upkeep.delete_old)
+        runner.on_tidy += [job.schedule_overdue, upkeep.delete_old]
         registry.HOLDERS.append(upkeep.HOLDER)
         llm.ACCOUNTS.append(budget.spent_today)
         privacy.register()

@@ -1,27 +1,28 @@
-"""The job that turns a thread's new messages into records."""
+"""Consolidation in the background: after new messages, and on a schedule for those left over."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max
-from django.db.models.functions import Left
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
-from agents.access import locks
 from agents.access.actor import Actor
-from agents.consolidation.extract import READ_CHARS, Finding, self_descriptions
-from agents.jobs.kinds import Progress
+from agents.consolidation import capture, pipeline, runs
+from agents.consolidation.vocabulary import Trigger
+from agents.jobs.kinds import Kind, Progress
+from agents.jobs.models import UNFINISHED, Job, Status
 from agents.jobs.queue import enqueue
-from agents.memory.claims import Citation, Claim
-from agents.memory.models import Evidence
-from agents.memory.remember import remember
-from agents.memory.vocabulary import EvidenceKind
 from agents.threads.models import Message, Thread
-from agents.threads.reading import ORDER
 
-JOB = "consolidate"
-_BATCH = 50
+JOB, SCHEDULED_JOB = "consolidate", "consolidate_due"
 _GATHER_SECONDS = 0.5  # Messages that follow each other closely are read by one job.
+_PATIENCE = timedelta(seconds=2)
+_OVERDUE = timedelta(minutes=10)
+_AFTER_FAILURE = timedelta(minutes=30)
+_SCHEDULED_AT_ONCE = 1_000
 
 
 def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> None:
@@ -30,59 +31,48 @@ def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> Non
 
 
 def schedule(thread: Thread) -> None:
-    """The messages of a thread with no subject wait until it is given one."""
     if thread.subject_id:
         enqueue(thread.workspace_id, JOB, thread.id, delay=_GATHER_SECONDS)
 
 
-def consolidate(workspace_id: UUID, thread_id: UUID) -> Progress:
-    """A batch of messages is done whole or not at all."""
-    waiting = Message.objects.filter(
-        thread_id=thread_id, awaits_consolidation=True, thread__subject__isnull=False
-    ).order_by(*ORDER)
-    texts = waiting.values_list("id", Left("text", READ_CHARS + 1))[:_BATCH]
-    findings = {id: self_descriptions(text or "") for id, text in texts}
-    with transaction.atomic():
-        locks.join_writers(workspace_id)
-        if thread := Thread.objects.filter(id=thread_id).select_related("subject").first():
-            if any(findings.values()):  # Most messages have none, and the next must not wait.
-                locks.lock_memory(workspace_id, thread.subject_id)
-            # Read again under the locks: a message may be erased or done by now.
-            batch = waiting.filter(id__in=findings)
-            telling = batch.filter(
-                withheld=False, off_record=False, id__in=[id for id in findings if findings[id]]
-            )
-            for message in telling.defer("text", "parts", "keywords"):
-                for finding in findings[message.id]:
-                    remember(Actor.system(workspace_id), _claim(thread, message, finding))
-            batch.update(awaits_consolidation=False)
-    return Progress.MORE if len(findings) == _BATCH else Progress.DONE
+def schedule_overdue() -> None:
+    """Messages whose job has failed for good are tried again twice an hour."""
+    now = timezone.now()
+    overdue = capture.waiting().filter(received_at__lt=now - _OVERDUE)
+    in_hand = Q(status__in=UNFINISHED) | Q(status=Status.FAILED, finished_at__gt=now - _AFTER_FAILURE)
+    jobs = Job.objects.filter(in_hand, kind__in=[JOB, SCHEDULED_JOB], target_id=OuterRef("id"))
+    threads = Thread.objects.filter(~Exists(jobs), id__in=overdue.values("thread_id"))
+    rows = threads.exclude(subject=None).values_list("workspace_id", "id")
+    for workspace_id, id in rows[:_SCHEDULED_AT_ONCE]:
+        with transaction.atomic():
+            enqueue(workspace_id, SCHEDULED_JOB, id)
 
 
-def _claim(thread: Thread, message: Message, finding: Finding) -> Claim:
-    assert thread.subject is not None  # A thread never loses its subject.
-    return Claim(
-        subject=thread.subject.name,
-        scope=message.scope,
-        statement=finding.statement,
-        key=finding.key,
-        value=finding.value,
-        evidence_kind=EvidenceKind.USER_STATEMENT,
-        citations=[Citation(thread_id=thread.name, message_id=message.name, quote=finding.quote)],
-        valid_from=_start(thread, message, finding),
-    )
+def consolidate(
+    workspace_id: UUID, thread_id: UUID, trigger: Trigger = Trigger.MESSAGES
+) -> Progress:
+    forget_failures(thread_id)
+    if not pipeline.has_work(thread_id):
+        return Progress.DONE
+    try:
+        pipeline.run_once(thread_id, trigger, patience=_PATIENCE)
+    except runs.Busy:
+        return Progress.LATER
+    return Progress.MORE if pipeline.has_work(thread_id) else Progress.DONE
 
 
-def _start(thread: Thread, message: Message, finding: Finding) -> datetime:
-    """A word such as "yesterday" names no hour, so it follows what was still true last night."""
-    if not finding.days_ago:
-        return message.created_at
-    earliest = message.created_at - timedelta(days=finding.days_ago)
-    since = Evidence.objects.filter(
-        record__subject=thread.subject_id,
-        record__scope=message.scope,
-        record__key=finding.key,
-        holds_from__range=(earliest, message.created_at),
-    ).exclude(record__value=finding.value)
-    latest: datetime | None = since.aggregate(latest=Max("holds_from"))["latest"]
-    return latest or earliest
+def forget_failures(thread_id: UUID) -> None:
+    """For when their work is taken over. The failed runs stay in the log."""
+    failed = Job.objects.filter(target_id=thread_id, status=Status.FAILED)
+    failed.filter(kind__in=[JOB, SCHEDULED_JOB]).delete()
+
+
+KINDS = [
+    Kind(JOB, _("Reading new messages"), consolidate, pipeline.model_time),
+    Kind(
+        SCHEDULED_JOB,
+        _("Reading overdue messages"),
+        partial(consolidate, trigger=Trigger.SCHEDULE),
+        pipeline.model_time,
+    ),
+]

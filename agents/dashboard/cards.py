@@ -79,6 +79,7 @@ class DisputeCard:
     dispute: Dispute
     held: Card
     challenger: Card | None
+    cause: Card | None
 
     @property
     def record(self) -> Record:
@@ -87,6 +88,10 @@ class DisputeCard:
     @property
     def is_report(self) -> bool:
         return self.dispute.ground == Ground.REPORTED_WRONG
+
+    @property
+    def is_unsure(self) -> bool:
+        return self.dispute.ground == Ground.UNSURE
 
     @property
     def wish(self) -> str:
@@ -116,13 +121,11 @@ def cards_for(
 
 def dispute_cards(actor: Actor, disputes: Sequence[Dispute]) -> list[DisputeCard]:
     cases = describe_disputes(actor, disputes)
-    sides = [side for case in cases for side in (case.held, case.challenger) if side]
+    sides = [side for case in cases for side in (case.held, case.challenger, case.cause) if side]
     cards: dict[UUID | None, Card] = {card.record.id: card for card in _cards(actor, sides)}
     return [
-        DisputeCard(
-            case.dispute, cards[case.dispute.held_id], cards.get(case.dispute.challenger_id)
-        )
-        for case in cases
+        DisputeCard(d, cards[d.held_id], cards.get(d.challenger_id), cards.get(d.cause_id))
+        for d in disputes
     ]
 
 

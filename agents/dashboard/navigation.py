@@ -50,6 +50,7 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         item(_("Subjects"), "subjects", "users-round", capped_count(list_subjects(actor))),
         item(_("Memories"), "memories", "brain", records),
         item(_("Threads"), "threads", "messages-square", threads),
+        item(_("Consolidation"), "consolidation", "funnel"),
         item(_("Contexts"), "contexts", "scan-text"),
         item(_("Tasks"), "tasks", "list-checks", capped_count(tasks.visible(actor))),
         item(_("Operations"), "operations", "zap", capped_count(operations.visible(actor))),

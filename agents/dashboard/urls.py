@@ -31,6 +31,7 @@ urlpatterns = [
     # Search, and what models were given
     path("search/", search_page, name="search"),
     path("", include("agents.dashboard.contexts.urls")),
+    path("", include("agents.dashboard.consolidation.urls")),
     # Records
     path("memories/", memories.memories, name="memories"),
     path("memories/new/", editing.add_memory, name="add"),

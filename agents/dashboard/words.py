@@ -34,6 +34,8 @@ ACTIONS = {
     "memory.restore": gettext_lazy("Restored a memory"),
     "memory.undo": gettext_lazy("Undid a change to a memory"),
     "dispute.kept": gettext_lazy("Decided a dispute: kept"),
+    "dispute.both": gettext_lazy("Decided a dispute: both are true"),
+    "thread.reread": gettext_lazy("Had a conversation read again"),
     "dispute.accepted": gettext_lazy("Decided a dispute: accepted"),
     "context.helpful": gettext_lazy("Reported a memory as helpful"),
     "context.wrong": gettext_lazy("Reported a memory as wrong"),

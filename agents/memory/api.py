@@ -135,9 +135,7 @@ def get_dispute(call: Call, id: UUID) -> object:
 @Endpoint(outputs.Dispute, takes=inputs.Resolution)
 def resolve_dispute(call: Call, id: UUID) -> object:
     """Decide a dispute. Not for agents."""
-    accept = call.given["decision"] == "accept"
-    dispute = disputes.resolve(call.actor, id, accept=accept, version=call.given.get("version"))
-    return describe_disputes(call.actor, [dispute])[0]
+    return describe_disputes(call.actor, [disputes.resolve(call.actor, id, **call.given)])[0]
 
 
 def _supersede(call: Call, old_id: UUID, version: int | None) -> Result:

@@ -57,6 +57,7 @@ class Claim:
     metadata: dict[str, Any] = field(default_factory=dict)
     external_id: str = ""
     propose: bool = False  # wait for a person even if nothing speaks against it
+    compare: bool = False  # look for repeats and changes in other words too: see `likeness`
 
 
 # The fields that say what is claimed, and those that only describe the record.
@@ -113,5 +114,5 @@ def check_period(valid_from: datetime, valid_to: datetime | None) -> None:
         raise Invalid(detail % {"start": f"{valid_from:%Y-%m-%d %H:%M} UTC"}, field="valid_to")
 
 
-def line_of_key(record: Record) -> UUID:
-    return fingerprint(record.workspace_id, record.subject_id, record.scope, record.key)
+def line_of_key(record: Record, key: str = "") -> UUID:
+    return fingerprint(record.workspace_id, record.subject_id, record.scope, key or record.key)

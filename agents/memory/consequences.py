@@ -24,6 +24,9 @@ def follow(edit: Edit) -> None:
                 for dispute in change.after.disputes.filter(closed_at=None):
                     if dispute.opened_at < edit.now:
                         lapse(edit, dispute)
+            if _is_withdrawn(change.before, change.after):
+                for dispute in Dispute.objects.filter(cause=change.after, closed_at=None):
+                    close(edit, dispute, Verdict.LAPSED)
             if _says_otherwise(change.before, change.after):
                 reports = change.after.disputes.filter(ground=Ground.REPORTED_WRONG)
                 for dispute in reports.filter(closed_at=None, opened_at__lt=edit.now):
@@ -58,6 +61,11 @@ def _falls(edit: Edit, before: Record, after: Record) -> bool:
     if after.standing == Standing.RETRACTED:
         return before.standing != Standing.RETRACTED
     return _stands(edit, before) and not _stands(edit, after)
+
+
+def _is_withdrawn(before: Record, after: Record) -> bool:
+    is_retracted = after.standing == Standing.RETRACTED != before.standing
+    return is_retracted or before.wording != after.wording
 
 
 def _says_otherwise(before: Record, after: Record) -> bool:

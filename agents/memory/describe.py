@@ -57,6 +57,7 @@ class Case:
     dispute: Dispute
     held: Memory
     challenger: Memory | None
+    cause: Memory | None
 
     @property
     def status(self) -> str:
@@ -96,13 +97,13 @@ def describe_one(actor: Actor, record: Record) -> Memory:
 
 
 def describe_disputes(actor: Actor, disputes: Sequence[Dispute]) -> list[Case]:
-    sides = [side for dispute in disputes for side in (dispute.held, dispute.challenger) if side]
+    sides = [side for dispute in disputes for side in dispute.sides]
     memories: dict[Record | None, Memory] = {
         memory.record: memory for memory in describe(actor, sides)
     }
     return [
-        Case(dispute, memories[dispute.held], memories.get(dispute.challenger))
-        for dispute in disputes
+        Case(d, memories[d.held], memories.get(d.challenger), memories.get(d.cause))
+        for d in disputes
     ]
 
 

@@ -9,11 +9,15 @@ from agents.access import audit
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core.errors import Conflict, NotFound, StaleVersion
+from agents.core.ids import new_id
 from agents.memory import rulings
+from agents.memory.consequences import close
 from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import Dispute, Record
-from agents.memory.vocabulary import Act, Request, Verdict
+from agents.memory.vocabulary import Act, Ground, Request, Verdict
+
+DECISIONS = {"keep": Verdict.KEPT, "accept": Verdict.ACCEPTED, "both": Verdict.BOTH}
 
 
 def list_disputes(
@@ -25,7 +29,7 @@ def list_disputes(
         disputes = disputes.filter(closed_at__isnull=status == "open")
     if subject is not None:
         disputes = disputes.filter(held__subject__name=subject)
-    return disputes.select_related("held__subject", "challenger__subject").order_by("id")
+    return disputes.select_related("held__subject", "challenger__subject", "cause__subject").order_by("id")
 
 
 def get_dispute(actor: Actor, dispute_id: UUID) -> Dispute:
@@ -34,8 +38,10 @@ def get_dispute(actor: Actor, dispute_id: UUID) -> Dispute:
     raise NotFound
 
 
-def resolve(actor: Actor, dispute_id: UUID, *, accept: bool, version: int | None = None) -> Dispute:
-    """Keep the held record, or accept the challenge. `version` is the dispute's, as seen."""
+def resolve(
+    actor: Actor, dispute_id: UUID, *, decision: str, version: int | None = None
+) -> Dispute:
+    """Keep the held record, accept the challenge, or both. `version` is the dispute's, as seen."""
     actor.require(Right.DECIDE)
     held_id = get_dispute(actor, dispute_id).held_id
     with editing_record(actor, held_id, None, Right.DECIDE) as (edit, held):
@@ -44,14 +50,26 @@ def resolve(actor: Actor, dispute_id: UUID, *, accept: bool, version: int | None
             raise Conflict(_("This dispute is already settled."), code="already_settled")
         if version not in (None, dispute.version):
             raise StaleVersion(dispute.version)
-        if accept:
+        if decision == "accept":
             _accept(edit, dispute, held)
+        elif decision == "both":
+            _keep_both(edit, dispute, held)
         else:
             rulings.keep(edit, dispute)
             edit.revise(held, Act.CONFIRM, decided_at=edit.now)
-        verdict = Verdict.ACCEPTED if accept else Verdict.KEPT
-        audit.log(actor, f"dispute.{verdict}", dispute.id, held.subject_id)
+        audit.log(actor, f"dispute.{DECISIONS[decision]}", dispute.id, held.subject_id)
     return get_dispute(actor, dispute_id)
+
+
+def _keep_both(edit: Edit, dispute: Dispute, held: Record) -> None:
+    if dispute.ground != Ground.UNSURE:
+        raise Conflict(_("Only one of these two can hold."), field="decision", code="wrong_status")
+    close(edit, dispute, Verdict.BOTH)
+    edit.revise(held, Act.CONFIRM, decided_at=edit.now)
+    if dispute.challenger:
+        challenger = edit.own(dispute.challenger)
+        edit.revise(challenger, Act.CONFIRM, line=new_id(), ends_at=challenger.ends_at)
+        rulings.uphold(edit, challenger, Act.CONFIRM)
 
 
 def _accept(edit: Edit, dispute: Dispute, held: Record) -> None:

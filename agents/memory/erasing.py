@@ -156,12 +156,18 @@ def _stand_on(edit: Edit, record: Record, left: list[Evidence], gone: list[Evide
     if STRENGTH[strongest] < STRENGTH[record.evidence_kind]:
         fields["evidence_kind"] = strongest
     if fields:
+        claimed = record.fingerprint
         edit.revise(record, Act.REDACT, **fields)
+        # A repeat in other words was noted under the fingerprint of the words that are now lost.
+        for row in same_claim:
+            row.fingerprint = record.fingerprint
+        record.evidence.filter(fingerprint=claimed).update(fingerprint=record.fingerprint)
     return True
 
 
 def _end_disputes(plan: Plan, edit: Edit) -> None:
     held_gone, challenger_gone = Q(held__erasure_id=plan.id), Q(challenger__erasure_id=plan.id)
+    challenger_gone |= Q(cause__erasure_id=plan.id)
     for dispute in Dispute.objects.filter(held_gone, closed_at=None, challenger__erasure_id=None):
         consequences.lapse(edit, dispute)
     cut_short = Dispute.objects.filter(challenger_gone, closed_at=None).values_list("id", flat=True)

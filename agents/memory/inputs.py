@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from agents.core import limits
 from agents.core.fields import BoundedJSON, BoundedList, Instant, Name, Paging, Scope, Strict
+from agents.memory.disputes import DECISIONS
 from agents.memory.claims import Citation, Source
 from agents.memory.reading import ANY_STATUS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
@@ -115,6 +116,10 @@ class NewMemory(ClaimFields):
     example = {"subject_id": "alice", "statement": "Likes it short", "evidence_ref": "chat-1/m1"}
 
     supersedes = serializers.UUIDField(help_text="The record that this replaces.", **OPTIONAL)
+    compare = serializers.BooleanField(
+        help_text="Merge a repeat in other words, and replace or dispute what this contradicts.",
+        **OPTIONAL,
+    )
 
 
 class Succession(Versioned, ClaimFields):
@@ -169,7 +174,8 @@ class DisputeFilter(Paging):
 
 class Resolution(Strict):
     decision = serializers.ChoiceField(
-        ["keep", "accept"], help_text="Keep the held record, or accept the challenge."
+        list(DECISIONS),
+        help_text="Keep the held record, accept the challenge or, if it is `unsure`, keep both.",
     )
     version = serializers.IntegerField(
         min_value=1, required=False, help_text="The dispute's version, as you read it."

@@ -17,11 +17,12 @@ def move_records(actor: Actor, source: Subject, target: Subject) -> None:
     with editing(actor, target.id) as edit:
         records = edit.load(source.records.order_by("valid_from", "asserted_at", "id"))
         arrivals = {record.id for record in records}
+        keys = {r.line: r.key for r in records if r.key and not r.is_document}
         for record in records:
             edit.revise(record, Act.MERGE, subject=target)
             if record.is_document:
                 continue
-            _take_line(edit, record)
+            _take_line(edit, record, record.key or keys.get(record.line, ""))
             if record.standing != Standing.ACCEPTED:
                 continue
             objection = objections.find(record, Voice(decides=record.decided_at is not None))
@@ -53,10 +54,10 @@ def _give_way(edit: Edit, record: Record, objection: Objection) -> None:
         objections.open_dispute(edit, objection, Request.WRITE, challenger=record)
 
 
-def _take_line(edit: Edit, record: Record) -> None:
-    """A value joins the target's line for its key, and a plain fact the line of its twin."""
-    if record.key:
-        edit.revise(record, Act.MERGE, line=line_of_key(record))
+def _take_line(edit: Edit, record: Record, key: str) -> None:
+    """What stands in a key's line joins the target's, and a plain fact the line of its twin."""
+    if key:
+        edit.revise(record, Act.MERGE, line=line_of_key(record, key))
     elif record.kind != Kind.EPISODIC and not record.superseded_by:
         twins = objections.neighbours(record).filter(fingerprint=record.fingerprint)
         if twin := twins.filter(standing__in=IN_LINE).order_by("-id").first():

@@ -297,6 +297,8 @@ class Dispute(InWorkspace, Authored, Row):
 
     held = models.ForeignKey(Record, models.CASCADE, related_name="disputes")
     challenger = models.ForeignKey(Record, models.CASCADE, null=True, related_name="challenges")
+    # The record that seems to end the held one, and is in force itself whatever is decided.
+    cause = models.ForeignKey(Record, models.CASCADE, null=True, related_name="+")
     request = models.CharField(max_length=16, choices=Request.choices)
     effective_at = models.DateTimeField(null=True)  # the date of a requested expiry
     ground = models.CharField(max_length=32, choices=Ground.choices)
@@ -326,6 +328,10 @@ class Dispute(InWorkspace, Authored, Row):
         ]
 
     @property
+    def sides(self) -> list[Record]:
+        return [side for side in (self.held, self.challenger, self.cause) if side]
+
+    @property
     def version(self) -> int:
         """Grows whenever either side changes, so that nobody decides on words they never saw."""
-        return self.held.version + (self.challenger.version if self.challenger else 0)
+        return sum(side.version for side in self.sides)

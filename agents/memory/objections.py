@@ -107,6 +107,7 @@ def open_dispute(
     *,
     challenger: Record | None = None,
     effective_at: datetime | None = None,
+    cause: Record | None = None,
 ) -> None:
     """Asking for the same thing twice makes one dispute, which keeps its first date."""
     which: dict[str, object] = (
@@ -123,6 +124,7 @@ def open_dispute(
             "request": request,
             "ground": objection.ground,
             "effective_at": effective_at,
+            "cause": cause,
             "opened_at": edit.now,
         },
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, timedelta
 from enum import StrEnum
 from typing import Any
@@ -14,7 +14,7 @@ from agents.access import audit
 from agents.access.roles import ActorType, Right
 from agents.access.workspaces import get_workspace
 from agents.core.errors import Conflict
-from agents.memory import consequences, evidence, objections, timeline
+from agents.memory import consequences, contradictions, evidence, likeness, objections, timeline
 from agents.memory.claims import line_of_key
 from agents.memory.edit import Edit
 from agents.memory.evidence import Reference
@@ -25,6 +25,7 @@ from agents.memory.vocabulary import (
     IN_LINE,
     STRENGTH,
     Act,
+    Ground,
     Kind,
     Request,
     ReviewReason,
@@ -32,6 +33,8 @@ from agents.memory.vocabulary import (
     Verdict,
     at_least,
 )
+
+_WORTH_A_VERSION = timedelta(days=30)
 
 
 class Outcome(StrEnum):
@@ -58,6 +61,7 @@ class Candidate:
     references: Sequence[Reference]
     dated: bool  # the writer gave `valid_from`
     propose: bool = False
+    compare: bool = False
 
 
 def audited(edit: Edit, act: str, result: Result) -> Result:
@@ -70,7 +74,10 @@ def audited(edit: Edit, act: str, result: Result) -> Result:
 
 def reconcile(edit: Edit, candidate: Candidate) -> Result:
     draft = candidate.draft
-    if not (draft.key or draft.external_id or objections.ever_said(draft).exists()):
+    relatives = likeness.relatives_of(draft, thorough=candidate.compare)
+    if candidate.compare and draft.kind == Kind.SEMANTIC:
+        likeness.take_for_a_repeat(draft, relatives)
+    if not (draft.key or draft.external_id or relatives or objections.ever_said(draft).exists()):
         # The commonest write. Nothing is there to repeat, to displace or to object.
         return admit(edit, candidate, split=False, unopposed=True)
     if seen := _seen_before(edit, candidate):
@@ -81,9 +88,14 @@ def reconcile(edit: Edit, candidate: Candidate) -> Result:
         return Result(edit.own(twin), Outcome.REPEAT)
     if twin:
         return _press_again(edit, edit.own(twin), candidate)
-    if not draft.key:
-        _join_related_line(draft)
-    return admit(edit, candidate)
+    voice, opposed = voice_of(edit, candidate), contradictions.among(draft, relatives)
+    has_line = bool(draft.key) or _join_related_line(draft)
+    if not has_line and (doubt := contradictions.join_line(draft, opposed, voice)):
+        return challenge(edit, candidate, objections.find(draft, voice) or doubt, Request.WRITE)
+    result = admit(edit, candidate)
+    if result.outcome == Outcome.CREATED and draft.standing == Standing.ACCEPTED:
+        return replace(result, questioned=contradictions.settle(edit, draft, opposed, voice))
+    return result
 
 
 def admit(
@@ -108,7 +120,8 @@ def admit(
 def challenge(edit: Edit, candidate: Candidate, objection: Objection, request: Request) -> Result:
     draft, held = candidate.draft, edit.own(objection.held)
     # Extraction reads the past again. Nobody is asking, so nobody is bothered.
-    rereads = edit.actor.party.type == ActorType.SYSTEM and held.decided_at is not None
+    is_settled = held.decided_at is not None and objection.ground != Ground.UNSURE
+    rereads = edit.actor.party.type == ActorType.SYSTEM and is_settled
     if rereads and (said_so := objections.decided_on(draft).first()):
         # So that search marks or withholds this passage, as it does the first one.
         evidence.attach(edit, said_so, draft, candidate.references)
@@ -235,12 +248,17 @@ def _twin(draft: Record, voice: Voice) -> Record | None:
     return upcoming
 
 
-def _join_related_line(draft: Record) -> None:
+def _join_related_line(draft: Record) -> bool:
     """A fact with no key that returns takes its old line, where it meets what replaced it."""
-    if draft.kind != Kind.EPISODIC:
-        related = _kin(draft).order_by("-id").first() or objections.decided_on(draft).first()
-        if related and not related.key and related.scope == draft.scope:
-            draft.line = related.line
+    if draft.kind == Kind.EPISODIC:
+        return False
+    related = _kin(draft).order_by("-id").first() or objections.decided_on(draft).first()
+    if related is None or related.scope != draft.scope:
+        return False
+    if Record.objects.filter(line=related.line).exclude(key="").exists():
+        return False  # To have left Kazan, said again, does not end the home that came next.
+    draft.line = related.line
+    return True
 
 
 def _absorb(edit: Edit, twin: Record, candidate: Candidate) -> None:
@@ -253,8 +271,12 @@ def _absorb(edit: Edit, twin: Record, candidate: Candidate) -> None:
     if twin.standing == Standing.SUSPENDED and _ends_suspension(twin, draft):
         fields |= {"standing": Standing.ACCEPTED, "review_reason": ""}
         fields |= {"source_ids": draft.source_ids, "source_versions": draft.source_versions}
-    if not waits(edit, candidate) and not voice_of(edit, candidate).yields_to(twin):
+    voice = voice_of(edit, candidate)
+    if not waits(edit, candidate) and not voice.yields_to(twin):
         fields |= _extension(twin, draft)
+    later, due = voice.subject_spoke_at and draft.review_after, twin.review_after
+    if later and due and later > due + _WORTH_A_VERSION:
+        fields |= {"review_after": later}  # The person has just said that it still holds.
     if fields:
         edit.revise(twin, Act.REPEAT, **fields)
     # With no source and no date it is most likely our own answer coming back.

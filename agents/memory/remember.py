@@ -126,4 +126,5 @@ def _candidate(
     seal(draft)
     evidence.check_not_erased(edit.actor, draft, references)
     screen_fields(edit.actor, draft.subject_id, vars(claim), references)
-    return Candidate(draft, references, dated=claim.valid_from is not None, propose=claim.propose)
+    dated = claim.valid_from is not None
+    return Candidate(draft, references, dated, propose=claim.propose, compare=claim.compare)

@@ -15,7 +15,7 @@ from agents.memory.claims import line_of_key
 from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import BY_A_PERSON, SNAPSHOT_FIELDS, Dispute, Record, Version
-from agents.memory.vocabulary import Act, EvidenceKind, ReviewReason, Standing
+from agents.memory.vocabulary import Act, EvidenceKind, ReviewReason, Standing, Verdict
 
 _AFTER_ERASURE = ReviewReason.SUCCESSOR_ERASED
 _RESTORED = [name for name in SNAPSHOT_FIELDS if name not in ("version", "recorded_at")]
@@ -79,6 +79,8 @@ def _reopen_disputes(edit: Edit, made: list[Version]) -> None:
     records = [done.record for done in made]
     concerned = Q(held__in=records) | Q(challenger__in=records)
     for dispute in Dispute.objects.filter(concerned, closed_at=made[0].recorded_at):
+        if dispute.verdict == Verdict.BOTH and dispute.challenger:
+            edit.revise(dispute.challenger, Act.UNDO, line=dispute.held.line)
         dispute.id, dispute.opened_at, dispute.closed_at = new_id(), edit.now, None
         dispute.verdict = ""
         dispute.save(force_insert=True)

@@ -107,11 +107,13 @@ class Ground(models.TextChoices):
     WEAKER_EVIDENCE = "weaker_evidence", _("The new claim comes from a less reliable source.")
     PERSONS_DECISION = "persons_decision", _("The agent disagrees with an earlier decision.")
     REPORTED_WRONG = "reported_wrong", _("The agent used this and reported it as wrong.")
+    UNSURE = "unsure", _("These may contradict each other.")
 
 
 class Verdict(models.TextChoices):
     KEPT = "kept"
     ACCEPTED = "accepted"
+    BOTH = "both"  # they do not contradict each other after all
     LAPSED = "lapsed"  # the held record went out of force before anyone decided
 
 

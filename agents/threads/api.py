@@ -4,6 +4,7 @@ from uuid import UUID
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from agents.access.actor import Actor
 from agents.access.rest import Call, Endpoint, route
 from agents.access.shapes import SubjectName
 from agents.core import limits
@@ -130,17 +131,13 @@ class Assignment(Strict):
     subject_id = Name(source="subject")
 
 
-@Endpoint(Delivery, takes=NewMessages, statuses=(201,))
-def store_messages(call: Call) -> object:
-    """Add messages to a thread, which is created if new.
-
-    A repeat is ignored. The same id with other content is a 409, and then nothing is stored.
-    """
+def deliver(actor: Actor, given: dict[str, Any]) -> writing.Delivery:
+    """For `POST messages/`, which is routed in `consolidation.api`."""
     messages = [
-        writing.NewMessage(**{name: value for name, value in given.items() if value is not None})
-        for given in call.given["messages"]
+        writing.NewMessage(**{name: value for name, value in message.items() if value is not None})
+        for message in given["messages"]
     ]
-    return writing.store_messages(call.actor, **{**call.given, "messages": messages})
+    return writing.store_messages(actor, **{**given, "messages": messages})
 
 
 @Endpoint(Message, takes=ThreadFilter)
@@ -171,7 +168,6 @@ def assign_thread(call: Call, id: UUID) -> object:
 
 
 urlpatterns = [
-    route("messages/", get=list_messages, post=store_messages),
     route("threads/", get=list_threads),
     route("threads/<uuid:id>/", get=get_thread),
     route("threads/<uuid:id>/assign/", post=assign_thread),

@@ -131,6 +131,8 @@ def anns(acme, agent, anns_work):
     agent.remember("Plays chess", subject_id="bob")
     erasure = agent.post("erasures/", memory_id=agent.remember("Gone", subject_id=ANN)["id"])
     asked = {"thread_id": "t<i-marked>", "task_id": MARKED, "scope": MARKED, "max_turns": 0}
+    said = [{"role": "user", "content": f"Is it {MARKED}?"}]
+    read = agent.post("messages/", thread_id=f"r{MARKED}", subject_id=ANN, messages=said, wait=True)
     context = agent.post("contexts/", query=f"Cat {MARKED}", instructions=MARKED, **asked)
     Job.objects.update(status="failed", finished_at=memory["created_at"])
     with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
@@ -143,6 +145,7 @@ def anns(acme, agent, anns_work):
         "latest": checkpoint["checkpoint_id"],
         "memory": memory["id"],
         "context": context["id"],
+        "run": read["consolidation"]["runs"][0]["id"],
         "store_item": stored_item["memory_id"],
         "version": memory["version"],
         "item": f"{memory['id']}:{memory['version']}",

@@ -9,7 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from agents.consolidation.extract import self_descriptions
+from agents.consolidation.findings import Finding
+from agents.consolidation.rules.reading import read
 from agents.core import limits, scopes
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
@@ -18,6 +19,10 @@ from agents.dashboard.words import STEP_LABELS
 from agents.memory.models import Record
 from agents.memory.reading import ANY_STATUS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
+
+
+def _profile_values(statement: str) -> list[Finding]:
+    return [found for found in read(statement, timezone.now()).findings if found.key]
 
 
 def _statement(label: StrOrPromise) -> forms.CharField:
@@ -62,7 +67,7 @@ class NewMemoryForm(Form):
         if "shared" in self.fields and bool(given.get("subject_id")) == given.get("shared"):
             self.add_error("subject_id", _("Either name a subject, or share it with everyone."))
         # "I live in Rome" must replace the home in the profile, and not stand beside it.
-        findings = self_descriptions(given.get("statement", ""))
+        findings = _profile_values(given.get("statement", ""))
         if len(findings) == 1 and not (given.get("key") or given.get("value")):
             given["key"], given["value"] = findings[0].key, findings[0].value
 
@@ -135,8 +140,8 @@ class Rewording(Form):
 
     def _value_in(self, statement: str) -> str | None:
         old = self.record.statement
-        keys = {f.key for f in self_descriptions(old) if str(f.value) == self.old_value}
-        for finding in self_descriptions(statement):
+        keys = {f.key for f in _profile_values(old) if str(f.value) == self.old_value}
+        for finding in _profile_values(statement):
             if finding.key in {self.record.key, *keys}:
                 return str(finding.value)
         # Otherwise, only if as many words took the value's place and nothing else changed.

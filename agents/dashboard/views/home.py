@@ -17,7 +17,7 @@ from agents.dashboard.views import connect
 from agents.dashboard.visit import Visit, page
 from agents.integrations.webhooks.configuring import count_failing
 from agents.memory import disputes
-from agents.memory.vocabulary import Request
+from agents.memory.vocabulary import Request, Verdict
 
 
 class QueueFilter(Filters):
@@ -25,7 +25,7 @@ class QueueFilter(Filters):
 
 
 class Decision(Form):
-    decision = forms.ChoiceField(choices=[("keep", ""), ("accept", "")])
+    decision = forms.ChoiceField(choices=[(name, name) for name in disputes.DECISIONS])
     version = forms.IntegerField()
 
 
@@ -48,12 +48,12 @@ def resolve_dispute(visit: Visit, id: UUID) -> HttpResponse:
     form = Decision(visit.request.POST)
     if not form.is_valid():
         raise Invalid(_("The request could not be read."))
-    accept = form.cleaned_data["decision"] == "accept"
-    dispute = disputes.resolve(visit.actor, id, accept=accept, version=form.cleaned_data["version"])
+    dispute = disputes.resolve(visit.actor, id, **form.cleaned_data)
     sides = filter(None, [dispute.held, dispute.challenger])
     changed = [side for side in sides if side.recorded_at == dispute.closed_at]
-    if not accept:
-        return visit.done(_("Kept as it was."), to=reverse("review"), changed=changed[:1])
+    if dispute.verdict != Verdict.ACCEPTED:
+        kept = _("Both are kept.") if dispute.verdict == Verdict.BOTH else _("Kept as it was.")
+        return visit.done(kept, to=reverse("review"), changed=changed[:1])
     text = _("Accepted. The agent sees the change.")
     if dispute.request == Request.RETRACT:
         text = _("Marked as never true.")

@@ -13,6 +13,7 @@ from memoryadmin_client.models import Model, Page
 M = TypeVar("M", bound=Model)
 R = TypeVar("R")
 S = TypeVar("S")
+_WAIT_SECONDS = 150.0
 
 
 class Repeat(Enum):
@@ -41,6 +42,10 @@ class Call(Generic[R]):
     def once(self, timeout: float) -> "Call[R]":
         """The same call, for a caller that can't wait long."""
         return replace(self, timeout=timeout, max_retries=0)
+
+    def waiting(self, wait: bool | None) -> "Call[R]":
+        """The same call, with time for the server to hear from a language model if it waits."""
+        return replace(self, timeout=_WAIT_SECONDS) if wait else self
 
     def then(self, step: Callable[[R], S]) -> "Call[S]":
         """The same call, with `step` applied to its result."""

@@ -95,6 +95,8 @@ class Succession(RecordFields, total=False):
 
 class NewMemory(Succession, total=False):
     supersedes: Id | None
+    compare: bool | None
+    """Merge a repeat in other words, and replace or dispute what this contradicts."""
 
 
 class ContextOptions(TypedDict, total=False):

@@ -176,11 +176,11 @@ class Disputes(Resource[Mode]):
         self,
         id: Id,
         *,
-        decision: Literal["keep", "accept"],
+        decision: Literal["keep", "accept", "both"],
         version: int | None = None,
         idempotency_key: str | None = None,
     ) -> Call[Dispute]:
-        """Keep the held record, or accept the challenge. For operators.
+        """Keep the held record, accept the challenge or, if `unsure`, both. For operators.
 
         `version` is the dispute's, as you read it.
         """

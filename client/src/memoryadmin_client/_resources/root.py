@@ -17,6 +17,7 @@ from memoryadmin_client._resources.artifacts import Artifacts
 from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.contexts import Contexts
 from memoryadmin_client._resources.erasures import Erasures
+from memoryadmin_client._resources.consolidations import Consolidations
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
 from memoryadmin_client._resources.operations import Checks, Operations
@@ -67,6 +68,7 @@ class Root(Resource[Mode]):
         self.people = People(transport)
         self.webhooks = Webhooks(transport)
         self.audit = Audit(transport)
+        self.consolidations = Consolidations(transport)
         self.jobs = Jobs(transport)
 
     @property

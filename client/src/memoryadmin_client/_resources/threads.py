@@ -17,15 +17,17 @@ class Messages(Resource[Mode]):
         subject_id: str | None = None,
         scope: str | None = None,
         consolidate: bool | None = None,
+        wait: bool | None = None,
         idempotency_key: str | None = None,
     ) -> Call[Delivery]:
         """Add messages to a thread, which is created if new. All are stored, or none is.
 
-        Facts are drawn from them in the background, unless `consolidate` is False.
+        Facts are drawn from them in the background, unless `consolidate` is False. With `wait`,
+        they are drawn before this returns, and are in the answer's `consolidation`.
         """
-        body = given(subject_id=subject_id, scope=scope, consolidate=consolidate)
+        body = given(subject_id=subject_id, scope=scope, consolidate=consolidate, wait=wait)
         body |= {"thread_id": thread_id, "messages": [*messages]}
-        return post("messages/", Delivery, body, idempotency_key)
+        return post("messages/", Delivery, body, idempotency_key).waiting(wait)
 
     @listing
     def list(

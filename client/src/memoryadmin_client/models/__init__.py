@@ -47,6 +47,7 @@ from memoryadmin_client.models._checkpoints import (
     Replay,
     ReplayedCall,
 )
+from memoryadmin_client.models._consolidation import Consolidation, Run, RunDecision, RunStatus
 from memoryadmin_client.models._contexts import (
     Context,
     ContextOrigin,
@@ -158,6 +159,10 @@ __all__ = [
     "IncludedItem",
     "IssuedLink",
     "Job",
+    "Consolidation",
+    "Run",
+    "RunDecision",
+    "RunStatus",
     "JobStatus",
     "Key",
     "KeyRole",

@@ -122,11 +122,13 @@ class Dispute(Model):
     status: Literal["open", "closed"] | str
     subject_id: str | None
     request: DisputeRequest
-    ground: Literal["weaker_evidence", "persons_decision", "reported_wrong"] | str
+    ground: Literal["weaker_evidence", "persons_decision", "reported_wrong", "unsure"] | str
     held: Memory
     challenger: Memory | None
+    cause: Memory | None = None
+    """A record in force that seems to end the held one."""
     effective_at: datetime | None
     opened_by: Party
     opened_at: datetime
     closed_at: datetime | None
-    verdict: Literal["kept", "accepted", "lapsed"] | str | None
+    verdict: Literal["kept", "accepted", "both", "lapsed"] | str | None

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from memoryadmin_client.models._base import MessageRole, Model
+from memoryadmin_client.models._consolidation import Consolidation
 
 
 class Thread(Model):
@@ -53,3 +54,5 @@ class Delivery(Model):
     thread: Thread | None
     """None if every one of the messages had been erased before."""
     messages: list[Arrival]
+    consolidation: Consolidation | None = None
+    """Only with `wait`."""

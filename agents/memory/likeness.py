@@ -1,0 +1,88 @@
+"""Finds the records that a free-text claim repeats or contradicts.
+
+Shared words, a shared topic and recency only find candidates. What two statements are to each
+other is judged by `judges`, which a later app fills, since that takes knowledge of a language.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.contrib.postgres.search import SearchRank
+from django.db.models import F, Q, QuerySet
+
+from agents.core import keywords, limits
+from agents.memory import objections
+from agents.memory.models import Record, Version
+from agents.memory.vocabulary import IN_LINE, Act, Kind, Relation
+
+# Each takes the earlier statement and the later one.
+judges: list[Callable[[str, str], Relation]] = []
+_LONGEST = 500  # More than a sentence or two is a note, and is not compared.
+
+
+@dataclass(frozen=True)
+class Relative:
+    record: Record
+    relation: Relation
+
+
+def judge(earlier: str, later: str) -> Relation:
+    return next((judge(earlier, later) for judge in judges), Relation.COMPATIBLE)
+
+
+def relatives_of(draft: Record, *, thorough: bool) -> list[Relative]:
+    """Unless `thorough`, only those of which a claim with no key says the plain opposite."""
+    if not _is_comparable(draft) or (draft.key and not thorough):
+        return []
+    found = []
+    for record in _candidates(draft, thorough):
+        pair = [record.statement, draft.statement]
+        relation = judge(*(pair if record.asserted_at <= draft.asserted_at else pair[::-1]))
+        if relation == Relation.REVERSES or (thorough and relation != Relation.COMPATIBLE):
+            found.append(Relative(record, relation))
+    return found
+
+
+def take_for_a_repeat(draft: Record, relatives: list[Relative]) -> None:
+    """Give the draft the fingerprints of what it says in other words, and so the same fate."""
+    same = [found.record for found in relatives if found.relation == Relation.SAME]
+    holding = [r for r in same if r.standing in IN_LINE and not r.has_ended(draft.valid_from)]
+    model = next(iter(holding), None) or next(_corrected_away(draft), None)
+    if model := model or max(same, key=lambda record: bool(record.decided_at), default=None):
+        draft.wording = model.wording
+        if not (draft.key or model.key):
+            draft.fingerprint = model.fingerprint
+
+
+def _is_comparable(record: Record) -> bool:
+    is_plain = record.kind == Kind.SEMANTIC and not record.source_ids
+    return bool(judges) and is_plain and len(record.statement) <= _LONGEST
+
+
+def _candidates(draft: Record, thorough: bool) -> list[Record]:
+    others = objections.neighbours(draft).filter(kind=Kind.SEMANTIC, is_document=False, copy_of=[])
+    if draft.key:
+        others = others.exclude(key=draft.key)  # Their values speak for them.
+    words = keywords.any_word(draft.statement)
+    lists: list[QuerySet[Record]] = [
+        others.filter(keywords=words).order_by(SearchRank(F("keywords"), words).desc(), "-id")
+    ]
+    if thorough:
+        current = others.filter(Q(valid_to=None) | Q(valid_to__gt=draft.valid_from)).order_by("-id")
+        lists += [current.filter(metadata__topic=draft.metadata.get("topic", "")), current]
+    best, *more = (rows.defer("keywords")[: limits.FACTS_COMPARED] for rows in lists)
+    found = {record.id: record for record in (best.union(*more, all=True) if more else best)}
+    records = sorted(found.values(), key=lambda record: record.id, reverse=True)
+    return [record for record in records if len(record.statement) <= _LONGEST]
+
+
+def _corrected_away(draft: Record) -> Iterator[Version]:
+    """What records said before a person corrected them, where the draft says that again."""
+    decided = objections.neighbours(draft).filter(decided_at__isnull=False)
+    corrections = Version.objects.filter(record__in=decided, act=Act.CORRECT)
+    earlier = Version.objects.filter(record__in=corrections.values("record"), redacted=False)
+    reworded = earlier.exclude(statement=F("record__statement")).order_by("-id")
+    for version in reworded[: limits.FACTS_COMPARED]:
+        other_value = draft.key and version.key == draft.key
+        if not other_value and judge(version.statement, draft.statement) == Relation.SAME:
+            yield version
