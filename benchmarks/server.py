@@ -26,16 +26,26 @@ class Server:
     admin_key: str
     database_url: str
     supervisor: psutil.Process
+    environment: dict[str, str]
 
     def kill(self, part: str) -> None:
-        """The supervisor starts it again. If it is still down from last time, this waits."""
+        """The supervisor starts it again."""
+        with suppress(psutil.NoSuchProcess):
+            self.process(part).kill()
+
+    def spawn(self, *arguments: str) -> psutil.Popen:
+        """Another command on the same data, such as a worker. The caller ends it."""
+        return psutil.Popen([*_COMMAND, *arguments], env=self.environment)
+
+    def process(self, part: str) -> psutil.Process:
+        """If it is down, this waits for the supervisor to start it."""
         while self.supervisor.is_running():
             for tether in self.supervisor.children():
                 with suppress(psutil.NoSuchProcess, IndexError):
                     if re.search(rf'["/]{part}"', " ".join(tether.cmdline())):
-                        tether.children()[0].kill()
-                        return
+                        return tether.children()[0]
             time.sleep(0.1)
+        raise RuntimeError("The server has stopped.")
 
 
 @contextmanager
@@ -71,6 +81,7 @@ def running(**settings: str) -> Iterator[Server]:
                 key = subprocess.check_output(create, env=environment, text=True).strip()
                 urls = subprocess.check_output([*_COMMAND, "services"], env=environment, text=True)
                 database_url = dict(line.split("=", 1) for line in urls.split())["DATABASE_URL"]
-                yield Server(f"http://{HOST}:{port}", key, database_url, psutil.Process(up.pid))
+                url = f"http://{HOST}:{port}"
+                yield Server(url, key, database_url, psutil.Process(up.pid), environment)
             finally:
                 up.terminate()

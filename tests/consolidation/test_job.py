@@ -9,12 +9,8 @@ from agents.consolidation import job
 from agents.threads.models import Thread
 from tests import canary
 from tests.cast import at_once, run_jobs
+from tests.consolidation.telling import tell
 from tests.running import eventually
-
-
-def tell(api, text, **options):
-    api.say(text, consolidate=True, **options)
-    run_jobs()
 
 
 def test_a_self_description_becomes_a_record_with_its_quote(agent):

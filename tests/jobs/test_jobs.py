@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 from contextlib import contextmanager
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
@@ -11,7 +12,7 @@ from django.db import transaction
 from redis import Redis
 
 from agents.jobs import broker, runner
-from agents.jobs.kinds import KINDS, Kind, Progress
+from agents.jobs.kinds import KINDS, Failure, Kind, Progress
 from agents.jobs.models import Job
 from agents.jobs.queue import enqueue
 from tests.cast import at_once, run_jobs
@@ -227,3 +228,25 @@ def test_writes_succeed_while_redis_is_down_and_their_jobs_run_later(
     runner.sweep()
 
     assert sorted(announced()) == sorted(str(job.id) for job in Job.objects.all())
+
+
+def test_a_known_failure_names_its_cause_and_can_be_final(operator, job_of):
+    def refuse():
+        raise Failure("The key was refused.", final=True)
+
+    path = f"jobs/{job_of(refuse)}/"
+    run_jobs()
+
+    job = operator.get(path)
+    assert (job["status"], job["attempts"], job["error"]) == ("failed", 1, "The key was refused.")
+
+
+def test_a_job_waits_as_long_as_the_other_server_asked(clock, job_of):
+    def be_throttled():
+        raise Failure("Too many requests.", retry_after=timedelta(minutes=10))
+
+    job_of(be_throttled)
+    for minutes, attempts in ((0, 1), (9, 1), (2, 2)):
+        clock.advance(minutes=minutes)
+        run_jobs()
+        assert Job.objects.get().attempts == attempts
