@@ -13,7 +13,6 @@ API_APPS = [
     "recall",
     "contexts",
     "archives",
-    "consolidation",
     "integrations",
     "erasure",
     "jobs",
