@@ -35,6 +35,6 @@ def capture(thread_id: UUID) -> list[Said]:
     # By position: for the time, the database would walk an index of the whole thread.
     rows = waiting().filter(thread_id=thread_id).order_by("position")
     columns = ("id", "name", "scope", "position", "created_at", "received_at")
-    text = Left("text", limits.CONSOLIDATED_CHARS + 1)
+    text = Left("text", limits.EXTRACTION_CHARS + 1)
     batch = rows.values_list(*columns, "withheld", "off_record", text)[: limits.RUN_MESSAGES]
     return [Said(*row[:-1], text=row[-1] or "") for row in batch]

@@ -30,7 +30,7 @@ def bar(said: Said, choices: Choices) -> Reading | None:
         reason = Skipped.ERASED
     elif said.off_record or choices.paused:
         reason = Skipped.PAUSED
-    elif len(said.text) > limits.CONSOLIDATED_CHARS:
+    elif len(said.text) > limits.EXTRACTION_CHARS:
         reason = Skipped.TOO_LONG
     else:
         return None

@@ -94,7 +94,7 @@ CONTEXT_GIVEN_SEARCHED_CHARS = 200_000
 CONTEXT_GIVEN_RECALLED = 4
 CONTEXT_LIFETIME = timedelta(days=30)
 
-CONSOLIDATED_CHARS = 20_000  # A longer message is a pasted document.
+EXTRACTION_CHARS = 20_000  # A longer message is a pasted document.
 FACTS_PER_MESSAGE = 50
 SKIPS_PER_MESSAGE = 50
 RUN_MESSAGES = 50
