@@ -13,6 +13,7 @@ from django.utils import timezone
 from agents.access import locks
 from agents.consolidation.models import Decision, Run
 from agents.consolidation.vocabulary import Outcome, RunStatus, Stage, Trigger
+from agents.core.ids import new_id
 from agents.jobs.runner import LEASE, WORKER_LOST
 from agents.memory import reconcile
 from agents.memory.models import Dispute, Record
@@ -56,6 +57,8 @@ def hold(run: Run) -> None:
 
 
 def succeed(run: Run, decisions: Sequence[Decision]) -> None:
+    for decision in decisions:
+        decision.id = new_id()  # They are listed by id, and were not made in this order.
     Decision.objects.bulk_create(decisions)
     counts = Counter(decision.outcome for decision in decisions)
     _end(run, status=RunStatus.SUCCEEDED, stage=Stage.INDEX, counts=dict(counts))

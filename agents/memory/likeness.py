@@ -17,7 +17,6 @@ from agents.memory.vocabulary import IN_LINE, Act, Kind, Relation
 
 # Each takes the earlier statement and the later one.
 judges: list[Callable[[str, str], Relation]] = []
-_LONGEST = 500  # More than a sentence or two is a note, and is not compared.
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def take_for_a_repeat(draft: Record, relatives: list[Relative]) -> None:
 
 def _is_comparable(record: Record) -> bool:
     is_plain = record.kind == Kind.SEMANTIC and not record.source_ids
-    return bool(judges) and is_plain and len(record.statement) <= _LONGEST
+    return bool(judges) and is_plain and len(record.statement) <= limits.COMPARED_CHARS
 
 
 def _candidates(draft: Record, thorough: bool) -> list[Record]:
@@ -73,7 +72,7 @@ def _candidates(draft: Record, thorough: bool) -> list[Record]:
     best, *more = (rows.defer("keywords")[: limits.FACTS_COMPARED] for rows in lists)
     found = {record.id: record for record in (best.union(*more, all=True) if more else best)}
     records = sorted(found.values(), key=lambda record: record.id, reverse=True)
-    return [record for record in records if len(record.statement) <= _LONGEST]
+    return [record for record in records if len(record.statement) <= limits.COMPARED_CHARS]
 
 
 def _corrected_away(draft: Record) -> Iterator[Version]:

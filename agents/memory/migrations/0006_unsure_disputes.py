@@ -8,7 +8,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('access', '0002_retention'),
-        ('memory', '0004_reported_wrong'),
+        ('memory', '0005_ageing_index'),
     ]
 
     operations = [
