@@ -1,5 +1,4 @@
 from django.apps import AppConfig
-from django.utils.translation import gettext_lazy as _
 
 
 class ConsolidationConfig(AppConfig):
@@ -9,10 +8,10 @@ class ConsolidationConfig(AppConfig):
         from agents.access import subjects
         from agents.consolidation import job, privacy, upkeep
         from agents.consolidation.model import budget
+        from agents.consolidation.rules import comparing
         from agents.erasure import registry
         from agents.inference import llm
         from agents.jobs import kinds, runner
-        from agents.consolidation.rules import comparing
         from agents.memory import likeness
         from agents.threads import writing
 

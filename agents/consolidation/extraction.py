@@ -33,7 +33,9 @@ def with_model(run: Run, batch: Batch, choices: Choices) -> Batch:
         return batch
     except asking.ModelFailed as failed:
         if not _has_long_failed(run, taken):
-            raise Failure(failed.detail, final=failed.final, retry_after=failed.retry_after) from None
+            raise Failure(
+                failed.detail, final=failed.final, retry_after=failed.retry_after
+            ) from None
         run.fallback = Fallback.FAILING
         return batch
     finally:

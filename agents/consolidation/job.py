@@ -39,7 +39,9 @@ def schedule_overdue() -> None:
     """Messages whose job has failed for good are tried again twice an hour."""
     now = timezone.now()
     overdue = capture.waiting().filter(received_at__lt=now - _OVERDUE)
-    in_hand = Q(status__in=UNFINISHED) | Q(status=Status.FAILED, finished_at__gt=now - _AFTER_FAILURE)
+    in_hand = Q(status__in=UNFINISHED) | Q(
+        status=Status.FAILED, finished_at__gt=now - _AFTER_FAILURE
+    )
     jobs = Job.objects.filter(in_hand, kind__in=[JOB, SCHEDULED_JOB], target_id=OuterRef("id"))
     threads = Thread.objects.filter(~Exists(jobs), id__in=overdue.values("thread_id"))
     rows = threads.exclude(subject=None).values_list("workspace_id", "id")

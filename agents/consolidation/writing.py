@@ -66,7 +66,9 @@ def _drawn_before(subject: Subject, message_ids: list[UUID]) -> Drawn:
     return {(row.message_id, row.quote, row.kind, row.record.kind): row.record for row in rows}
 
 
-def _keep(run: Run, thread: Thread, said: Said, reading: Reading, drawn: Drawn) -> Iterator[Decision]:
+def _keep(
+    run: Run, thread: Thread, said: Said, reading: Reading, drawn: Drawn
+) -> Iterator[Decision]:
     # A new value goes first, so that "I left Kazan" beside it finds nothing left to end.
     for found in sorted(reading.findings, key=lambda found: not found.key):
         claim = _claim(thread, said, found)

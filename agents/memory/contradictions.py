@@ -62,8 +62,13 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
         if found.relation in _CLEAR and may_replace and _can_come_before(held, new):
             edit.revise(held, Act.SUPERSEDE, line=new.line)
         elif found.relation in _CLEAR or not voice.decides:
-            objection, ends_at = Objection(held, Ground.UNSURE), max(new.valid_from, held.valid_from)
-            objections.open_dispute(edit, objection, Request.EXPIRE, effective_at=ends_at, cause=new)
+            objection, ends_at = (
+                Objection(held, Ground.UNSURE),
+                max(new.valid_from, held.valid_from),
+            )
+            objections.open_dispute(
+                edit, objection, Request.EXPIRE, effective_at=ends_at, cause=new
+            )
             questioned.append(held.id)
     return questioned
 

@@ -29,7 +29,9 @@ def list_disputes(
         disputes = disputes.filter(closed_at__isnull=status == "open")
     if subject is not None:
         disputes = disputes.filter(held__subject__name=subject)
-    return disputes.select_related("held__subject", "challenger__subject", "cause__subject").order_by("id")
+    return disputes.select_related(
+        "held__subject", "challenger__subject", "cause__subject"
+    ).order_by("id")
 
 
 def get_dispute(actor: Actor, dispute_id: UUID) -> Dispute:

@@ -8,8 +8,8 @@ from rest_framework import serializers
 
 from agents.core import limits
 from agents.core.fields import BoundedJSON, BoundedList, Instant, Name, Paging, Scope, Strict
-from agents.memory.disputes import DECISIONS
 from agents.memory.claims import Citation, Source
+from agents.memory.disputes import DECISIONS
 from agents.memory.reading import ANY_STATUS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
 

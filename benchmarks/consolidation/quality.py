@@ -130,7 +130,10 @@ def main() -> None:
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--show", action="store_true", help="print the faults, or a sample")
     options = parser.parse_args()
-    with running(MEMORYADMIN_EMBEDDER="off") as server, Client(server.url, server.admin_key) as client:
+    with (
+        running(MEMORYADMIN_EMBEDDER="off") as server,
+        Client(server.url, server.admin_key) as client,
+    ):
         for path in options.paths:
             measures[options.measure](client, path, show=options.show)
 

@@ -112,7 +112,10 @@ def main() -> None:
     parser.add_argument("--subjects", type=int, default=60)
     parser.add_argument("--long", type=int, default=20_000, help="messages in the long thread")
     options = parser.parse_args()
-    with running(MEMORYADMIN_EMBEDDER="off") as server, Client(server.url, server.admin_key) as client:
+    with (
+        running(MEMORYADMIN_EMBEDDER="off") as server,
+        Client(server.url, server.admin_key) as client,
+    ):
         own = server.process("worker")
         while client.status().worker != "up":
             time.sleep(0.5)

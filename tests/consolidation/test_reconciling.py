@@ -39,7 +39,9 @@ def facts(api, **query):
 
 
 def the(api, statement):
-    return next(m for m in api.get("memories/", status="all")["results"] if m["statement"] == statement)
+    return next(
+        m for m in api.get("memories/", status="all")["results"] if m["statement"] == statement
+    )
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["in order", "backwards"])

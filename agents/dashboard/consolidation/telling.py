@@ -131,7 +131,9 @@ def _done(run: Run) -> list[Step]:
         Stage.WRITE: (_memories(kept.count()), []),
         Stage.INDEX: (
             _("Searchable: %(count)d") % {"count": indexed.count()},
-            [Tally(_("Also by meaning"), n)] if (n := indexed.exclude(space=NO_SPACE).count()) else [],
+            [Tally(_("Also by meaning"), n)]
+            if (n := indexed.exclude(space=NO_SPACE).count())
+            else [],
         ),
     }
     return [Step(stage, "done", *told[stage]) for stage in Stage]

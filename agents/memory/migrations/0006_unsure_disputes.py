@@ -5,34 +5,65 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('access', '0002_retention'),
-        ('memory', '0005_ageing_index'),
+        ("access", "0002_retention"),
+        ("memory", "0005_ageing_index"),
     ]
 
     operations = [
         migrations.RemoveConstraint(
-            model_name='dispute',
-            name='closed_with_a_verdict',
+            model_name="dispute",
+            name="closed_with_a_verdict",
         ),
         migrations.AddField(
-            model_name='dispute',
-            name='cause',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memory.record'),
+            model_name="dispute",
+            name="cause",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="memory.record",
+            ),
         ),
         migrations.AlterField(
-            model_name='dispute',
-            name='ground',
-            field=models.CharField(choices=[('weaker_evidence', 'The new claim comes from a less reliable source.'), ('persons_decision', 'The agent disagrees with an earlier decision.'), ('reported_wrong', 'The agent used this and reported it as wrong.'), ('unsure', 'These may contradict each other.')], max_length=32),
+            model_name="dispute",
+            name="ground",
+            field=models.CharField(
+                choices=[
+                    ("weaker_evidence", "The new claim comes from a less reliable source."),
+                    ("persons_decision", "The agent disagrees with an earlier decision."),
+                    ("reported_wrong", "The agent used this and reported it as wrong."),
+                    ("unsure", "These may contradict each other."),
+                ],
+                max_length=32,
+            ),
         ),
         migrations.AlterField(
-            model_name='dispute',
-            name='verdict',
-            field=models.CharField(blank=True, choices=[('kept', 'Kept'), ('accepted', 'Accepted'), ('both', 'Both'), ('lapsed', 'Lapsed')], max_length=16),
+            model_name="dispute",
+            name="verdict",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("kept", "Kept"),
+                    ("accepted", "Accepted"),
+                    ("both", "Both"),
+                    ("lapsed", "Lapsed"),
+                ],
+                max_length=16,
+            ),
         ),
         migrations.AddConstraint(
-            model_name='dispute',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('closed_at', None), ('verdict', '')), models.Q(('closed_at__isnull', False), ('verdict__in', ['kept', 'accepted', 'both', 'lapsed'])), _connector='OR'), name='closed_with_a_verdict'),
+            model_name="dispute",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("closed_at", None), ("verdict", "")),
+                    models.Q(
+                        ("closed_at__isnull", False),
+                        ("verdict__in", ["kept", "accepted", "both", "lapsed"]),
+                    ),
+                    _connector="OR",
+                ),
+                name="closed_with_a_verdict",
+            ),
         ),
     ]

@@ -15,9 +15,9 @@ from memoryadmin_client._resources.access import (
 )
 from memoryadmin_client._resources.artifacts import Artifacts
 from memoryadmin_client._resources.checkpoints import Checkpoints
+from memoryadmin_client._resources.consolidations import Consolidations
 from memoryadmin_client._resources.contexts import Contexts
 from memoryadmin_client._resources.erasures import Erasures
-from memoryadmin_client._resources.consolidations import Consolidations
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
 from memoryadmin_client._resources.operations import Checks, Operations
