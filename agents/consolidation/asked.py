@@ -64,7 +64,7 @@ def with_work(threads: QuerySet[Thread]) -> list[Thread]:
 def request(
     actor: Actor, *, thread: str | None = None, subject: str | None = None, again: bool = False
 ) -> list[Thread]:
-    """Queue the threads that have messages to read. With `again`, a thread is read from its start."""
+    """Queue the threads that have messages to read. `again` reads one from its start."""
     actor.require(Right.CONVERSE)
     locks.join_writers(actor.workspace_id)
     threads = threads_meant(actor, thread=thread, subject=subject)

@@ -91,12 +91,10 @@ def _skips(run: Run, said: Said, reading: Reading) -> list[Decision]:
     starts = [found.start for found in reading.findings]
     joined: list[Skip] = []
     for skip in sorted(reading.skips, key=lambda skip: skip.start):
-        last = joined[-1] if joined else None
-        if last and last.reason == skip.reason and skip.reason not in _BY_MODEL:
-            if not any(last.stop <= start < skip.start for start in starts):
-                joined[-1] = replace(last, stop=max(last.stop, skip.stop))
-                continue
-        if len(joined) < limits.SKIPS_PER_MESSAGE or all(s.reason != skip.reason for s in joined):
+        is_alike = joined and joined[-1].reason == skip.reason and skip.reason not in _BY_MODEL
+        if is_alike and not any(joined[-1].stop <= start < skip.start for start in starts):
+            joined[-1] = replace(joined[-1], stop=max(joined[-1].stop, skip.stop))
+        elif len(joined) < limits.SKIPS_PER_MESSAGE or all(s.reason != skip.reason for s in joined):
             joined.append(skip)
     return [_skipped(run, said, skip) for skip in joined]
 

@@ -88,7 +88,7 @@ def cases(client: Client, path: Path, *, show: bool) -> None:
 
 
 def personas(client: Client, path: Path, *, show: bool) -> None:
-    """A sentence is kept if a record cites it. Every retirement within a persona counts as wrong."""
+    """A sentence is kept if a record cites it. Every retirement counts as wrong."""
     everyone = json.loads(path.read_text())
     middle = len(everyone) // 2
     for part, people in (("first half", everyone[:middle]), ("second half", everyone[middle:])):

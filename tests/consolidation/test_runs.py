@@ -65,7 +65,8 @@ def test_the_log_neither_holds_nor_shows_a_secret(agent, acme):
     assert (decision["reason"], decision["text"]) == ("secret", None)
     assert not [table for table in canary.in_tables() if "consolidation" in table]
     page = with_account(acme, "operator").read(f"/consolidation/{runs(agent)[0]['id']}/")
-    assert "A password, key or card number" in page and canary.CANARY not in page
+    assert "A password, key or card number" in page
+    assert canary.CANARY not in page
 
 
 def test_a_message_past_the_limits_is_skipped_with_the_reason(agent):
