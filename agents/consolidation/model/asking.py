@@ -101,7 +101,7 @@ class _Inquiry:
                 most_tokens=_reply_tokens(again),
                 time=timedelta(seconds=self._deadline - monotonic()),
                 temperature=0,
-                schema=prompt.schema(len(call)),
+                schema=prompt.schema(call),
             )
         except ChatFailed as failure:
             # A provider may finish, and charge for, a reply that we stopped waiting for.

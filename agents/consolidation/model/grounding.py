@@ -57,11 +57,15 @@ class Judge:
         if not self._is_plausible(statement, quote, sentence):
             return Skip(*quote, Skipped.UNSUPPORTED)
         key, value = self._keyed(candidate, quote)
-        if not candidate.inferred and wording.bears_out(self._text(sentence), statement):
-            if known := self._known(statement, quote):
-                return replace(known, by_model=True)
-            if self._is_asserted(sentence) and not key:
-                return self._finding(candidate, sentence, self._text(sentence))
+        adds_a_value = not wording.covers(self._text(quote), str(candidate.value or ""))
+        if known := self._known(statement, quote, sentence):
+            if adds_a_value and candidate.value != known.value:
+                return Skip(*quote, Skipped.UNSUPPORTED)  # The rules have the true part.
+            return replace(known, by_model=True)
+        says_more = key or adds_a_value or candidate.inferred
+        if not says_more and (own := self._missed(statement, quote, sentence)):
+            words = self._text(own)
+            return self._finding(candidate, own, words[0].upper() + words[1:])
         # A key would end the present value, so one on the model's word alone waits for a person.
         # That person sees the whole sentence, and not what the model cut out of it.
         shown = sentence if self._is_quotable(sentence) else quote
@@ -77,10 +81,17 @@ class Judge:
         same_topic = not set(topics_of(said)).isdisjoint(topics_of(statement))
         return same_topic or wording.shares_words(said, statement)
 
-    def _is_asserted(self, sentence: Span) -> bool:
-        """The rules see what a sentence alone can't show, such as a scene set earlier."""
-        is_doubted = "?" in self._text(sentence) or self._objections(sentence)
-        return self._is_quotable(sentence) and not is_doubted
+    def _missed(self, statement: str, quote: Span, sentence: Span) -> Span | None:
+        """The clauses that say it, if the rules saw neither a fact there nor a reason to skip.
+
+        They know what a sentence alone can't show, such as a scene that was set earlier.
+        """
+        around = self._text(sentence)
+        if "?" in around or self._objections(sentence) or not wording.bears_out(around, statement):
+            return None
+        spans = [(skip.start, skip.stop) for skip in self._by_rules.skips if _overlap(skip, quote)]
+        saying = (span for span in spans if wording.covers(self._text(span), statement))
+        return next(filter(self._is_quotable, saying), None)
 
     def _is_quotable(self, span: Span) -> bool:
         text = self._text(span)
@@ -88,13 +99,19 @@ class Judge:
         is_visible = any(first <= start and stop <= last for first, last in self._passage.visible)
         return is_visible and len(text) <= limits.LLM_STATEMENT_CHARS and not has_secret(text)
 
-    def _known(self, statement: str, quote: Span) -> Finding | None:
-        """The same fact as the rules found it."""
-        for found in self._by_rules.findings:
-            is_there = _overlap(found, quote) and self._is_quotable((found.start, found.stop))
-            if is_there and wording.covers(found.statement, statement):
+    def _known(self, statement: str, quote: Span, sentence: Span) -> Finding | None:
+        """The same fact as the rules found it, or the first if they made several of it."""
+        there = [
+            found
+            for found in self._by_rules.findings
+            if _overlap(found, quote) and self._is_quotable((found.start, found.stop))
+        ]
+        for found in there:
+            if wording.says_the_same(found.statement, statement):
                 return found
-        return None
+        is_within = wording.covers(" ".join(found.statement for found in there), statement)
+        is_borne_out = wording.bears_out(self._text(sentence), statement)
+        return there[0] if there and is_within and is_borne_out else None
 
     def _objections(self, span: Span) -> set[Skipped]:
         reasons = {skip.reason for skip in self._by_rules.skips if _overlap(skip, span)}

@@ -24,7 +24,7 @@ preferences, standing instructions and notable events. Leave out questions, hypo
 pleasantries, one-off requests, passing states and other people's words. Most messages \
 hold nothing to keep.
 
-Reply with JSON alone: {{"facts": [...]}}, with at most {most} facts. Each has these fields:
+Reply with JSON alone: {{"facts": [...]}}. Each fact has these fields:
 "message": the number of the message.
 "quote": the words that show it, copied exactly from that "text", never from "asked".
 "statement": the fact as one short sentence in the first person, in the language of the quote and \
@@ -32,7 +32,10 @@ as close to its words as you can. Keep any negation. Do not work out dates.
 "kind": "episodic" for an event, otherwise "semantic".
 "key": one of {keys} if the fact gives the person's own present value of that, otherwise "".
 "value": that value in the quote's words, otherwise "".
-"inferred": true if the quote only suggests the fact, false if it says it."""
+"inferred": true if the quote only suggests the fact, false if it says it.
+
+Give at most {most} facts."""
+_CHARS_PER_FACT = 20
 _AGAIN = "\n\nYour last reply could not be used. Be brief, and keep exactly to this form."
 
 
@@ -54,7 +57,7 @@ class _Reply(msgspec.Struct, forbid_unknown_fields=True):
 
 def turns(excerpts: Sequence[Excerpt], *, again: bool = False) -> list[Turn]:
     keys = ", ".join(sorted(KEYS))
-    instructions = _INSTRUCTIONS.format(most=limits.LLM_CANDIDATES, keys=keys)
+    instructions = _INSTRUCTIONS.format(most=_most(excerpts), keys=keys)
     messages = [
         {"message": number, **({"asked": each.asked} if each.asked else {}), "text": each.text}
         for number, each in enumerate(excerpts, 1)
@@ -64,11 +67,11 @@ def turns(excerpts: Sequence[Excerpt], *, again: bool = False) -> list[Turn]:
     return [Turn("system", instructions + (_AGAIN if again else "")), Turn("user", data)]
 
 
-def schema(messages: int) -> dict[str, Any]:
+def schema(excerpts: Sequence[Excerpt]) -> dict[str, Any]:
     """In the subset that OpenAI's strict mode takes, where every field is required."""
     text = {"type": "string"}
     fact = _object(
-        message={"type": "integer", "enum": list(range(1, messages + 1))},
+        message={"type": "integer", "enum": list(range(1, len(excerpts) + 1))},
         quote=text,
         statement=text,
         kind={**text, "enum": ["semantic", "episodic"]},
@@ -76,7 +79,7 @@ def schema(messages: int) -> dict[str, Any]:
         value=text,
         inferred={"type": "boolean"},
     )
-    return _object(facts={"type": "array", "items": fact, "maxItems": limits.LLM_CANDIDATES})
+    return _object(facts={"type": "array", "items": fact, "maxItems": _most(excerpts)})
 
 
 def candidates(reply: str, messages: int) -> list[Candidate] | None:
@@ -87,6 +90,13 @@ def candidates(reply: str, messages: int) -> list[Candidate] | None:
     except (msgspec.DecodeError, ValueError, RecursionError, Invalid):
         return None
     return facts if all(fact.message <= messages for fact in facts) else None
+
+
+def _most(excerpts: Sequence[Excerpt]) -> int:
+    """A small model goes on inventing until it is stopped, and is then cut off by length."""
+    return min(
+        sum(1 + len(each.text) // _CHARS_PER_FACT for each in excerpts), limits.LLM_CANDIDATES
+    )
 
 
 def _object(**properties: dict[str, Any]) -> dict[str, Any]:

@@ -4,17 +4,15 @@ import re
 import unicodedata
 
 from agents.consolidation.model.passages import Passage, Span
+from agents.consolidation.rules.sentences import sentences_of
 
 _ALIKE = str.maketrans("ё–—", "е--", "\"'`«»„“”‘’")
 _AROUND = " .,;:!?…-"
-_SENTENCE = re.compile(
-    r"(?:\b(?:[A-ZА-Я]|St|Mt|Mr|Mrs|Ms|Dr|г|ул)\.|\.(?=\w)|[^.!?…\n])+[.!?…]*[\"”»)]*"
-)
 
 
 class Quotes:
     def __init__(self, passage: Passage) -> None:
-        self._text = passage.text
+        self._sentences = list(sentences_of(passage.text))
         self._parts = [_simplified(passage.text, span) for span in passage.visible]
 
     def find(self, quote: str) -> Span | None:
@@ -31,10 +29,9 @@ class Quotes:
     def sentence(self, quote: Span) -> Span:
         """From the start of the quote's first sentence to the end of its last."""
         start, stop = quote
-        for found in _SENTENCE.finditer(self._text):
-            if found.start() < quote[1] and quote[0] < found.end():
-                start = min(start, found.end() - len(found[0].lstrip()))
-                stop = max(stop, found.start() + len(found[0].rstrip()))
+        for each in self._sentences:
+            if each.start < quote[1] and quote[0] < each.stop:
+                start, stop = min(start, each.start), max(stop, each.stop)
         return start, stop
 
 

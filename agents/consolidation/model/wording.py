@@ -35,21 +35,24 @@ def contradicts(sentence: str, statement: str) -> bool:
     return covers(sentence, statement) and _has("negation", said) != _has("negation", statement)
 
 
-def bears_out(sentence: str, statement: str) -> bool:
-    """Whether the person says just this, of themselves, and nothing near it makes it less so.
-
-    Words must agree both ways, since "I smoke" is wholly within "I tried to smoke".
-    """
-    said = _clauses_behind(sentence, statement)
+def says_the_same(said: str, statement: str) -> bool:
+    """Words must agree both ways, since "I smoke" is wholly within "I tried to smoke"."""
     return (
         bool(_content(statement))
-        and covers(said, statement)
         and covers(statement, said)
-        and _keeps_order(said, statement)
-        and all(_has(mark, said) == _has(mark, statement) for mark in ("negation", "past"))
-        and not _has("doubt", f"{sentence} {statement}")
+        and _follows(said, statement)
+        and _grammar(said) == _grammar(statement)
+    )
+
+
+def bears_out(sentence: str, statement: str) -> bool:
+    """Whether the person says just this, of themselves, and nothing near it makes it less so."""
+    said = _clauses_behind(sentence, statement)
+    return (
+        says_the_same(said, statement)
+        and _is_about_oneself(said)
         and not _has("others", said)
-        and _is_about_oneself(sentence)
+        and not _has("doubt", f"{sentence} {statement}")
     )
 
 
@@ -60,16 +63,26 @@ def _clauses_behind(sentence: str, statement: str) -> str:
     return ", ".join(clause for clause in clauses if shares_words(clause, statement))
 
 
-def _keeps_order(said: str, statement: str) -> bool:
-    """ "Tea to coffee" is not "coffee to tea"."""
+def _follows(said: str, statement: str) -> bool:
+    """Each word was said, and in this order: "tea to coffee" is not "coffee to tea"."""
     ahead = iter(_content(said))
     return all(any(set(word) & set(other) for other in ahead) for word in _content(statement))
 
 
+def _grammar(text: str) -> tuple[bool, bool, set[str]]:
+    """What stems leave out: whether it is denied, whether it is past, and how its parts relate."""
+    is_past = _has("past", text) or _has_form("past", text)
+    return _has("negation", text), is_past, set(_pattern("relation").findall(_plain(text)))
+
+
 def _is_about_oneself(sentence: str) -> bool:
     """Russian often leaves «я» to the verb's ending."""
-    likeliest = (parse for word in _WORD.findall(sentence) for parse in russian.readings(word)[:1])
-    return _has("oneself", sentence) or any("1per" in parse.tag for parse in likeliest)
+    return _has("oneself", sentence) or _has_form("1per", sentence)
+
+
+def _has_form(grammeme: str, text: str) -> bool:
+    likeliest = (parse for word in _WORD.findall(text) for parse in russian.readings(word)[:1])
+    return any(grammeme in parse.tag for parse in likeliest)
 
 
 def _content(text: str) -> list[terms.Word]:
