@@ -49,7 +49,7 @@ def test_excluding_leads_to_what_is_already_stored_in_any_status(ann, agent, mon
     listed = words(ann.read(link(page, "Look and erase")))
     shown = [text in listed for text in ("Has debts", "кредиты", "Dr Lee", "tea", "Bob")]
     assert shown == [True, True, True, False, False]
-    monkeypatch.setattr(limits, "EXCLUSIONS_CHECKED_RECORDS", 2)
+    monkeypatch.setattr(limits, "EXCLUSIONS_CHECKED_CHARS", 10)
     assert "Only your newest memories were checked" in words(ann.read("/privacy/"))
 
 
@@ -171,6 +171,8 @@ def test_more_conversations_take_no_more_queries(ann, agent):
 def test_erasing_everything_ends_on_a_receipt_that_says_what_remains(ann, agent):
     agent.say("Hello")
     erase = link(ann.read("/privacy/"), "See what would go")
+
+    assert "Conversations 1 Messages 1 Everything in detail" in words(ann.read(erase))
 
     receipt = ann.post(erase).url
     run_jobs()

@@ -7,6 +7,7 @@ from functools import cached_property
 from uuid import UUID
 
 from agents.consolidation.models.privacy import Privacy
+from agents.consolidation.rules.topics import topics_of
 from agents.consolidation.vocabulary import Topic
 from agents.recall import terms
 
@@ -30,7 +31,11 @@ class Choices:
 
     def excludes(self, text: str) -> bool:
         """Whether it touches an excluded topic, or has all the words of a phrase in any form."""
-        return self._has_phrase(text)
+        return self._has_phrase(text) or self._has_topic(text)
+
+    def _has_topic(self, text: str) -> bool:
+        in_words = text.replace("_", " ")  # as in the key `blood_type`
+        return bool(self.topics) and any(topic in self.topics for topic in topics_of(in_words))
 
     def _has_phrase(self, text: str) -> bool:
         present = terms.set_of(text) if self.words else set()

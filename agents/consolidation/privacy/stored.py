@@ -20,13 +20,12 @@ def under_exclusions(actor: Actor, subject_id: UUID, choices: Choices) -> Matche
     """In any status: a record that is no longer used is still stored."""
     if not choices.has_exclusions:
         return Matches([], is_partial=False)
-    most = limits.EXCLUSIONS_CHECKED_RECORDS
     records = visible_records(actor).filter(subject_id=subject_id).select_related(None)
-    newest = records.only("metadata", *texts.FIELDS).order_by("-id")[:most]
-    ids = [
-        record.id
-        for record in newest.iterator(100)
-        if record.metadata.get("topic") in choices.topics
-        or choices.excludes(texts.of_record(record))
-    ]
-    return Matches(ids, is_partial=records[most:].exists())
+    ids, read = list[UUID](), 0
+    for record in records.only("metadata", *texts.FIELDS).order_by("-id").iterator(100):
+        if read >= limits.EXCLUSIONS_CHECKED_CHARS:
+            return Matches(ids, is_partial=True)
+        read += len(text := texts.of_record(record))
+        if record.metadata.get("topic") in choices.topics or choices.excludes(text):
+            ids.append(record.id)
+    return Matches(ids, is_partial=False)

@@ -57,6 +57,7 @@ def erase_target(visit: Visit, target_type: str, id: UUID) -> HttpResponse:
             preview=preview,
             name=_name(visit.actor, target_type, id),
             counts=_counts(preview.counts),
+            familiar=_familiar(preview.counts) if visit.actor.is_member else [],
             with_sources=with_sources,
             sources=[get_message(visit.actor, source.uid) for source in shown],
             has_too_many=len(preview.sources) > len(shown),
@@ -103,7 +104,10 @@ def receipt(visit: Visit, id: UUID) -> HttpResponse:
     if visit.user and visit.user.is_owner and not visit.through_link:
         erasure = workspaces.list_receipts(visit.user).filter(id=id).first()
     erasure = erasure or erase.get_erasure(visit.actor, id)
-    return visit.render("erasure/receipt.html", erasure=erasure, counts=_counts(erasure.counts))
+    familiar = _familiar(erasure.counts) if visit.actor.is_member else []
+    return visit.render(
+        "erasure/receipt.html", erasure=erasure, counts=_counts(erasure.counts), familiar=familiar
+    )
 
 
 @public_page("GET")
@@ -114,6 +118,8 @@ def farewell(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     has_more = user is not None and workspaces_of(user).exists()
     context = {"erasure": erasure, "counts": _counts(erasure.counts), "has_more": has_more}
+    if erasure.target_type == TargetType.SUBJECT:
+        context["familiar"] = _familiar(erasure.counts)
     return render(request, "erasure/receipt.html", {**context, "layout": "layouts/plain.html"})
 
 
@@ -132,3 +138,8 @@ def _name(actor: Actor, target_type: str, id: UUID) -> str | None:
 
 def _counts(counts: dict[str, int]) -> list[tuple[StrOrPromise, int]]:
     return [(label, counts[name]) for name, label in count_labels().items() if counts.get(name)]
+
+
+def _familiar(counts: dict[str, int]) -> list[tuple[StrOrPromise, int]]:
+    """The things that a member knows from their own screens. The rest is folded away."""
+    return _counts({name: counts.get(name, 0) for name in ("threads", "messages", "memories")})

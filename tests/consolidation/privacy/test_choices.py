@@ -3,6 +3,7 @@
 import pytest
 
 from agents.consolidation.privacy.choices import Choices
+from agents.consolidation.vocabulary import Topic
 from tests import canary
 from tests.canary import CANARY
 from tests.cast import run_jobs
@@ -67,6 +68,19 @@ def test_a_choice_that_could_not_be_kept_names_its_field_and_changes_nothing(ope
 )
 def test_words_are_matched_in_any_form_and_never_inside_others(phrase, text, is_excluded):
     assert Choices(words=(phrase,)).excludes(text) is is_excluded
+
+
+@pytest.mark.parametrize(
+    ("text", "is_excluded"),
+    [
+        ("I work at Acme and have asthma", True),
+        ("У меня диабет", True),
+        ("blood_type A", True),
+        ("I work at Acme", False),
+    ],
+)
+def test_a_topic_is_excluded_wherever_it_is_touched(text, is_excluded):
+    assert Choices(topics=(Topic.HEALTH,)).excludes(text) is is_excluded
 
 
 @pytest.mark.parametrize("strict", ["visitor", "ann"])

@@ -25,7 +25,11 @@ def put(api, value, expect=None):
 
 @pytest.mark.parametrize(
     ("choice", "code"),
-    [({"paused": True}, "remembering_paused"), ({"words": ["debt"]}, "topic_excluded")],
+    [
+        ({"paused": True}, "remembering_paused"),
+        ({"words": ["debt"]}, "topic_excluded"),
+        ({"topics": ["money"]}, "topic_excluded"),
+    ],
 )
 def test_no_write_by_an_agent_gets_past_a_choice(agent, operator, choice, code):
     tea = agent.remember("Likes tea")
