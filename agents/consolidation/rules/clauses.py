@@ -48,6 +48,7 @@ def clauses_of(sentence: Sentence, flags: frozenset[str] = frozenset()) -> list[
         for name, cue in language.regexes.items()
         if name.isupper() and cue.search(sentence.text)
     }
+    flags |= {name for name, cue in language.sentence_flags.items() if cue.occur_in(whole)}
     clauses = []
     pieces = list(_pieces(whole, language))
     for piece, kept in pieces:

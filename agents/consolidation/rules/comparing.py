@@ -66,7 +66,7 @@ def _clashes(old: Meaning, new: Meaning) -> Iterator[Relation]:
     yield from _other_values(old, new)
     if old.language is not new.language:
         return
-    for check in (_ending, _denial, _other_amount, _other_ranking):
+    for check in (_ending, _denial, _other_amount, _other_way, _other_ranking):
         if relation := check(old, new):
             yield relation
 
@@ -110,8 +110,20 @@ def _ending(old: Meaning, new: Meaning) -> Relation | None:
         return Relation.UNSURE if "gone" in new and old.amounts else _partly(old)
     if "limited" in new:
         return None
-    is_same_thing = things <= old.things | old.kinds or things & old.names & new.names
-    return Relation.UNSURE if is_same_thing or (old.things and old.things <= things) else None
+    is_shared = things & old.things and not _are_told_apart(old, new)
+    return Relation.UNSURE if is_shared or things <= old.things | old.kinds else None
+
+
+def _are_told_apart(old: Meaning, new: Meaning) -> bool:
+    """ "Green tea" is not "black tea", and "the tennis club" is not "tennis"."""
+    if old.names & new.names:
+        return False
+    shared = old.things & new.things
+    own = [
+        {pair for pair in one.qualified if len(shared.intersection(pair)) == 1}
+        for one in (old, new)
+    ]
+    return bool(own[1]) and (bool(own[0]) or any(first in shared for first, _ in own[1]))
 
 
 def _denial(old: Meaning, new: Meaning) -> Relation | None:
@@ -130,6 +142,12 @@ def _denial(old: Meaning, new: Meaning) -> Relation | None:
         is_listed = "listing" in yes and denied <= _content(yes)
         is_listed |= "listing" in no and _content(yes) <= denied
         return Relation.UNSURE if is_listed and _content(yes) else None
+    if (
+        no is old
+        and "begun" in new
+        and not (old.things or old.verbs).isdisjoint(_content(new) | new.kinds)
+    ):
+        return None if _are_told_apart(old, new) or "limited" in old else Relation.UNSURE
     if not (denied & no.verbs or no.ended) and ("owning" in no) != ("owning" in yes):
         return None
     if not no.verbs and yes.verbs and "owning" not in no and no.ended is None:
@@ -150,6 +168,25 @@ def _other_amount(old: Meaning, new: Meaning) -> Relation | None:
     if "changed" in new and one and other and (one <= other or other <= one):
         return Relation.UNSURE
     return Relation.UNSURE if one and one == other else None
+
+
+def _other_way(old: Meaning, new: Meaning) -> Relation | None:
+    """ "I use Firefox now" hints, by its "now", that it takes the place of something like it."""
+    if "changed" not in new or new.marks & {"adds", "feeling"} or "feeling" in old:
+        return None
+    if not (_is_positive(old) and "negated" not in new):
+        return None
+    if any(not new.rivals[sort] & old.rivals[sort] for sort in old.rivals.keys() & new.rivals):
+        return Relation.UNSURE
+    if _content(old) == _content(new) and ("lacking" in old) != ("lacking" in new):
+        return Relation.UNSURE
+    if new.ended is not None or _content(old) <= _content(new) or _content(new) <= _content(old):
+        return None
+    is_one_matter = old.things & new.things and (
+        old.verbs == new.verbs or not (old.verbs and new.verbs)
+    )
+    is_one_way = "exclusive" in new and old.verbs & new.verbs
+    return Relation.UNSURE if is_one_matter or is_one_way else None
 
 
 def _other_ranking(old: Meaning, new: Meaning) -> Relation | None:

@@ -62,12 +62,14 @@ class Language:
     regexes: dict[str, re.Pattern[str]]
     patterns: dict[str, Patterns]
     flags: dict[str, Patterns]
+    sentence_flags: dict[str, Patterns]
     rules: list[Rule]
     wordings: list[Wording]
     labels: dict[str, dict[str, str]]
     topics: dict[Topic, Patterns]
     implied: dict[str, Patterns]
     kinds: dict[str, list[str]]
+    rivals: dict[str, list[str]]
 
     def says(self, name: str, phrase: Phrase) -> bool:
         return self.patterns[name].occur_in(phrase)
@@ -118,11 +120,13 @@ def _load(folder: Path) -> Language:
         regexes={name: re.compile(text, regex_flags) for name, text in data["regexes"].items()},
         patterns=each(data["patterns"]),
         flags=each(data["flags"]),
+        sentence_flags=each(data["sentence_flags"]),
         rules=[rule(**table) for table in data["rules"]],
         wordings=[wording(name, table) for name, table in data["attributes"].items()],
         labels={name: _heads(groups) for name, groups in data["labels"].items()},
         topics={Topic(name): patterns for name, patterns in each(data["topics"]).items()},
         implied=each(data["implied"]),
+        rivals={sort: members.split() for sort, members in data["rivals"].items()},
         kinds={kind: members.split() for kind, members in data["kinds"].items()},
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 from agents.consolidation.rules.clauses import Clause
 from agents.consolidation.rules.language import Language
@@ -23,7 +24,9 @@ class Meaning:
     verbs: Terms
     things: Terms
     names: Terms  # those of the things that are capitalised
+    qualified: frozenset[tuple[str, str]]  # things that stand side by side, as "green tea"
     kinds: Terms  # what the things are examples of: "pet" for a dog
+    rivals: dict[str, Terms]  # the things of which people mostly have one, by their sort
     amounts: dict[str, Terms]  # numbers, weekdays and months
     values: list[Value]
     ended: Terms | None  # what it says has stopped, or is gone
@@ -48,6 +51,9 @@ _CUES = (
     "unreal",
     "gone",
     "another",
+    "exclusive",
+    "begun",
+    "lacking",
 )
 
 
@@ -60,7 +66,7 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
     marks = {cue for cue in _CUES if language.says(cue, whole)}
     marks |= {cue for cue in ("adds", "changed") if language.says(cue, clause.untrimmed)}
     subject = next(language.patterns["somebody_else"].captures(whole), {}).get("who", range(0))
-    if "gone" in marks:  # "My cat died" is news about what the person has.
+    if "gone" in marks and not language.says("not_theirs", whole):  # It is news of their own.
         subject = range(0)
     said = whole.without([subject, *language.patterns["fillers"].spans(whole)])
     core = said.without(language.patterns["asides"].spans(said))
@@ -78,9 +84,19 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
     meaning = Meaning(
         language=language,
         who=_terms(word for word in whole[subject] if not word.features & {"FUNCTION", "MARK"}),
+        rivals={
+            name: _terms(word for word in content if word.term in members)
+            for name, members in _rivals(language).items()
+            if members & things
+        },
         verbs=_terms(word for word in content if word in verbs),
         things=things,
         names=_terms(word for word in content if "PROPER" in word.features),
+        qualified=frozenset(
+            (first.term, second.term)
+            for first, second in pairwise(core.words)
+            if {first.term, second.term} <= things
+        ),
         kinds=frozenset(kind for thing in things for kind in _kinds(language).get(thing, ())),
         amounts={
             kind: _terms(word for word in said.words if kind in word.features)
@@ -135,6 +151,12 @@ def _completed(meaning: Meaning, before: Meaning) -> Meaning:
         return replace(meaning, who=meaning.who or before.who | before.things, values=[])
     ended = None if meaning.ended is None else meaning.ended | before.things
     return replace(meaning, things=before.things, ended=ended, who=before.who)
+
+
+@cache
+def _rivals(language: Language) -> dict[str, Terms]:
+    sorts = language.rivals.items()
+    return {sort: frozenset(term_of(each, language) for each in members) for sort, members in sorts}
 
 
 @cache
