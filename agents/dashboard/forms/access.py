@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from agents.access.roles import KEY_ROLES, Role
@@ -105,7 +106,7 @@ class DaysField(forms.IntegerField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=1, max_value=limits.RETENTION_DAYS_MAX, **options)
         if not self.required:
-            self.widget.attrs["placeholder"] = _("Never")
+            self.widget.attrs["placeholder"] = pgettext_lazy("retention", "Never")
 
 
 class RetentionForm(Form):
