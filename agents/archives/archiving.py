@@ -16,7 +16,7 @@ from agents.access import audit, locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.archives import chunks, moving
-from agents.archives.models import Archive
+from agents.archives.models import Archive, Table
 from agents.core import limits
 from agents.core.errors import Conflict
 from agents.jobs.queue import enqueue
@@ -90,13 +90,18 @@ def _check(thread: Thread) -> None:
     if Thread.objects.filter(AWAITS_CONSOLIDATION, id=thread.id).exists():
         detail = _("Its latest messages have not been consolidated yet. Try again soon.")
         raise Conflict(detail, code="thread_busy")
-    extents = [chunks.extent_of(rows) for rows in moving.movable(thread).values()]
-    rows, size = sum(e.rows for e in extents), sum(e.size for e in extents)
-    if rows > limits.ARCHIVE_ROWS or size > limits.ARCHIVE_BYTES:
-        # An agent that comes back to it would wait too long.
+    extents = {table: chunks.extent_of(rows) for table, rows in moving.movable(thread).items()}
+    if (
+        extents[Table.MESSAGES].rows > limits.ARCHIVE_MESSAGES
+        or sum(extent.rows for extent in extents.values()) > limits.ARCHIVE_ROWS
+        or sum(extent.size for extent in extents.values()) > limits.ARCHIVE_BYTES
+    ):
         detail = _(
-            "An archive holds %(rows)d rows and %(size)d MiB at most, and this thread has more. "
-            "Prune its checkpoints first."
-        )
-        most = {"rows": limits.ARCHIVE_ROWS, "size": limits.ARCHIVE_BYTES // 2**20}
-        raise Conflict(detail % most, code="thread_too_large")
+            "This thread would take too long to restore. An archive holds at most %(messages)d "
+            "messages, %(rows)d rows in all, and %(size)d MiB."
+        ) % {
+            "messages": limits.ARCHIVE_MESSAGES,
+            "rows": limits.ARCHIVE_ROWS,
+            "size": limits.ARCHIVE_BYTES // 2**20,
+        }
+        raise Conflict(detail, code="thread_too_large")

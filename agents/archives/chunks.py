@@ -70,7 +70,7 @@ def encode(columns: Columns) -> bytes:
     return zlib.compress(_ENCODER.encode(columns))
 
 
-def decode(model: type[Model], format: int, body: bytes) -> Columns:
+def decode(model: type[Model], format: int, body: bytes | memoryview) -> Columns:
     """The columns that the table has today, but for new ones that PostgreSQL fills by itself."""
     if format != FORMAT:
         raise UnknownFormat(format)
@@ -79,7 +79,7 @@ def decode(model: type[Model], format: int, body: bytes) -> Columns:
     columns = {}
     for field in fields_of(model):
         if field.attname not in stored:
-            if not field.has_db_default():
+            if field.db_default is models.NOT_PROVIDED:
                 columns[field.attname] = [_default(field) for _row in range(count)]
         elif field.db_type(connection) == "uuid":
             columns[field.attname] = [raw and UUID(bytes=raw) for raw in stored[field.attname]]

@@ -3,6 +3,9 @@
 So they are counted, and leave their tombstones, and nothing erased is left to be restored.
 """
 
+from uuid import UUID
+
+from django.db.models import Sum
 from django.utils.translation import gettext_lazy as _
 
 from agents.archives import moving
@@ -26,4 +29,15 @@ def _hide(plan: Plan) -> None:
             plan.counts["archives"] += 1
 
 
-HOLDER = Holder(hide=_hide, models=[], count_labels={"archives": _("Archives")})
+def _packed(workspace_id: UUID) -> dict[str, int]:
+    archives = Archive.objects.filter(workspace_id=workspace_id)
+    return {"messages": archives.aggregate(count=Sum("messages", default=0))["count"]}
+
+
+HOLDER = Holder(
+    hide=_hide,
+    models=[],
+    count_labels={"archives": _("Archives")},
+    totals={"archives": Archive},
+    packed=_packed,
+)

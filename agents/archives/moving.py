@@ -75,7 +75,7 @@ def read(stored: QuerySet[Chunk], table: str) -> Iterator[Columns]:
 def _store(archive: Archive, table: str, number: int, columns: Columns) -> None:
     body = chunks.encode(columns)
     archive.chunks.create(
-        table=table, number=number, format=chunks.FORMAT, body=body, keys=_keys(columns)
+        table=table, number=number, format=chunks.FORMAT, body=body, keys=_keys(table, columns)
     )
     archive.stored_bytes += len(body)
     if table == Table.CHECKPOINTS:
@@ -98,6 +98,11 @@ def _movable_messages(thread: Thread) -> QuerySet[Message]:
     return messages.filter(~Exists(cited), ~opening, withheld=False, revises="")
 
 
-def _keys(columns: Columns) -> list[UUID]:
-    runs = {run_id for run_id in columns.get("run_id", ()) if run_id}
-    return [*columns.get("id", ()), *map(run_key, runs)]
+def _keys(table: str, columns: Columns) -> list[UUID]:
+    if table == Table.CHECKPOINTS:
+        return [*columns["id"], *map(run_key, set(columns["run_id"]) - {""})]
+    if table == Table.MESSAGES:
+        # By its fingerprint, an erasure finds what the person has also said elsewhere.
+        said = zip(columns["fingerprint"], columns["role"], strict=True)
+        return [*columns["id"], *{words for words, role in said if role == Speaker.USER}]
+    return []

@@ -44,7 +44,7 @@ class Holder:
     database, for as long as that answers that there is more.
 
     A workspace's erasure needs no `hide`, and finds every table by itself. Its preview counts the
-    rows of `totals`, by the names in `count_labels`.
+    rows of `totals`, by the names in `count_labels`, and adds what `packed` counts in a workspace.
     """
 
     hide: Callable[[Plan], None]
@@ -52,6 +52,7 @@ class Holder:
     count_labels: dict[str, StrOrPromise]
     release: Callable[[list[UUID]], Progress] | None = None
     totals: dict[str, type[Model]] = field(default_factory=dict)
+    packed: Callable[[UUID], dict[str, int]] = lambda _workspace_id: {}
 
 
 @dataclass(frozen=True)

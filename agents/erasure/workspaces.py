@@ -91,5 +91,8 @@ def _totals(workspace_id: UUID) -> dict[str, int]:
         for holder in HOLDERS
         for name, model in holder.totals.items()
     }
+    for holder in HOLDERS:
+        for name, count in holder.packed(workspace_id).items():
+            totals[name] += count
     access = (model.objects.filter(workspace_id=workspace_id) for model in (Key, Link, Membership))
     return totals | {"access": sum(rows.count() for rows in access)}

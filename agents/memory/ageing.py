@@ -20,7 +20,7 @@ REVIEW_INTERVAL = timedelta(days=365)
 # Callers choose their own keys, so `homeCity`, `user.employer` and `Job title` count too.
 _NAMES = (
     *("home", "home city", "city", "country", "location", "address", "home address", "residence"),
-    *("lives in", "time zone", "phone", "phone number", "age", "marital status", "relationship"),
+    *("lives in", "time zone", "phone", "phone number", "age"),
     *("employer", "company", "work", "work place", "works at", "school", "university"),
     *("role", "job", "job title", "occupation", "profession", "position", "team", "manager"),
     *("город", "адрес", "телефон", "возраст", "работа", "работодатель", "должность", "профессия"),

@@ -1,6 +1,7 @@
 """What this app holds: records with their versions, evidence and disputes."""
 
 from collections import defaultdict
+from dataclasses import replace
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -19,7 +20,7 @@ from agents.memory.loss import Loss
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
-from agents.threads import withholding
+from agents.threads import archived, withholding
 from agents.threads.models import Message, Thread
 
 _EXAMPLES = 10
@@ -72,8 +73,10 @@ def _withhold_sources(plan: Plan) -> None:
     withholding.withhold(plan, sources)
     if plan.target.type == TargetType.MEMORY and plan.target.subject_id:
         # The same words may wait in another thread, with nothing drawn from them yet.
+        words = list(sources.values_list("fingerprint", flat=True))
+        archived.restore_holding(replace(plan.actor, subject_id=plan.target.subject_id), words)
         own = Message.objects.filter(thread__subject=plan.target.subject_id, evidence=None)
-        own.filter(fingerprint__in=sources.values("fingerprint")).update(withheld=True)
+        own.filter(fingerprint__in=words).update(withheld=True)
 
 
 def _account_for(plan: Plan, edit: Edit, erased: QuerySet[Record]) -> None:

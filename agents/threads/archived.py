@@ -33,7 +33,7 @@ def restore(actor: Actor, threads: Iterable[Thread]) -> bool:
 
 
 def restore_holding(actor: Actor, keys: Collection[UUID]) -> None:
-    """For what is asked for by a message's or a checkpoint's id, or by a run's key."""
+    """A key is a message's or a checkpoint's id, a run's key, or a user message's fingerprint."""
     visible = actor.narrow(Thread.objects.all())
     restore(actor, [t for keeper in KEEPERS for t in visible.filter(keeper.holding(keys))])
 

@@ -183,9 +183,9 @@ def test_a_thread_that_waits_is_refused(saver, operator):
         assert (problem["code"], cause in problem["detail"]) == ("thread_busy", True)
 
 
-@pytest.mark.parametrize("limit", ["ARCHIVE_ROWS", "ARCHIVE_BYTES"])
+@pytest.mark.parametrize("limit", ["ARCHIVE_MESSAGES", "ARCHIVE_ROWS", "ARCHIVE_BYTES"])
 def test_a_thread_over_the_limit_is_refused(stored, operator, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 3)
+    monkeypatch.setattr(limits, limit, 2)
 
     problem = operator.post(f"threads/{thread_of(operator)['id']}/archive/", 409)
 

@@ -109,3 +109,26 @@ def test_an_archive_follows_its_subject_into_a_merge(agent, operator):
     operator.post("erasures/", subject_id="ann")
 
     assert (traces(), archived_names(operator)) == (set(), ["t2"])
+
+
+def test_a_workspace_goes_with_its_archives_and_counts_their_messages(told, admin):
+    archive(admin)
+    assert canary.in_tables() == IN_THE_ARCHIVE
+
+    counts = admin.post("erasures/", workspace="acme")["counts"]
+
+    assert (counts["messages"], counts["archives"], traces()) == (4, 1, set())
+
+
+def test_words_of_an_erased_fact_are_withheld_in_the_subjects_archives_too(agent, operator):
+    for thread, subject in [("t1", "ann"), ("old", "ann"), ("his", "bob")]:
+        talk(agent, "Hello", "Hi", "I smoke a pipe", thread=thread, subject=subject)
+    fact = agent.remember("Smokes a pipe", evidence_ref="t1/m2")
+    archive(operator, "old")
+    archive(operator, "his")
+
+    operator.post("erasures/", memory_id=fact["id"])
+    restore(operator, "old")
+
+    assert not any("pipe" in hit["text"] for hit in agent.search("smoke a pipe"))
+    assert archived_names(agent) == ["his"]

@@ -117,15 +117,14 @@ def test_only_threads_with_no_activity_are_archived(admin, outsider, clock):
     admin.say("Long ago", id="m2", thread="imported", at="2020-01-01")
     archive(admin, "restored")
     restore(admin, "restored")
-    admin.say("I live in Kazan", thread="unread", consolidate=True)
-    Job.objects.all().delete()
 
     clock.advance(days=66)
     tidy()
     assert (archived_names(admin), Archive.objects.count()) == (["idle"], 1)
 
-    clock.advance(days=300)
-    retention.go_round()
+    admin.say("I live in Kazan", thread="unread", consolidate=True)
+    clock.advance(days=366)
+    retention.go_round()  # No job has run.
     assert archived_names(admin) == ["idle", "imported", "restored", "saved", "spoken"]
     assert archived_names(outsider) == []
 

@@ -5,7 +5,9 @@ from random import Random
 import pytest
 from django.utils import timezone
 
-from agents.memory import reading
+from agents.consolidation.rules.profile import KEYS
+from agents.memory import ageing, reading
+from agents.memory.models import Record
 from tests.cast import run_jobs
 from tests.contexts.chats import ask, items
 from tests.memory.seeds import seeds
@@ -51,13 +53,13 @@ def test_a_home_comes_up_after_a_year_and_rests_once_confirmed(acme, agent, oper
 
 
 def test_it_goes_by_the_key_however_that_is_spelt(agent, clock):
-    ageing = ["age", "employer", "homeCity", "user.job_title", "Current Role", "Город"]
-    for key in [*ageing, "name", "diet", "favourite_city", "language", "page"]:
+    keys = ["age", "employer", "homeCity", "user.job_title", "Current Role", "Город"]
+    for key in [*keys, "name", "diet", "favourite_city", "language", "page"]:
         agent.remember(f"Has a {key}", key=key, value="x")
 
     clock.advance(days=366)
 
-    assert due(agent) == sorted(ageing)
+    assert due(agent) == sorted(keys)
 
 
 def test_the_year_runs_from_when_it_was_said_and_not_from_when_it_was_stored(agent):
@@ -114,3 +116,9 @@ def test_whatever_happens_people_and_agents_are_asked_about_the_same(seed, agent
         ever_due.update(due(agent))
 
     assert ever_due
+
+
+def test_the_rules_and_the_review_agree_on_which_keys_age():
+    reviewed = {key for key in KEYS if ageing.is_reviewed(Record(key=key))}
+
+    assert reviewed == {key for key in KEYS if KEYS[key].ages}
