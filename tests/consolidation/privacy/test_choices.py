@@ -83,6 +83,18 @@ def test_a_topic_is_excluded_wherever_it_is_touched(text, is_excluded):
     assert Choices(topics=(Topic.HEALTH,)).excludes(text) is is_excluded
 
 
+def test_consolidation_leaves_out_what_is_excluded_and_keeps_the_rest(agent):
+    said = "I live in Kazan. I have asthma. I work at Acme."
+    choose(agent, topics=["health"], words=["acme"])
+
+    agent.say(said, consolidate=True)
+    agent.say(said, thread="bobs", subject="bob", consolidate=True)
+    run_jobs()
+
+    assert agent.statements() == ["I live in Kazan"]
+    assert len(agent.statements(subject_id="bob")) == 3
+
+
 @pytest.mark.parametrize("strict", ["visitor", "ann"])
 def test_in_a_merge_the_stricter_choice_wins(operator, strict):
     operator.say("Before", thread="visit", subject="visitor")
