@@ -250,6 +250,7 @@ def visit_threads(api):
     run_jobs()
     api.post(f"threads/{thread['id']}/archive/")
     api.post(f"threads/{thread['id']}/restore/")
+    api.get(f"threads/{thread['id']}/summary/")
     api.post(f"threads/{thread['id']}/assign/", subject_id="visitor")
     api.post("messages/", 400, thread_id="t0")
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 from agents.access.rest import Call, Endpoint, route
 from agents.consolidation import asked, reading, shapes
 from agents.consolidation.asked import Standing, Waited
+from agents.consolidation.derive import api as derive
 from agents.consolidation.privacy import api as privacy
 from agents.core.errors import Invalid
 from agents.core.fields import Paging
@@ -87,5 +88,6 @@ urlpatterns = [
     route("consolidations/", get=list_consolidation_runs, post=consolidate),
     route("consolidations/<uuid:id>/", get=get_consolidation_run),
     route("consolidations/<uuid:id>/decisions/", get=list_consolidation_decisions),
+    *derive.urlpatterns,
     *privacy.urlpatterns,
 ]

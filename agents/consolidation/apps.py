@@ -7,6 +7,7 @@ class ConsolidationConfig(AppConfig):
     def ready(self) -> None:
         from agents.access import subjects
         from agents.consolidation import job, privacy, upkeep
+        from agents.consolidation.derive import wiring
         from agents.consolidation.model import budget
         from agents.consolidation.rules import comparing
         from agents.erasure import registry
@@ -26,3 +27,4 @@ class ConsolidationConfig(AppConfig):
         registry.HOLDERS.append(upkeep.HOLDER)
         llm.ACCOUNTS.append(budget.spent_today)
         privacy.register()
+        wiring.register()

@@ -45,7 +45,7 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
     material = Material(
         task=task.read(actor, place),
         profile=profile.read(actor, place),
-        summary=summaries.read(actor, place.thread),
+        summary=summaries.read(actor, place.thread, ask),
         dialogue=talk,
         recall=partial(recalled.find, actor, place, ask, _words_of(talk.request), unindexed),
     )

@@ -69,6 +69,11 @@ def line(fields: Mapping[str, object]) -> str:
     return _SUSPECT.sub(_escaped, json.dumps(shown, ensure_ascii=False))
 
 
+def escaped(text: str) -> str:
+    """As it stands within a `line`."""
+    return _SUSPECT.sub(_escaped, json.dumps(text, ensure_ascii=False))[1:-1]
+
+
 def brief(value: object, chars: int = limits.CONTEXT_DETAIL_CHARS) -> object:
     """The value or, if it is long, the beginning of its text."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from agents.contexts import summaries, window
+from agents.contexts import window
 from agents.contexts.asking import Ask
 from agents.contexts.block import Block
 from agents.contexts.dialogue import Dialogue, Step, Turn
@@ -17,6 +17,7 @@ from agents.contexts.lines import Line
 from agents.contexts.meter import PER_REPLY, Meter
 from agents.contexts.profile import Profile
 from agents.contexts.recalled import Recalled
+from agents.contexts.summaries import Summary
 from agents.contexts.task import TaskState
 from agents.contexts.vocabulary import Section
 from agents.core.errors import Refusal
@@ -48,7 +49,7 @@ class Material:
 
     task: TaskState
     profile: Profile
-    summary: str
+    summary: Summary
     dialogue: Dialogue
     recall: Callable[[list[Line]], Recalled]
 
@@ -108,7 +109,6 @@ def share(material: Material, ask: Ask, meter: Meter) -> Choice:
 
     blocks[Section.TASK] = material.task.block(meter, stable(_TASK_DETAILS))
     blocks[Section.PROFILE] = material.profile.block(meter, stable(_PROFILE))
-    blocks[Section.SUMMARY] = summaries.block(material.summary, meter, stable(_SUMMARY))
     held = min(max(int(_RECALLED * free), _FEW_RECALLED_TOKENS), int(0.6 * left()))
 
     def converse(held: int) -> None:
@@ -127,7 +127,18 @@ def share(material: Material, ask: Ask, meter: Meter) -> Choice:
         blocks[Section.RECALLED] = block
         choice.recalled = [match.line for match in found.matches if match.item in block.items]
 
-    converse(held if ask.settings.limit else 0)
+    def summarise(room: int) -> None:
+        shown = [blocks[name] for name in (Section.PROFILE, Section.RECALLED) if name in blocks]
+        said = choice.earlier + choice.current
+        blocks[Section.SUMMARY] = material.summary.block(meter, room, said, *shown)
+
+    # The summary takes room from the conversation only if that does not fit anyway.
+    held = held if ask.settings.limit else 0
+    for_summary = min(stable(_SUMMARY), left() - held)
+    converse(held)
+    summarise(for_summary)
+    if blocks[Section.SUMMARY].items:
+        converse(held)
     skipped = choice.positions
     found = material.recall(choice.in_full)
     choice.relevant = found.relevant
@@ -144,5 +155,5 @@ def share(material: Material, ask: Ask, meter: Meter) -> Choice:
         if (room := room_of(Section.PROFILE) // step * step) > stable(_PROFILE):
             blocks[Section.PROFILE] = material.profile.block(meter, room)
     recall()
-    blocks[Section.SUMMARY] = summaries.block(material.summary, meter, room_of(Section.SUMMARY))
+    summarise(room_of(Section.SUMMARY))
     return choice

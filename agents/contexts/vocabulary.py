@@ -23,6 +23,16 @@ class ItemType(models.TextChoices):
     OPERATION = "operation"
 
 
+class PointKind(models.TextChoices):
+    """What a line of a summary tells. The first are the most needed."""
+
+    GOAL = "goal", pgettext_lazy("summary", "Goals")
+    CONSTRAINT = "constraint", pgettext_lazy("summary", "Constraints")
+    DECISION = "decision", pgettext_lazy("summary", "Decisions")
+    OPEN = "open", pgettext_lazy("summary", "Open points")
+    RESULT = "result", pgettext_lazy("summary", "Results")
+
+
 class Mark(models.TextChoices):
     """What the model was told about an item, or what was done to it."""
 

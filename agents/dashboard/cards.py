@@ -14,10 +14,11 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.roles import ActorType, Right
 from agents.dashboard.dates import day
+from agents.dashboard.lessons import taught
 from agents.memory.describe import Memory, describe, describe_disputes
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.memory.reading import visible_records
-from agents.memory.vocabulary import Act, EvidenceKind, Ground, Request, Status
+from agents.memory.vocabulary import Act, EvidenceKind, Ground, Kind, Request, Status
 from agents.threads.models import Message, Speaker
 
 EXCERPT_CHARS = 280
@@ -61,6 +62,16 @@ class Card:
     @property
     def item(self) -> str:
         return item_of(self.record)
+
+    @property
+    def headline(self) -> str:
+        """A procedure's first line names it, and the others are its steps."""
+        statement = self.record.statement
+        return statement.partition("\n")[0] if self.record.kind == Kind.PROCEDURAL else statement
+
+    @property
+    def steps(self) -> str:
+        return self.record.statement.removeprefix(self.headline).strip()
 
     @property
     def confirmed_at(self) -> datetime | None:
@@ -148,6 +159,7 @@ def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
     source_ids = [id for memory in memories for id in memory.record.source_ids[:_SOURCES]]
     sources = dict(visible_records(actor).filter(id__in=source_ids).values_list("id", "statement"))
     locked_because = "" if actor.may(Right.REMEMBER) else _("Your role can only read.")
+    from_tasks = taught(memories)
     cards = []
     for memory in memories:
         row = best[memory.record.id]
@@ -157,6 +169,8 @@ def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
             origin = replace(
                 origin, ref=" / ".join([*memory.location.namespace, memory.location.key])
             )
+        if memory.record.id in from_tasks:
+            origin = replace(origin, ref="", unverified=False)
         based_on = [sources[id] for id in memory.record.source_ids[:_SOURCES] if id in sources]
         cards.append(Card(memory, replace(origin, based_on=based_on), locked_because))
     return cards

@@ -14,6 +14,7 @@ from agents.access.roles import Role
 from agents.consolidation.job import consolidate
 from agents.dashboard.demo_archives import load_archives
 from agents.dashboard.demo_contexts import load_contexts
+from agents.dashboard.demo_derived import load_derived
 from agents.dashboard.demo_operations import load_operations
 from agents.dashboard.demo_privacy import load_privacy
 from agents.dashboard.demo_threads import load_threads
@@ -103,6 +104,7 @@ def _load_memory() -> tuple[Actor, Actor] | None:
     load_archives(agent, desk)
     load_threads(agent, desk)
     load_operations(agent, desk)
+    load_derived(agent)
     return agent, desk
 
 

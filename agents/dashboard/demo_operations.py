@@ -80,6 +80,7 @@ def _crashed(work: Work) -> None:
 
 def _verified(work: Work) -> None:
     work.begin("Book Alice's train to Porto", subject=_ALICE, owner="travel-agent")
+    work.note(scratchpad={"finished_subtasks": ["Compare trains"]})
     trip = {"from": "Lisbon", "to": "Porto", "departs": "Friday, 09:39", "seats": 1}
     booking = work.attempt("train-porto-friday", "book_train", trip)
     work.report(booking, Outcome.SUCCEEDED, {"booking": "QX7-204", "seat": "coach 3, seat 41"})
@@ -90,7 +91,7 @@ def _verified(work: Work) -> None:
         task=work.name,
         media_type="text/plain",
     )
-    work.note(scratchpad={"step_count": 4, "finished_subtasks": ["Compare trains", "Book"]})
+    work.note(scratchpad={"step_count": 4, "finished_subtasks": ["Compare trains", "Tell Alice"]})
     work.move(TaskStatus.COMPLETED, reason="The seat is booked.")
 
 

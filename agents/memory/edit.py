@@ -32,6 +32,11 @@ class Edit:
         self.news: list[Event] = []  # what happened besides those changes
         self._loaded: dict[UUID, Record] = {}
 
+    @property
+    def records(self) -> list[Record]:
+        """All that it has dealt with, changed or not."""
+        return list(self._loaded.values())
+
     def own(self, record: Record) -> Record:
         """The one object that stands for this row, so that no change overwrites another."""
         return self._loaded.setdefault(record.id, record)

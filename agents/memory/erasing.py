@@ -16,7 +16,7 @@ from agents.memory import consequences, timeline
 from agents.memory.edit import Edit
 from agents.memory.editing import check_may_change, editing
 from agents.memory.evidence import claim_stone, may_cite
-from agents.memory.loss import Loss
+from agents.memory.loss import Loss, on_loss
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
@@ -43,6 +43,8 @@ def _hide(plan: Plan) -> None:
             # There is nothing to follow: what is derived from these is about the subject too.
             Record.objects.filter(subject=target.id).update(erasure_id=plan.id)
         loss = Loss(plan, doomed=_whole(target.id) if target.type == TargetType.MEMORY else set())
+        for add_to in on_loss:
+            add_to(loss)
         _lose_evidence(loss, edit)
         doomed = Record.objects.filter(id__in=loss.spread())
         if target.type == TargetType.MEMORY:

@@ -1,5 +1,6 @@
 """Follows erased words into the records and versions that took them over."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
 from uuid import UUID
@@ -10,6 +11,9 @@ from agents.erasure.registry import Plan
 from agents.memory.models import Record, Version
 
 _NOTHING = UUID(int=0)
+
+# Later apps doom here the records that they drew from something other than a message.
+on_loss: list[Callable[["Loss"], None]] = []
 
 
 @dataclass

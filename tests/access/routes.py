@@ -42,6 +42,7 @@ API = {
     "POST messages/": Entry("AOX", send={"thread_id": "new", "messages": [{"role": "user"}]}),
     "GET threads/": Entry(KEYS),
     "GET threads/<uuid:id>/": Entry(KEYS, "thread"),
+    "GET threads/<uuid:id>/summary/": Entry(KEYS, "thread"),
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
     "POST threads/<uuid:id>/archive/": Entry("OX", "thread", answers=409),  # It waits.
     "POST threads/<uuid:id>/restore/": Entry(KEYS, "thread"),

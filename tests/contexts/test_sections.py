@@ -12,8 +12,12 @@ from tests.execution import ledger
 SAID = "explicit_user_statement"
 
 
+def points(thread, *texts):
+    return [summaries.Point("decision", text, thread.messages.first(), 0) for text in texts]
+
+
 def test_the_sections_come_in_order_with_the_request_last(agent, monkeypatch):
-    monkeypatch.setattr(summaries, "readers", [lambda _, thread: f"So far in {thread.name}"])
+    monkeypatch.setattr(summaries, "readers", [lambda _, thread: points(thread, "So far in t1")])
     ledger.new_task(agent, subject_id="ann", goal="Book a trip")
     home = agent.home("Kazan")
     agent.remember("Is allergic to peanuts", pinned=True)
@@ -206,14 +210,15 @@ def test_a_procedure_comes_with_its_preconditions_pitfalls_and_verification(agen
 
 
 def test_a_long_request_and_a_long_summary_are_taken(agent, monkeypatch):
-    monkeypatch.setattr(summaries, "readers", [lambda *_: "", lambda *_: "Мы говорили. " * 3_000])
+    said = [f"{n}: " + "мы говорили, " * 200 for n in range(40)]
+    monkeypatch.setattr(summaries, "readers", [lambda _, thread: points(thread, *said)])
     agent.remember("Owns a parrot")
     store(agent, small_talk(1))
 
     context = ask(agent, "and so on " * 900 + "parrot?", thread_id="t1")
 
     assert texts(context, "recalled") == ["Owns a parrot"]
-    assert items(context, "summary")[0]["marks"] == ["excerpt"]
+    assert 0 < len(items(context, "summary")) < len(said)
     assert len(contents(context)) == 3
 
 

@@ -18,6 +18,9 @@ def test_the_demo_has_something_of_each_kind_in_both_languages(db):
     operations, tasks = reader.get("operations/")["results"], reader.get("tasks/")["results"]
     assert {o["outcome"] for o in operations} >= {"succeeded", "failed", "conflict"}
     assert {task["verified"] for task in tasks} == {True, False, None}
+    proposed = {m["statement"].split("\n")[0] for m in records if m["derived_from"]}
+    assert "Предпочитает ответы простым языком" in proposed
+    assert "How to: Pay invoice {invoice} for the guest house" in proposed
     assert len(reader.get("artifacts/")["results"]) == 1
     listed = reader.get("contexts/")["results"]
     items = [item for c in listed for item in reader.get(f"contexts/{c['id']}/")["included"]]

@@ -133,6 +133,17 @@ def test_an_erasure_is_previewed_and_followed_through_its_job(client):
         client.memories.get(memory.id)
 
 
+def test_a_long_thread_has_a_summary_whose_lines_name_their_messages(client):
+    said = ["Help me plan a trip to Porto.", *["Hm."] * 19]
+    messages = [{"id": f"m{n}", "role": "user", "content": text} for n, text in enumerate(said)]
+    thread = client.messages.add("long", messages, consolidate=False).thread
+    run_jobs()
+
+    (line,) = client.threads.summary(thread.id).lines
+
+    assert (line.kind, line.text, line.derived_from.message_id) == ("goal", said[0], "m0")
+
+
 def test_an_anonymous_thread_is_assigned_and_its_subject_merged(client):
     client.memories.create("Likes tea", subject_id="ann")
     thread = client.messages.add("t1", [KAZAN]).thread

@@ -15,7 +15,7 @@ from django_stubs_ext import StrOrPromise
 from agents.access.actor import Actor
 from agents.contexts import reading
 from agents.contexts.models import Context, Use
-from agents.contexts.vocabulary import ItemType, Mark, Reason, Section
+from agents.contexts.vocabulary import ItemType, Mark, PointKind, Reason, Section
 from agents.core.text import fold
 from agents.dashboard.cards import EXCERPT_CHARS, Card, cards_for, message_url
 from agents.dashboard.search.signals import Why, explain
@@ -28,7 +28,10 @@ from agents.threads.models import Message
 from agents.threads.reading import list_messages
 
 Entry = dict[str, Any]
-_MESSAGE_LINE = '{"type": "message"'
+_OPENINGS = {  # of the lines that hold a message's words
+    Section.RECALLED: ('{"type": "message"',),
+    Section.SUMMARY: tuple(f'{{"type": "{kind}"' for kind in PointKind.values),
+}
 _CALM_MARKS = (Mark.CURRENT, Mark.RIVAL, Mark.CLEARED, Mark.EXCERPT, Mark.OLD, Mark.WEAK_MATCH)
 
 
@@ -83,7 +86,7 @@ def items_of(actor: Actor, context: Context, original: Context | None) -> list[I
     stored = reading.records_used_by(actor, context.id) if context.pk else ()
     uses = {str(use.target_id): use for use in stored}
     had = {(e["id"], e["version"]) for e in original.included} if original else None
-    excerpts = _recalled_words(context)
+    excerpts = _words_in(context, Section.RECALLED) | _words_in(context, Section.SUMMARY)
     items = []
     whys = explain([entry["signals"] for entry in entries])
     for place, (entry, why) in enumerate(zip(entries, whys, strict=True)):
@@ -152,14 +155,16 @@ def _work(actor: Actor, task_ids: set[str], operation_ids: set[str]) -> dict[str
     return found
 
 
-def _recalled_words(context: Context) -> dict[int, str]:
-    """By place in `included`. Of a long message the model got the part that matched."""
+def _words_in(context: Context, section: Section) -> dict[int, str]:
+    """By place in `included`. Of a long message the model got only a part."""
     system = (message["content"] for message in context.messages if message["role"] == "system")
-    lines = [line for text in system for line in text.split("\n") if line.startswith(_MESSAGE_LINE)]
+    lines = [
+        line for text in system for line in text.split("\n") if line.startswith(_OPENINGS[section])
+    ]
     places = [
         place
         for place, entry in enumerate(context.included)
-        if (entry["section"], entry["type"]) == (Section.RECALLED, ItemType.MESSAGE)
+        if (entry["section"], entry["type"]) == (section, ItemType.MESSAGE)
     ]
     # From the end, since the instructions come first and may hold anything.
     pairs = zip(reversed(places), reversed(lines), strict=False)

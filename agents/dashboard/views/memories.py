@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from agents.access.roles import Right
 from agents.core.paging import paginate
-from agents.dashboard import story
+from agents.dashboard import lessons, story
 from agents.dashboard.cards import cards_for, dispute_cards
 from agents.dashboard.contexts.usage import usage_of
 from agents.dashboard.forms.base import end_of
@@ -51,6 +51,7 @@ def memory(visit: Visit, id: UUID) -> HttpResponse:
         disputes=dispute_cards(actor, list(disputes[: story.RELATIVES_SHOWN])),
         fields=story.fields(card.memory),
         citations=story.citations(actor, card.memory),
+        backings=lessons.backings(actor, card.memory),
         timeline=story.validity(card.record),
         before=before,
         after=after,

@@ -18,7 +18,7 @@ from agents.archives.reading import archive_of
 from agents.checkpoints import copying, upkeep
 from agents.core import keywords
 from agents.core.paging import paginate
-from agents.dashboard import transcript
+from agents.dashboard import summary, transcript
 from agents.dashboard.checkpoints.waits import standing_of
 from agents.dashboard.forms.access import AssignForm
 from agents.dashboard.forms.base import Filters, SubjectField
@@ -95,7 +95,13 @@ def thread(visit: Visit, id: UUID) -> HttpResponse:
         visit.actor, found, start=given["start"], around=given["around"], latest=given["latest"]
     )
     standing = standing_of(visit.actor, found)
-    return visit.render("threads/detail.html", thread=found, standing=standing, stretch=stretch)
+    return visit.render(
+        "threads/detail.html",
+        thread=found,
+        standing=standing,
+        stretch=stretch,
+        summary=summary.groups_of(visit.actor, found),
+    )
 
 
 @page("GET", "POST", needs=Right.OPERATE)

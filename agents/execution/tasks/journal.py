@@ -1,5 +1,6 @@
 """The only way in which a task's state changes: by an event, from which it can be rebuilt."""
 
+from collections.abc import Callable
 from uuid import UUID
 
 from django.utils import timezone
@@ -10,7 +11,10 @@ from agents.access.events import Event, EventType
 from agents.execution.models import Operation, Task, TaskEvent
 from agents.execution.tasks import state
 from agents.execution.tasks.state import PENDING, State
-from agents.execution.vocabulary import TaskAct
+from agents.execution.vocabulary import TaskAct, TaskStatus
+
+# What later apps do when a task completes, and when an operation of a completed task changes.
+on_completed: list[Callable[[Task], None]] = []
 
 
 def state_of(task: Task) -> State:
@@ -69,6 +73,9 @@ def record(
     }
     happened = (Event(type, task.id, task.state_version) for type, did in news.items() if did)
     events.publish(task.workspace_id, *happened)
+    if task.status == TaskStatus.COMPLETED:
+        for react in on_completed:
+            react(task)
 
 
 def rebuild(task: Task, *, state_version: int | None = None) -> State:

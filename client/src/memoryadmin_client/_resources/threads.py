@@ -4,7 +4,7 @@ from typing import Any
 from memoryadmin_client._binding import Mode, Resource, endpoint, listing
 from memoryadmin_client._calls import Call, get, given, pages, post, segment
 from memoryadmin_client.inputs import Id, NewMessage
-from memoryadmin_client.models import Delivery, Message, Page, Thread
+from memoryadmin_client.models import Delivery, Message, Page, Thread, ThreadSummary
 
 
 class Messages(Resource[Mode]):
@@ -60,6 +60,11 @@ class Threads(Resource[Mode]):
     def get(self, id: Id) -> Call[Thread]:
         """Read a thread by the server's `id`. For your own name, use `list(thread_id=…)`."""
         return get(f"threads/{segment(id)}/", Thread)
+
+    @endpoint
+    def summary(self, id: Id) -> Call[ThreadSummary]:
+        """The sentences needed to go on with a thread's work. A short thread has none."""
+        return get(f"threads/{segment(id)}/summary/", ThreadSummary)
 
     @endpoint
     def assign(

@@ -108,7 +108,15 @@ from memoryadmin_client.models._tasks import (
     TaskEvent,
     TaskStatus,
 )
-from memoryadmin_client.models._threads import Arrival, Delivery, Message, Thread
+from memoryadmin_client.models._threads import (
+    Arrival,
+    Delivery,
+    Message,
+    SummaryLine,
+    SummarySource,
+    Thread,
+    ThreadSummary,
+)
 from memoryadmin_client.models._webhooks import (
     DeliveryStatus,
     DeliveryTry,
@@ -210,10 +218,13 @@ __all__ = [
     "StoreOutcome",
     "StoredArtifact",
     "Subject",
+    "SummaryLine",
+    "SummarySource",
     "Task",
     "TaskEvent",
     "TaskStatus",
     "Thread",
+    "ThreadSummary",
     "Tokenizer",
     "Verdict",
     "Version",

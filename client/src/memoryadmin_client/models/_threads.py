@@ -56,3 +56,30 @@ class Delivery(Model):
     messages: list[Arrival]
     consolidation: Consolidation | None = None
     """Only with `wait`."""
+
+
+class SummarySource(Model):
+    """The message that a line is from, and its place in that message's text."""
+
+    message_id: str
+    uid: str
+    start: int
+    stop: int
+
+
+class SummaryLine(Model):
+    kind: Literal["goal", "constraint", "decision", "open", "result"] | str
+    text: str
+    role: MessageRole
+    name: str | None
+    said_at: datetime
+    derived_from: SummarySource
+
+
+class ThreadSummary(Model):
+    thread_id: str
+    lines: list[SummaryLine]
+    updated_at: datetime | None
+    """None while the thread has no summary."""
+    unread: int
+    """How many messages came after it."""

@@ -1,0 +1,1 @@
+"""What is worked out from stored things: summaries, general facts and procedures."""

@@ -1,0 +1,30 @@
+"""Joins derivation to the apps below it."""
+
+from django.utils.translation import gettext_lazy as _
+
+from agents.access import subjects
+from agents.consolidation.derive import erasing, generalising, learning, proposals, summarising
+from agents.consolidation.derive.summaries import points_of
+from agents.contexts import summaries
+from agents.erasure import registry
+from agents.execution.tasks import journal
+from agents.jobs import kinds
+from agents.memory import editing, loss
+from agents.threads import writing
+
+
+def register() -> None:
+    kinds.register(kinds.Kind(summarising.JOB, _("Summary of a thread"), summarising.summarise))
+    writing.on_stored.append(summarising.after_messages)
+    summaries.readers.append(points_of)
+
+    label = _("Looking for repeated events")
+    kinds.register(kinds.Kind(generalising.JOB, label, generalising.generalise))
+    editing.on_edited.append(generalising.after_edit)
+
+    kinds.register(kinds.Kind(learning.JOB, _("Learning from a task"), learning.learn))
+    journal.on_completed.append(learning.after_completion)
+
+    subjects.on_merge.append(proposals.follow_merge)
+    loss.on_loss.append(erasing.lose_lessons)
+    registry.HOLDERS.append(erasing.HOLDER)
