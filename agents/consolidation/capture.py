@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
-from django.db.models.functions import Left
+from django.db.models import QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, Left
 
 from agents.core import limits
 from agents.threads.models import Message
@@ -35,6 +35,6 @@ def capture(thread_id: UUID) -> list[Said]:
     # By position: for the time, the database would walk an index of the whole thread.
     rows = waiting().filter(thread_id=thread_id).order_by("position")
     columns = ("id", "name", "scope", "position", "created_at", "received_at")
-    text = Left("text", limits.EXTRACTION_CHARS + 1)
+    text = Coalesce(Left("text", limits.EXTRACTION_CHARS + 1), Value(""), output_field=TextField())
     batch = rows.values_list(*columns, "withheld", "off_record", text)[: limits.RUN_MESSAGES]
-    return [Said(*row[:-1], text=row[-1] or "") for row in batch]
+    return [Said(*row) for row in batch]

@@ -43,7 +43,7 @@ def write(run: Run, thread: Thread, batch: selection.Batch) -> None:
     # Since it was read, a message may have been erased, and the person may have paused.
     choices = choices_of(subject.id)
     waiting = capture.waiting().filter(id__in=[said.id for said in batch])
-    flags = {row.pop("id"): row for row in waiting.values("id", "withheld", "off_record")}
+    flags = {row["id"]: row for row in waiting.values("id", "withheld", "off_record")}
     drawn = _drawn_before(subject, [said.id for said in batch if batch[said].findings])
     decisions: list[Decision] = []
     for said in sorted(batch, key=lambda said: (said.said_at, said.position)):

@@ -105,7 +105,8 @@ def personas(client: Client, path: Path, *, show: bool) -> None:
 
 
 def histories(client: Client, path: Path, *, show: bool) -> None:
-    turns, memories = 0, []
+    turns = 0
+    memories: list[Memory] = []
     for history in datasets.read(path):
         for name, said in history.threads.items():
             if own := [message for message in said if message["role"] == "user"]:

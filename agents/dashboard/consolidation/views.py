@@ -90,5 +90,5 @@ def run_now(visit: Visit) -> HttpResponse:
     if waited.status == asked.Standing.FAILED:
         raise Conflict(waited.detail)
     latest = reading.list_runs(visit.actor).filter(thread__in=queued).first()
-    link = latest and Link(gettext("See the run"), reverse("run", args=[latest.id]))
+    link = Link(gettext("See the run"), reverse("run", args=[latest.id])) if latest else None
     return visit.done(waited.detail or gettext("The messages were read."), to=back, link=link)
