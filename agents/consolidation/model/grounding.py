@@ -128,7 +128,7 @@ class Judge:
 
     def _finding(self, candidate: Candidate, span: Span, statement: str) -> Finding:
         topic = next(iter(topics_of(statement)), "")
-        is_event = candidate.kind == Kind.EPISODIC
+        is_event = Kind(candidate.kind) is Kind.EPISODIC
         return Finding(
             start=span[0],
             stop=span[1],

@@ -39,7 +39,7 @@ def test_the_models_finding_joins_the_rules_and_the_run_records_its_cost(agent, 
 
     ann(NEWS)
 
-    assert agent.statements() == ["I now live in Perm", BEES]
+    assert agent.statements() == [BEES, "I now live in Perm"]
     run = Run.objects.get()
     assert (run.model, run.input_tokens, run.output_tokens) == ("scripted", 400, 50)
     assert run.cost == Decimal("0.0013")
@@ -60,7 +60,7 @@ def test_nothing_invented_becomes_active_or_ends_a_true_fact(agent, ann, scripte
 
     assert (agent.statements(), agent.profile()) == (["Lives in Kazan"], {"home": "Kazan"})
     assert agent.statements(status="proposed") == ["I live in Perm.", "I miss Perm."]
-    assert not agent.disputes()
+    assert len(agent.disputes()) == 1
 
 
 def test_a_model_that_obeys_a_message_changes_nothing(agent, ann, scripted_llm):
@@ -113,7 +113,7 @@ def test_after_a_rate_limit_the_job_waits_as_asked_and_loses_nothing(
     assert job().due_at > timezone.now() + timedelta(minutes=5)
     clock.advance(minutes=11)
     run_jobs()
-    assert agent.statements() == ["I now live in Perm", BEES]
+    assert agent.statements() == [BEES, "I now live in Perm"]
 
 
 def test_a_timeout_changes_nothing_and_the_job_will_be_tried_again(agent, ann, scripted_llm):
