@@ -23,7 +23,6 @@ from agents.erasure.registry import (
     LOCATORS,
     Plan,
     Source,
-    Target,
     count_labels,
     source_finders,
 )
@@ -123,21 +122,23 @@ def _sources(actor: Actor, target_type: str, target_id: UUID) -> list[Source]:
 
 def _hide(actor: Actor, target_type: str, target_id: UUID, sources: list[Source]) -> list[Plan]:
     """Each source is an erasure of its own, so that a holder deals with one target at a time."""
-    plans = [_carry_out(actor, LOCATORS[target_type].locate(actor, target_id))]
+    target = LOCATORS[target_type].locate(actor, target_id)
     if len(sources) > limits.SOURCES_PER_ERASURE:
         detail = _("At most %(limit)d messages can go with a memory. Erase their conversations.")
         raise Invalid(detail % {"limit": limits.SOURCES_PER_ERASURE}, field="with_sources")
+    along = frozenset(source.uid for source in sources)
+    plans = [_carry_out(Plan(new_id(), actor, target, along))]
     for source in sources:
         if not buried_among([source.uid]):  # It may be a copy or a rewording of an earlier one.
-            plans.append(_carry_out(actor, LOCATORS[TargetType.MESSAGE].locate(actor, source.uid)))
+            message = LOCATORS[TargetType.MESSAGE].locate(actor, source.uid)
+            plans.append(_carry_out(Plan(new_id(), actor, message, along)))
     return plans
 
 
-def _carry_out(actor: Actor, target: Target) -> Plan:
-    plan = Plan(new_id(), actor, target)
+def _carry_out(plan: Plan) -> Plan:
     for holder in HOLDERS:
         holder.hide(plan)
-    replays.forget_answers(actor.workspace_id, plan.touched)
+    replays.forget_answers(plan.actor.workspace_id, plan.touched)
     return plan
 
 

@@ -29,6 +29,7 @@ class Plan:
     id: UUID
     actor: Actor
     target: Target
+    followed_by: frozenset[UUID] = frozenset()  # the messages that are erased next, as sources
     counts: Counter[str] = field(default_factory=Counter)
     touched: set[UUID] = field(default_factory=set)  # every object that is erased or loses a part
     examples: list[str] = field(default_factory=list)  # for the preview; never stored

@@ -53,7 +53,7 @@ def _hide(plan: Plan) -> None:
             archived.restore(plan.actor, _archives_with(subject_id, facts))
             ids |= unsaid.replies(subject_id, facts)
     if ids:
-        replies = Message.objects.filter(id__in=ids, withheld=False)
+        replies = Message.objects.filter(id__in=ids - plan.followed_by, withheld=False)
         plan.touched.update(replies.values_list("id", flat=True))
         plan.counts["withheld_replies"] = replies.count()
         withholding.withhold(plan, replies)

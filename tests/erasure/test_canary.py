@@ -2,20 +2,61 @@
 
 import json
 from itertools import count
-from urllib.parse import urlencode
 
 import httpx
 import pytest
+from django.db import connection
 
 from agents.access.links import find_unused
 from agents.access.people import accept_invitation
+from agents.access.workspaces import ensure_workspace
+from agents.recall.models import NO_SPACE, Passage
 from tests import canary
+from tests.archives import shelving
 from tests.canary import CANARY
 from tests.cast import Api, run_jobs
-from tests.execution import ledger
+from tests.contexts import chats
+from tests.erasure import planting
+from tests.execution.conftest import receiver  # noqa: F401
+from tests.execution.files import own_folder  # noqa: F401
+from tests.inference.models import scripted_endpoint  # noqa: F401
 from tests.running import Instance, eventually
+from tests.visitors import with_account
 
-SAID = "explicit_user_statement"
+# Where the word must be before the erasure, or its absence afterwards would prove nothing.
+OF_RECORDS = {
+    "memory_record.statement",
+    "memory_record.keywords",
+    "memory_version.value",
+    "memory_evidence.quote",
+    "contexts_context.messages",
+    "replay",
+}
+OF_MESSAGES = OF_RECORDS | {"threads_message.text", "threads_message.keywords"}
+OF_CHECKPOINTS = {
+    "checkpoints_checkpoint.metadata",
+    "checkpoints_piece.body",
+    "checkpoints_write.packed_value",
+}
+OF_OPERATIONS = {"execution_operation.arguments", "execution_receipt.body", "replay"}
+OF_WORK = OF_OPERATIONS | {"execution_task.goal", "execution_artifact.name"}
+OF_A_SUBJECT = OF_MESSAGES | OF_CHECKPOINTS | OF_WORK | {"access_subject.name", "access_key.name"}
+PLANTS = {
+    planting.plant_in_a_record: OF_RECORDS,
+    planting.plant_in_a_message: OF_MESSAGES,
+    planting.plant_in_a_thread: OF_MESSAGES | OF_WORK | {"file"},
+    planting.plant_in_a_task: OF_OPERATIONS | {"execution_task.goal", "memory_record.statement"},
+    planting.plant_in_an_operation: OF_OPERATIONS | {"execution_decision.reason"},
+    planting.plant_in_an_artifact: {"execution_artifact.name", "file"},
+    planting.plant_in_a_context: {"contexts_context.given", "file"},
+}
+# These hold no words, and point into a message: its embedding, a summary, and a run's log.
+POINTERS = {
+    "recall_passage.message_id",
+    "consolidation_summaryline.message_id",
+    "consolidation_decision.message_id",
+}
+RECEIPTS = {"erasure_tombstone.id", "erasure_erasure.target_id", "access_auditentry.target_id"}
 
 
 class Recorded(Api):
@@ -47,199 +88,27 @@ class Recorded(Api):
         }
 
 
-def procedure(**fields):
-    return {
-        "kind": "procedural",
-        "key": f"key {CANARY}",
-        "value": {CANARY: [CANARY]},
-        "scope": f"org/{CANARY}",
-        "metadata": {CANARY: CANARY},
-        "preconditions": [CANARY],
-        "pitfalls": CANARY,
-        "verification": [CANARY],
-        "external_id": CANARY,
-    } | fields
+@pytest.fixture
+def callers(agent, admin):
+    return [Recorded(api.send, run_jobs) for api in (agent, admin)]
 
 
-def messages():
-    call = {"id": CANARY, "function": {"name": CANARY, "arguments": json.dumps({"q": CANARY})}}
-    parts = [{"type": "text", "text": CANARY}, {"type": "image_url", "image_url": {"url": CANARY}}]
-    return [
-        {"id": CANARY, "role": "user", "name": CANARY, "content": f"My name is {CANARY.title()}."},
-        {"id": f"{CANARY}-2", "role": "assistant", "content": parts, "tool_calls": [call]},
-        {"id": f"{CANARY}-3", "role": "tool", "content": CANARY, "tool_call_id": CANARY},
-    ]
+@pytest.fixture
+def look(folder, caplog):
+    """The places that hold the word: columns, the artifacts' storage and the log."""
+
+    def places():
+        outside = {"file": canary.in_files(folder), "log": canary.holds(caplog.text)}
+        return canary.in_tables() | {place for place, holds in outside.items() if holds}
+
+    return places
 
 
-def ask_and_be_refused(agent, subject):
-    agent.search(CANARY, subject_id=subject, scope=CANARY)
-    agent.get("memories/", q=CANARY, key=CANARY)
-    agent.post("memories/", 400, statement=f"{CANARY}\0", subject_id=f"{CANARY}-refused")
-    agent.remember(CANARY, 400, subject_id=f"{CANARY}-refused", valid_to="2000-01-01")
-    agent.post("memories/", 400, statement=CANARY, **{CANARY: CANARY})
-    agent.post("erasures/", 404, thread_id=f"{CANARY}-missing")
-    assert agent.send("POST", "memories/", f'{{"statement": "{CANARY}').status_code == 400
-    assert agent.send("GET", f"{CANARY}/").status_code == 404
-
-
-def a_records_life(agent, admin, subject, **evidence):
-    """Corrected, repeated, derived from and disputed. All of it rests on this evidence alone."""
-    about = {"subject_id": subject}
-    record = agent.remember(f"First {CANARY}", **procedure(**about, **evidence))
-    agent.act("correct", record, statement=f"Second {CANARY}", **evidence)
-    derived = agent.remember(f"Derived {CANARY}", derived_from=[record["id"]], **about)
-    agent.remember(f"Further {CANARY}", derived_from=[derived["id"]], **about)
-    rebuilt = agent.remember(f"Once derived {CANARY}", derived_from=[record["id"]], **about)
-    admin.act("correct", rebuilt, statement="Stands alone", derived_from=[])
-
-    taken = agent.remember("Taken", key="taken", value=1, scope=record["scope"], **about)
-    admin.act("confirm", taken)
-    assert (
-        agent.act("correct", record, key="taken", valid_from="2999-01-01")["outcome"] == "disputed"
-    )
-    admin.post("erasures/", memory_id=taken["id"])
-
-    context = agent.post("contexts/", query="Hello", scope=record["scope"], **about)
-    agent.post(f"contexts/{context['id']}/feedback/", memory_id=record["id"], verdict="wrong")
-    admin.act("confirm", record)
-    for decision in ("keep", "accept", None):
-        agent.act(
-            "correct",
-            record,
-            statement=f"{decision} {CANARY}",
-            value=f"{decision}{CANARY}",
-            **evidence,
-        )
-        if decision:
-            dispute = agent.read(record)["disputes"][0]
-            admin.post(f"disputes/{dispute['id']}/resolve/", decision=decision)
-    return record
-
-
-def what_outlives_a_message(agent, admin, subject, cited):
-    """Records that stand without the message, and hold its words somewhere."""
-    about = {"subject_id": subject}
-    other = agent.say("I live in Perm", thread=f"other-{subject}", **{"subject": subject})
-
-    twice = agent.remember(f"Perm {CANARY}", key="home", value="Perm", evidence=[cited], **about)
-    agent.home("Perm", evidence_ref=other, **about)
-    admin.act("confirm", twice)
-    agent.act("correct", twice, valid_to="2999-01-01")
-
-    wrong = agent.remember(f"Wrong {CANARY}", key=CANARY, value=CANARY, evidence=[cited], **about)
-    agent.remember(f"From the wrong one {CANARY}", derived_from=[wrong["id"]], **about)
-    admin.act("correct", wrong, statement="Right", key="right", value="right")
-
-    redated = agent.remember(f"Redated {CANARY}", evidence=[cited], **about)
-    admin.act("correct", redated, valid_from="2020-01-01")
-
-    held = agent.remember("A cook", key="job", value="cook", evidence_kind=SAID, **about)
-    agent.remember(f"A pilot {CANARY}", key="job", value="pilot", evidence=[cited], **about)
-    admin.act("correct", held, statement="A pilot", value="pilot")
-
-    agent.remember(f"Shared {CANARY}", subject_id=None, evidence=[cited])
-
-
-def a_store_items_life(agent, admin, subject):
-    """Deleted, put again, replaced, corrected and disputed. Gives its latest record."""
-    name = {"namespace": [CANARY, f"{CANARY}-2"], "key": CANARY}
-
-    def put(value):
-        sent = name | {"value": value, "index": [CANARY], "subject_id": subject, "ttl": 60}
-        return {"id": agent.post("store/write/", puts=[sent])["puts"][0]["memory_id"]}
-
-    put({CANARY: f"first {CANARY}"})
-    put(None)
-    item = admin.act("supersede", put({CANARY: 1}), statement=CANARY, value={CANARY: 2})
-    admin.act("correct", item, value={CANARY: f"right {CANARY}"})
-    put({CANARY: f"wrong {CANARY}"})
-    agent.post("store/read/", gets=[name], searches=[{"query": CANARY}], listings=[{}])
-    return item
-
-
-def a_tasks_life(agent, admin, name, **about):
-    """With a question, an artifact, and an operation that fails, is retried and conflicts."""
-    texts = dict.fromkeys(["run_id", "owner", "phase", "goal", "goal_ref", "next_action"], CANARY)
-    refs = {"artifact_refs": [CANARY], "external_refs": [{"kind": CANARY, "id": CANARY}]}
-    rules = {f"scratchpad.{CANARY}": "union"}
-    task = ledger.new_task(agent, name, **texts, **refs, merge_rules=rules, **about)
-    agent.patch(f"tasks/{task['id']}/", state_version=1, merge={f"scratchpad.{CANARY}": [CANARY]})
-    asking = ledger.move(agent, task, "waiting", question=CANARY, reason=CANARY)
-    admin.post(f"tasks/{task['id']}/answer/", state_version=asking["state_version"], answer=CANARY)
-    agent.post(f"artifacts/?{urlencode({'name': CANARY, 'task_id': name})}", log=CANARY)
-
-    intent = {"action": CANARY, "arguments": {CANARY: CANARY}, "task_id": name}
-    started = ledger.start(agent, name, **intent)
-    ledger.report(agent, started, "unknown", CANARY, source=CANARY)
-    ledger.decide(admin, started, "failed", reason=CANARY, receipt=CANARY, allow_retry=True)
-    ledger.start(agent, name, **intent)
-    ledger.report(agent, started, "succeeded", {CANARY: CANARY})
-    agent.post("contexts/", query="Hello", task_id=name)
-    ledger.start(agent, f"{name} alone", action=CANARY, arguments=CANARY, **about)
-    agent.post(f"artifacts/?{urlencode({'name': CANARY, **about})}", log=CANARY)
-
-
-def plant_in_a_record(agent, admin):
-    cited = [{"ref": f"https://example.com/{CANARY}", "quote": CANARY}]
-    return {"memory_id": a_records_life(agent, admin, "ann", evidence=cited)["id"]}
-
-
-def plant_in_a_message(agent, admin):
-    message = messages()[1] | messages()[0] | {"content": messages()[1]["content"]}
-    message["content"].insert(0, {"type": "text", "text": messages()[0]["content"]})
-    agent.say("Hello", thread="t", subject="bob")
-    plant_in_conversation(agent, admin, "bob", "t", [message | {"tool_call_id": CANARY}])
-    return {"thread_id": "t", "message_id": CANARY}
-
-
-def plant_in_a_thread(agent, admin):
-    plant_in_conversation(agent, admin, "cy", f"thread {CANARY}", messages())
-    agent.remember(CANARY, subject_id="cy", evidence_ref=f"thread {CANARY}/never-sent")
-    a_tasks_life(agent, admin, CANARY, thread_id=f"thread {CANARY}")
-    return {"thread_id": f"thread {CANARY}"}
-
-
-def plant_in_a_subject(agent, admin):
-    subject = f"{CANARY}@example.com"
-    plant_in_conversation(agent, admin, subject, f"chat {CANARY}", messages())
-    admin.remember(f"With no source {CANARY}", subject_id=subject)
-    admin.post("keys/", role="agent", name=CANARY, subject_id=subject)
-    admin.post("invitations/", role="member", email=subject, subject_id=subject)
-    admin.post("review-links/", subject_id=subject)
-    a_store_items_life(agent, admin, subject)
-
-    visitor = f"visitor {CANARY}"
-    agent.say(CANARY, thread=visitor, subject=visitor)
-    admin.post("keys/", role="agent", name=CANARY, subject_id=visitor)
-    a_tasks_life(agent, admin, CANARY, subject_id=visitor)
-    (found,) = agent.get("subjects/", subject_id=visitor)["results"]
-    admin.post(f"subjects/{found['id']}/merge/", into=subject)
-    return {"subject_id": subject}
-
-
-def plant_in_conversation(agent, admin, subject, thread, sent):
-    cited = {"thread_id": thread, "message_id": CANARY, "quote": CANARY}
-    for about in (subject, None):
-        agent.remember(f"Ahead of its message {CANARY}", subject_id=about, evidence=[cited])
-    agent.post("messages/", thread_id=thread, subject_id=subject, scope=CANARY, messages=sent)
-    differing = [sent[0] | {"content": f"Other {CANARY}"}]
-    agent.post("messages/", 409, thread_id=thread, messages=differing)
-    agent.wait_for_jobs()
-    assert agent.profile(subject_id=subject, scope=CANARY) == {"name": CANARY.title()}
-    agent.post("contexts/", thread_id=thread, messages=sent, instructions=CANARY)
-    a_records_life(agent, admin, subject, evidence=[cited])
-    what_outlives_a_message(agent, admin, subject, cited)
-
-
-PLANTS = [plant_in_a_record, plant_in_a_message, plant_in_a_thread, plant_in_a_subject]
-
-
-def plant_and_erase(plant, agent, admin, look):
-    target = plant(agent, admin)
-    ask_and_be_refused(agent, target.get("subject_id", "ann"))
+def erase_and_look(target, agent, admin, look, planted):
+    planting.ask_and_be_refused(agent, target.get("subject_id", "ann"))
+    admin.wait_for_jobs()
     admin.post("erasures/", 200, dry_run=True, **target)
-    assert {"memory_record.keywords", "memory_version.value", "memory_evidence.quote"} <= look()
-    assert agent.replays()
+    assert planted - look() - {"replay" for _ in agent.replays()} == set()
 
     receipt = admin.post("erasures/", 202, **target)
     admin.wait_for_jobs()
@@ -248,17 +117,84 @@ def plant_and_erase(plant, agent, admin, look):
     assert agent.replays() | admin.replays() | look() == set()
 
 
-@pytest.mark.parametrize("plant", PLANTS)
-def test_an_erased_word_is_in_no_table_and_no_stored_answer(agent, admin, plant):
-    callers = [Recorded(api.send, run_jobs) for api in (agent, admin)]
+def tables_with_rows():
+    with connection.cursor() as cursor:
+        return {
+            table: rows
+            for table in connection.introspection.table_names(cursor)
+            if (rows := cursor.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+        }
 
-    plant_and_erase(plant, *callers, look=canary.in_tables)
+
+@pytest.mark.parametrize("plant", PLANTS)
+def test_an_erased_word_is_in_no_table_and_no_stored_answer(callers, look, plant):
+    erase_and_look(plant(*callers), *callers, look, PLANTS[plant])
+
+
+@pytest.mark.usefixtures("scripted_endpoint")
+@pytest.mark.parametrize(
+    ("kind", "is_archived"),
+    [("record", False), ("record", True), ("message", False), ("thread", False), ("subject", True)],
+)
+def test_all_that_was_derived_from_a_message_goes_with_it(callers, look, kind, is_archived):
+    agent, admin = callers
+    echo = chats.assistant(f"I've booked the hotel for {CANARY.title()}.", "echo")
+    planting.an_agents_run(agent, "ann", "t1", *([] if kind == "message" else [echo]))
+    told, thread = agent.get("messages/")["results"][0]["uid"], shelving.thread_of(agent)["id"]
+    (name,) = agent.get("memories/", subject_id="ann", key="name")["results"]
+    (run,) = agent.get("consolidations/")["results"]
+    shown = [f"threads/{thread}/summary/", f"consolidations/{run['id']}/decisions/"]
+    assert all(canary.holds(agent.send("GET", path).content) for path in shown)
+    assert canary.in_tables(told) >= POINTERS
+    assert Passage.objects.filter(message=told).exclude(space=NO_SPACE).exists()
+    planted = (OF_MESSAGES | OF_CHECKPOINTS) - {"replay"}
+    if is_archived:
+        assert planted - look() == set()
+        shelving.archive(admin)
+        planted = {"archives_chunk.body"}
+    target = {
+        "record": {"memory_id": name["id"], "with_sources": True},
+        "message": {"thread_id": "t1", "message_id": "told"},
+        "thread": {"thread_id": "t1"},
+        "subject": {"subject_id": "ann"},
+    }[kind]
+
+    erase_and_look(target, agent, admin, look, planted)
+
+    assert not any(canary.holds(agent.send("GET", path).content) for path in shown)
+    assert canary.in_tables(told) - RECEIPTS == set()
+    assert not Passage.objects.filter(record=name["id"]).exists()
+
+
+@pytest.mark.usefixtures("scripted_endpoint")
+def test_an_erased_workspace_leaves_only_its_receipt(outsider, look, receiver):  # noqa: F811
+    outsider.home("Omsk", evidence_ref=outsider.say("I live in Omsk"))
+    run_jobs()
+    others, workspace = tables_with_rows(), ensure_workspace(CANARY)
+    agent, admin = (Recorded(Api(workspace, role).send, run_jobs) for role in ("agent", "admin"))
+    planting.plant_in_settings(admin, receiver.url)
+    planting.plant_in_a_subject(agent, admin)
+    planting.an_agents_run(agent, "ann", "old")
+    shelving.archive(admin, "old")
+    with_account(workspace, "reader").logout()
+    admin.post("erasures/", thread_id="nobodys")
+    of_its_own = {"access_workspace.name", "access_user.email", "integrations_webhook.url"}
+    assert (OF_A_SUBJECT | of_its_own | {"archives_chunk.body", "file"}) - look() == {"replay"}
+    assert (
+        "access_replay" in tables_with_rows()
+    )  # Those are sealed, and the search can't read them.
+
+    admin.post("erasures/", workspace=CANARY)
+    run_jobs()
+
+    assert (look(), tables_with_rows()) == (set(), others | {"erasure_erasure": 1})
+    assert outsider.profile() == {"home": "Omsk"}
 
 
 @pytest.mark.parametrize("subject", ["ann", None])
 def test_an_erased_store_item_takes_its_name_and_its_past(agent, admin, subject):
     agent, admin = (Recorded(api.send, run_jobs) for api in (agent, admin))
-    item = a_store_items_life(agent, admin, subject)
+    item = planting.a_store_items_life(agent, admin, subject)
     named = {f"integrations_item.{column}" for column in ("namespace", "key", "indexed_fields")}
     assert named | {"integrations_entry.keywords"} <= canary.in_tables()
 
@@ -305,4 +241,15 @@ def test_an_erased_word_is_nowhere_in_a_running_instance():
         admin = caller(instance.command("createkey", "--workspace", "acme", "--role", "admin"))
         agent = caller(admin.post("keys/", role="agent")["secret"])
 
-        plant_and_erase(plant_in_a_subject, agent, admin, lambda: canary.in_instance(instance))
+        def look():
+            return canary.in_instance(instance)
+
+        target = planting.plant_in_a_subject(agent, admin)
+        erase_and_look(target, agent, admin, look, OF_A_SUBJECT)
+
+        planting.an_agents_run(agent, "ann", "later")
+        planting.plant_in_an_artifact(agent, admin)
+        assert any(place.startswith("file ") for place in look())
+        receipt = f"erasures/{admin.post('erasures/', workspace='acme')['id']}/"
+        eventually(lambda: admin.get(receipt)["status"] == "done", explain=lambda: instance.log)
+        assert look() == set()

@@ -41,6 +41,8 @@ def test_a_preview_names_the_sources_and_counts_what_goes_with_them(agent, kazan
     ]
     assert (counted, len(said(agent))) == ([(1, 0), (2, 2)], 4)
 
+    assert [each["counts"]["withheld_replies"] for each in (alone, together)] == [1, 0]
+
     receipt = agent.post("erasures/", memory_id=kazan["id"], with_sources=True)
     run_jobs()
 
