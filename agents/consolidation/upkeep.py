@@ -53,4 +53,6 @@ def _hide(plan: Plan) -> None:
         plan.counts["runs"] = logged.update(erasure_id=plan.id)
 
 
-HOLDER = Holder(hide=_hide, models=[Run], count_labels={"runs": _("Consolidation runs")})
+HOLDER = Holder(
+    hide=_hide, models=[Run], count_labels={"runs": _("Consolidation runs")}, totals={"runs": Run}
+)
