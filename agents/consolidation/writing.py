@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import F, Max
 
 from agents.access import locks
 from agents.access.actor import Actor
@@ -25,10 +25,10 @@ from agents.memory.models import Evidence, Record
 from agents.memory.reconcile import Outcome as Reconciled
 from agents.memory.reconcile import Result
 from agents.memory.remember import remember
-from agents.memory.vocabulary import EvidenceKind
+from agents.memory.vocabulary import EvidenceKind, Kind
 from agents.threads.models import Thread
 
-# The records that a message already stands behind, by its id, the quote and the two kinds.
+# The records that a message already stands behind, by its id, quote, evidence kind and key.
 Drawn = dict[tuple[UUID | None, str, str, str], Record]
 _BY_MODEL = (Skipped.NO_QUOTE, Skipped.UNSUPPORTED)
 
@@ -63,27 +63,35 @@ def _drawn_before(subject: Subject, message_ids: list[UUID]) -> Drawn:
         message__in=message_ids, record__subject=subject, record__erasure_id=None
     )
     rows = rows.select_related("record").defer("record__keywords")
-    return {(row.message_id, row.quote, row.kind, row.record.kind): row.record for row in rows}
+    return {(row.message_id, row.quote, row.kind, row.record.key): row.record for row in rows}
 
 
 def _keep(
     run: Run, thread: Thread, said: Said, reading: Reading, drawn: Drawn
 ) -> Iterator[Decision]:
     # A new value goes first, so that "I left Kazan" beside it finds nothing left to end.
-    for found in sorted(reading.findings, key=lambda found: not found.key):
+    for found in sorted(_once_each(reading.findings), key=lambda found: not found.key):
         claim = _claim(thread, said, found)
-        known = drawn.get((said.id, claim.citations[0].quote, _evidence_kind(found), found.kind))
+        known = drawn.get((said.id, claim.citations[0].quote, _evidence_kind(found), claim.key))
         try:
-            result = (
-                Result(known, Reconciled.REPEAT)
-                if known and (known.key or known.decided_at or not found.key)
-                else remember(Actor.system(run.workspace_id), claim)
-            )
+            actor = Actor.system(run.workspace_id)
+            result = Result(known, Reconciled.REPEAT) if known else remember(actor, claim)
         except Erased:
             yield _skipped(run, said, Skip(found.start, found.stop, Skipped.ERASED))
         else:
             place = {"message_id": said.id, "start": found.start, "stop": found.stop}
             yield runs.decision_on(run, result, **place, by_model=found.by_model)
+
+
+def _once_each(findings: list[Finding]) -> list[Finding]:
+    """A move is an event and a new home. As one record, it is corrected or erased in one act."""
+    stated = [found for found in findings if not found.inferred]
+    events = {(found.start, found.stop): found for found in stated if found.kind == Kind.EPISODIC}
+    kept = [found for found in findings if found.inferred]
+    for found in stated:
+        if found.kind != Kind.EPISODIC:
+            kept.append(replace(found, kind=events.pop((found.start, found.stop), found).kind))
+    return [*kept, *events.values()]
 
 
 def _skips(run: Run, said: Said, reading: Reading) -> list[Decision]:
@@ -142,16 +150,16 @@ def _evidence_kind(found: Finding) -> str:
 
 
 def _start(thread: Thread, said: Said, found: Finding) -> datetime:
-    """A word such as "yesterday" names no hour, so it follows what was still true last night."""
+    """A move "last week" follows the old home, even if that was stated as current since then."""
     since = found.since or said.said_at
     if not found.key or found.until or since >= said.said_at:
         return since
-    vagueness = max(timedelta(days=1), (said.said_at - since) / 2)
-    other_values = Evidence.objects.filter(
+    undated = Evidence.objects.filter(
         record__subject=thread.subject_id,
         record__scope=said.scope,
         record__key=found.key,
-        holds_from__range=(since, min(since + vagueness, said.said_at)),
+        holds_from=F("said_at"),
+        holds_from__range=(since, said.said_at),
     ).exclude(record__value=found.value)
-    latest: datetime | None = other_values.aggregate(latest=Max("holds_from"))["latest"]
+    latest: datetime | None = undated.aggregate(latest=Max("holds_from"))["latest"]
     return latest or since

@@ -12,6 +12,7 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Purpose
 from agents.access.roles import Role
 from agents.consolidation.job import consolidate
+from agents.consolidation.vocabulary import Topic
 from agents.dashboard.demo_archives import load_archives
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_derived import load_derived
@@ -114,18 +115,8 @@ def _alice(chat: Chat, admin: Actor) -> None:
         ("system", "You are the travel assistant of Acme Travel, a company that does not exist."),
         ("user", "Hi! My name is Alice Sample. I live in Bristol and I work at Acme Travel."),
         ("assistant", "Good to meet you, Alice. Is there anything I should keep in mind?"),
-        ("user", "I'm vegetarian, and allergic to walnuts. And please keep your answers short."),
+        ("user", "I'm vegetarian. I'm allergic to walnuts. Please keep your answers short."),
         ("assistant", "Noted: vegetarian, no walnuts, short answers."),
-    )
-    chat.said("Is vegetarian", "m4", "I'm vegetarian", key="diet", value="vegetarian")
-    chat.said("Is allergic to walnuts", "m4", "allergic to walnuts", topic="health", pinned=True)
-    chat.said(
-        "Wants short answers",
-        "m4",
-        "please keep your answers short",
-        key="reply_style",
-        value="short",
-        review_after=_days_ago(55),
     )
 
     chat = replace(chat, thread="lisbon-to-porto")
@@ -146,11 +137,11 @@ def _alice(chat: Chat, admin: Actor) -> None:
         ("user", "Yes please. My sister Maya lives there, so no hotel this time."),
         {"role": "assistant", "tool_calls": [{"id": "c2", "function": booking}]},
     )
-    cat = chat.said("Has a dog called Biscuit", "m1", "My cat Biscuit", topic="family")
-    chat.said("Her sister Maya lives in Porto", "m7", "My sister Maya lives there", topic="family")
-    trains = chat.said(
-        "Prefers trains to planes", "m3", "I always take trains over planes", topic="travel"
+    cat = chat.said("Has a dog called Biscuit", "m1", "My cat Biscuit", topic=Topic.PETS)
+    chat.said(
+        "Her sister Maya lives in Porto", "m7", "My sister Maya lives there", topic=Topic.FAMILY
     )
+    trains = chat.said("I always take trains over planes", "m3", "I always take trains over planes")
     bike = chat.said("Travels with a bike", "m3", "with my bike", topic="travel")
     chat.said("Went to Porto to see her sister", "m3", "A train to Porto", kind=Kind.EPISODIC)
     chat.noted(
@@ -165,6 +156,14 @@ def _alice(chat: Chat, admin: Actor) -> None:
         preconditions=["She has confirmed the day"],
         pitfalls=["Bike spaces sell out before seats do"],
         verification=["The ticket shows a bike reservation"],
+    )
+    replace(chat, thread="family-tickets").store(
+        12, ("user", "Two child tickets, please. I have two children.")
+    )
+    replace(chat, thread="summer-plans").store(
+        3,
+        ("user", "Hello! I have three children. If I were rich, I would live in Rome."),
+        ("user", "Which beaches are near Lisbon? My password for the site is not-a-real-0ne."),
     )
     chat.noted("Eats fish now and then", key="diet", value="pescatarian")
     chat.noted("Her nearest train station is Campanhã", topic="travel")
@@ -209,8 +208,6 @@ def _boris(chat: Chat) -> None:
         key="language",
         value="русский",
     )
-    chat.said("Не ставить встречи до 10:00", "m5", "не ставь встречи до десяти", topic="работа")
-    chat.said("По утрам отвозит дочку в школу", "m5", "утром я отвожу дочку в школу", topic="семья")
 
     chat = replace(chat, thread="отпуск")
     chat.store(
@@ -224,7 +221,7 @@ def _boris(chat: Chat) -> None:
         "m3",
         "я в отпуске",
         valid_to=_days_ago(-12),
-        topic="работа",
+        topic=Topic.WORK,
     )
     chat.said(
         "Живёт в Перми",
@@ -235,7 +232,7 @@ def _boris(chat: Chat) -> None:
         evidence_kind=EvidenceKind.AGENT_CLAIM,
     )
     chat.noted("Любит зимние поездки", evidence_kind=EvidenceKind.INFERRED, confidence=0.4)
-    chat.noted("Квартальный отчёт нужно сдавать до 5-го числа", topic="работа")
+    chat.noted("Квартальный отчёт нужно сдавать до 5-го числа", topic=Topic.WORK)
     chat.put(("memories", "boris"), "формат", {"text": "Отчёты присылать в PDF"})
 
 

@@ -26,7 +26,7 @@ def load_contexts(agent: Actor, desk: Actor) -> None:
 
     tight = Settings(budget_tokens=1_400, reserve_tokens=200, max_turns=2, keep_tool_results=0)
     trip = ask("Which station does my train leave from?", tight, thread="lisbon-to-porto")
-    judge(trip, "Prefers trains", Verdict.HELPFUL)
+    judge(trip, "take trains", Verdict.HELPFUL)
     judge(trip, "in euros", Verdict.IRRELEVANT)
     if station := _used(trip, "Campanhã"):
         fix = Correction(fields={"statement": "Her nearest train station is Santa Apolónia"})

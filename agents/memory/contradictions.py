@@ -53,8 +53,13 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
     """Once the new record is accepted. Gives the records about which a person is now asked."""
     _free_ending(edit, new)
     questioned = []
+    # One sentence may give two keys. The value that was replaced answers for its words.
+    replaced = opposed and timeline.in_line(new.line).exclude(id=new.id).values_list("wording")
+    answered = {wording for (wording,) in replaced}
     for found in opposed:
         held = edit.own(found.record)
+        if held.wording in answered:
+            continue
         is_older = held.valid_from <= new.valid_from or _was_said_later(new, held, voice)
         if held.line == new.line or not is_older or voice.yields_to(held):
             continue
@@ -75,7 +80,8 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
 
 def _was_said_later(draft: Record, held: Record, voice: Voice) -> bool:
     spoke_at = voice.subject_spoke_at
-    return draft.ends_at is None and spoke_at is not None and spoke_at > held.asserted_at
+    is_open = draft.ends_at is None and held.valid_from >= held.asserted_at  # It has no own date.
+    return is_open and spoke_at is not None and spoke_at > held.asserted_at
 
 
 def _can_come_before(held: Record, new: Record) -> bool:

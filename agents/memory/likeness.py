@@ -25,18 +25,22 @@ class Relative:
     relation: Relation
 
 
+def is_event(record: Record) -> bool:
+    """One with a key, such as a move, is also that key's value."""
+    return record.kind == Kind.EPISODIC and not record.key
+
+
 def judge(earlier: str, later: str) -> Relation:
     return next((judge(earlier, later) for judge in judges), Relation.COMPATIBLE)
 
 
 def relatives_of(draft: Record, *, thorough: bool) -> list[Relative]:
     """Unless `thorough`, only those of which a claim with no key says the plain opposite."""
-    if not _is_comparable(draft) or (draft.key and not thorough):
+    if not _is_comparable(draft) or ((draft.key or is_event(draft)) and not thorough):
         return []
     found = []
     for record in _candidates(draft, thorough):
-        pair = [record.statement, draft.statement]
-        relation = judge(*(pair if record.asserted_at <= draft.asserted_at else pair[::-1]))
+        relation = _relation(*sorted([record, draft], key=lambda one: one.asserted_at))
         if relation == Relation.REVERSES or (thorough and relation != Relation.COMPATIBLE):
             found.append(Relative(record, relation))
     return found
@@ -53,13 +57,23 @@ def take_for_a_repeat(draft: Record, relatives: list[Relative]) -> None:
             draft.fingerprint = model.fingerprint
 
 
+def _relation(earlier: Record, later: Record) -> Relation:
+    """An event can end a fact, as selling a car does. Nothing ends or repeats an event."""
+    if is_event(earlier):
+        return Relation.COMPATIBLE
+    relation = judge(earlier.statement, later.statement)
+    return Relation.COMPATIBLE if is_event(later) and relation == Relation.SAME else relation
+
+
 def _is_comparable(record: Record) -> bool:
-    is_plain = record.kind == Kind.SEMANTIC and not record.source_ids
+    is_plain = record.kind != Kind.PROCEDURAL and not record.source_ids
     return bool(judges) and is_plain and len(record.statement) <= limits.COMPARED_CHARS
 
 
 def _candidates(draft: Record, thorough: bool) -> list[Record]:
-    others = objections.neighbours(draft).filter(kind=Kind.SEMANTIC, is_document=False, copy_of=[])
+    others = objections.neighbours(draft).filter(is_document=False, copy_of=[])
+    past_events = Q(kind=Kind.EPISODIC, key="", asserted_at__lte=draft.asserted_at)
+    others = others.exclude(past_events | Q(kind=Kind.PROCEDURAL))
     if draft.key:
         others = others.exclude(key=draft.key)  # Their values speak for them.
     words = keywords.any_word(draft.statement)

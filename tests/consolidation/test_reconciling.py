@@ -272,3 +272,36 @@ def test_opposites_in_one_request_end_with_the_later(agent):
     send(agent, "I love fish", "I hate fish", wait=True)
 
     assert facts(agent) == ["I hate fish"]
+
+
+@pytest.mark.parametrize("move", ["I moved to Perm last week", "Месяц назад я переехала в Пермь"])
+def test_a_recent_move_is_one_event_that_replaces_the_home_stated_a_moment_before(agent, move):
+    tell(agent, "I live in Kazan")
+
+    tell(agent, move, id="m2")
+
+    (memory,) = agent.get("memories/")["results"]
+    assert (memory["statement"], memory["kind"], memory["key"]) == (move, "episodic", "home")
+
+
+def test_moves_line_up_by_their_dates_and_not_by_when_they_were_told(agent):
+    tell(agent, "I moved to Perm in June", at="2026-09-01")
+
+    tell(agent, "I moved to Kazan in March", id="m2", at="2026-09-02")
+
+    assert agent.profile() == {"home": "Perm"}
+
+
+def test_a_new_employer_leaves_the_occupation_that_was_said_with_the_old_one(agent):
+    tell_all(agent, "I work as a nurse at Initech", "I now work at Globex")
+
+    assert (agent.profile(), agent.disputes()) == ({"role": "nurse", "employer": "Globex"}, [])
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["in order", "backwards"])
+def test_an_event_ends_a_fact(agent, order):
+    said = [("2025-01-01", "I have a Honda"), ("2026-01-01", "I sold my Honda yesterday")]
+    for at, text in said[::order]:
+        tell(agent, text, thread=at, at=at)
+
+    assert agent.statements() == ["I sold my Honda yesterday"]

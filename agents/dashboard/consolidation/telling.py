@@ -16,7 +16,6 @@ from agents.consolidation import capture, reading
 from agents.consolidation.models import Decision, Run
 from agents.consolidation.vocabulary import Outcome, RunStatus, Skipped, Stage
 from agents.dashboard.cards import Card, cards_for, message_url
-from agents.dashboard.navigation import capped_count
 from agents.memory.reading import visible_records
 from agents.recall.models import NO_SPACE, Passage
 
@@ -69,8 +68,8 @@ class Backlog:
 def backlog(actor: Actor) -> Backlog:
     waiting = capture.waiting().filter(workspace_id=actor.workspace_id)
     return Backlog(
-        capped_count(waiting.exclude(thread__subject=None)),
-        capped_count(waiting.filter(thread__subject=None)),
+        waiting.exclude(thread__subject=None).count(),
+        waiting.filter(thread__subject=None).count(),
     )
 
 
