@@ -24,6 +24,7 @@ from agents.consolidation.vocabulary import Trigger
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid, NotFound
 from agents.jobs.kinds import Failure
+from agents.threads import archived
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.reading import list_threads
 
@@ -117,6 +118,7 @@ def _turn(*, calls_model: bool) -> Iterator[None]:
 
 
 def _reopen(actor: Actor, thread: Thread) -> None:
+    archived.restore(actor, [thread])
     locks.lock_memory(actor.workspace_id, thread.subject_id)
     said = Message.objects.filter(thread=thread, role=Speaker.USER, awaits_consolidation=False)
     said.filter(withheld=False, off_record=False).update(awaits_consolidation=True)

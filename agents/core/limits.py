@@ -125,7 +125,7 @@ INLINE_MODEL_CALLS = 4
 FACTS_COMPARED = 40  # of each of three kinds: see `memory.likeness`
 
 RETENTION_DAYS_MAX = 36_500
-ARCHIVE_MESSAGES = 20_000  # Indexing them again is most of a restore, for which a request waits.
+ARCHIVE_MESSAGES = 10_000  # A request waits while they are restored and indexed again.
 ARCHIVE_ROWS = 100_000
 ARCHIVE_BYTES = 512 * 1024 * 1024
 

@@ -103,6 +103,11 @@ def go_on(api, _):
     return api.post("checkpoints/", thread_id="t1", parent_checkpoint_id="a", state={})["thread_id"]
 
 
+def read_again(api, _):
+    runs = api.post("consolidations/", thread_id="t1", again=True, wait=True)["runs"]
+    return [run["messages"] for run in runs]
+
+
 USES = {
     "a resend": (lambda api, _: {m["outcome"] for m in talk(api, *SAID)}, {"repeat"}),
     "the transcript": (lambda api, _: transcript(api), SAID),
@@ -112,6 +117,7 @@ USES = {
     "a copy": (copy, SAID),
     "an assignment": (assign, SAID[2]),
     "a save": (go_on, "t1"),
+    "consolidating again": (read_again, [2]),
     "its checkpoints": (lambda api, _: count(api.get("checkpoints/", thread_id="t1")), 1),
     "a run's checkpoints": (lambda api, _: count(api.get("checkpoints/", run_id="r1")), 1),
     "the latest": (lambda api, _: api.get("checkpoints/latest/", thread_id="t1")["run_id"], "r1"),
