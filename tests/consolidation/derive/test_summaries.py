@@ -50,6 +50,7 @@ def lines(api, thread):
         ("user", "If the budget were larger we could fly.", None),
         ("user", "> The budget must be approved by Friday.", None),
         ("user", "```\nassert x, 'The value must be positive.'\n```", None),
+        ("assistant", "First, let's take a step back and see the whole plan.", None),
         ("assistant", "You must visit the old town.", None),
         ("assistant", "Дайте знать, когда билеты будут оплачены.", None),
     ],
