@@ -8,6 +8,7 @@ import pytest
 from agents.erasure import words
 from tests.archives import shelving
 from tests.cast import run_jobs
+from tests.contexts import chats
 
 HOME, THEN = "I live in Kazan.", "2026-05-01T10:00:00Z"
 
@@ -189,3 +190,23 @@ def test_an_archived_echo_is_withheld_and_other_archives_stay_shut(operator):
 
     assert shelving.archived_names(operator) == ["other"]
     assert operator.search("Kazan", thread_id="echo") == []
+
+
+@pytest.mark.parametrize("act", ["erase", "retract"])
+def test_a_summary_does_not_bring_back_an_echo(operator, act):
+    def summary():
+        context = operator.post("contexts/", thread_id="later", query="Go on", max_turns=1)
+        return json.dumps(context["messages"])
+
+    record = operator.home("Kazan", evidence_ref=operator.say(HOME))
+    talk = [chats.user("Book it.", "u"), chats.assistant("I've booked the hotel in Kazan.", "a")]
+    chats.store(operator, [*talk, *chats.small_talk(10)], thread="later")
+    run_jobs()
+    assert "hotel in Kazan" in summary()
+
+    if act == "erase":
+        erase(operator, "memory")
+    else:
+        operator.act("retract", record)
+
+    assert "Kazan" not in summary()
