@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
 from agents.checkpoints.plain import TYPE
+from agents.consolidation.rules.profile import KEYS
 from agents.core import limits
 from agents.dashboard import dates
 from agents.dashboard.tasks.answering import question_digest
@@ -119,7 +120,19 @@ def key_label(key: str) -> str:
         "language": _("Language"),
         "diet": _("Diet"),
         "reply_style": _("Reply style"),
+        "last_name": _("Last name"),
+        "birthday": _("Birthday"),
+        "pronouns": _("Pronouns"),
+        "native_language": _("Native language"),
+        "email": _("E-mail"),
+        "timezone": _("Time zone"),
+        "marital_status": _("Marital status"),
+        "tone": _("Tone of replies"),
+        "form_of_address": _("Form of address"),
+        "units": _("Units"),
     }
+    if key.startswith("favorite_") and key in KEYS:
+        return _("Favourite")  # The statement beside it says of what.
     return known.get(key) or in_words(key)
 
 

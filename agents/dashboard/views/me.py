@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
+from agents.consolidation.vocabulary import Topic
 from agents.core.paging import paginate
 from agents.dashboard.cards import Card, cards_for
 from agents.dashboard.forms.base import Filters
@@ -117,4 +118,6 @@ def _section(actor: Actor, records: QuerySet[Record], name: str, given: dict[str
 
 def _topic(card: Card) -> str:
     topic = card.record.metadata.get("topic")
+    if topic in Topic.values:
+        return str(Topic(topic).label)
     return topic if isinstance(topic, str) else card.record.scope
