@@ -25,6 +25,7 @@ from agents.recall import dates
 
 # Nothing follows from such words. A question or a request can still suggest something.
 _VOID = {Skipped.HYPOTHETICAL, Skipped.QUOTED, Skipped.RECALLED, Skipped.PLEASANTRY}
+_ASKING = {Skipped.QUESTION, Skipped.REQUEST}
 _AGEING = (Topic.HOME, Topic.WORK)
 
 
@@ -59,7 +60,7 @@ class Judge:
         key, value = self._keyed(candidate, quote)
         adds_a_value = not wording.covers(self._text(quote), str(candidate.value or ""))
         if known := self._known(statement, quote, sentence):
-            if adds_a_value and candidate.value != known.value:
+            if key not in ("", known.key) or (adds_a_value and candidate.value != known.value):
                 return Skip(*quote, Skipped.UNSUPPORTED)  # The rules have the true part.
             return replace(known, by_model=True)
         says_more = key or adds_a_value or candidate.inferred
@@ -75,6 +76,8 @@ class Judge:
     def _is_plausible(self, statement: str, quote: Span, sentence: Span) -> bool:
         said, around = self._text(quote), self._text(sentence)
         if self._objections(quote) & _VOID or wording.contradicts(around, statement):
+            return False
+        if self._objections(quote) & _ASKING and wording.says_the_same(around, statement):
             return False
         if not wording.covers(around, wording.names_and_numbers(statement)):
             return False

@@ -167,17 +167,21 @@ def test_a_secret_is_dropped():
     assert fate("I keep bees.", "I keep bees", "My password is hunter2!x9") == Skipped.SECRET
 
 
-@pytest.mark.parametrize(
-    ("key", "value"), [("home", "Kazan"), ("employer", "Kazan"), ("x", "Kazan")]
-)
+@pytest.mark.parametrize(("key", "value"), [("home", "Kazan"), ("x", "Kazan")])
 def test_where_the_rules_read_a_key_theirs_holds(key, value):
     finding = weigh("I live in Kazan.", "I live in Kazan", key=key, value=value)
 
     assert (finding.key, finding.value, finding.inferred) == ("home", "Kazan", False)
 
 
-def test_an_invented_value_adds_nothing_to_what_the_rules_read():
-    assert fate("I live in Kazan.", "I live in Kazan", key="age", value=25) == Skipped.UNSUPPORTED
+@pytest.mark.parametrize(("key", "value"), [("age", 25), ("home", "Paris"), ("employer", "Kazan")])
+def test_a_wrong_key_or_value_adds_nothing_to_what_the_rules_read(key, value):
+    assert fate("I live in Kazan.", "I live in Kazan", key=key, value=value) == Skipped.UNSUPPORTED
+
+
+@pytest.mark.parametrize("text", ["Чем кормить моего щенка?", "Write a poem about the sea."])
+def test_a_question_or_a_request_is_not_itself_proposed(text):
+    assert fate(text, text, inferred=True) == Skipped.UNSUPPORTED
 
 
 @pytest.mark.parametrize(
