@@ -1,5 +1,6 @@
 """Says what a later statement is to an earlier one. What it can't parse is compatible."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from agents.core.text import fold
 from agents.memory.vocabulary import Relation
 
 _GRAVEST_FIRST = (Relation.REVERSES, Relation.REPLACES, Relation.UNSURE)
+_SIGNS = re.compile(r"[<>=≤≥≠±~%$€£₽]|(?<!\w)[-+](?=\d)")
 _OF_A_REPEAT = frozenset(["negated", "feeling", "past", "unreal"])
 
 
@@ -19,7 +21,8 @@ def compare(earlier: str, later: str) -> Relation:
     if fold(earlier).rstrip(".!") == fold(later).rstrip(".!"):
         return Relation.SAME
     olds, news = _meanings(earlier), _meanings(later)
-    if olds and len(olds) == len(news) and all(map(_repeats, olds, news)):
+    is_alike = len(olds) == len(news) > 0 and _SIGNS.findall(earlier) == _SIGNS.findall(later)
+    if is_alike and all(map(_repeats, olds, news)):
         return Relation.SAME
     clashes = [{relation for new in news for relation in _clashes(old, new)} for old in olds]
     gravest = next((r for r in _GRAVEST_FIRST if any(r in each for each in clashes)), None)
@@ -97,12 +100,12 @@ def _ending(old: Meaning, new: Meaning) -> Relation | None:
     """ "I quit smoking" and "Sold the Ranger" end what they name."""
     if not new.ended or old.ended is not None:
         return None
-    if ("feeling" in old) != ("feeling" in new):
+    if ("feeling" in old) != ("feeling" in new) and "following" not in new:
         return None  # Whoever has left Berlin may still love it.
     if ("negated" in old and "dislike" not in old) or ("dislike" in old) != ("dislike" in new):
         return None
     verbs, things = new.ended & new.verbs, new.ended - new.verbs
-    if verbs and old.verbs and not verbs & _content(old):
+    if verbs and old.verbs and not verbs & (_content(old) | old.kinds):
         return None
     if not things:
         return _partly(old) if verbs & (_content(old) | old.kinds) else None
@@ -138,6 +141,8 @@ def _denial(old: Meaning, new: Meaning) -> Relation | None:
         return None
     if denied == _content(yes) and ("owning" in yes) >= ("owning" in no):
         return _partly(old)
+    if "feeling" in no and "changed" in new and old.things and old.things <= new.things:
+        return None if "limited" in new or _are_told_apart(old, new) else Relation.UNSURE
     if "feeling" in no:
         is_listed = "listing" in yes and denied <= _content(yes)
         is_listed |= "listing" in no and _content(yes) <= denied
@@ -162,8 +167,9 @@ def _other_amount(old: Meaning, new: Meaning) -> Relation | None:
     if "adds" in new or not (_is_positive(old) and _is_positive(new)):
         return None
     shared = old.amounts.keys() & new.amounts.keys()
-    if not any(not new.amounts[kind] <= old.amounts[kind] for kind in shared):
-        return None
+    differing = {kind for kind in shared if not new.amounts[kind] <= old.amounts[kind]}
+    if not differing or (differing >= {"NUM", "WEEKDAY"} and "changed" not in new):
+        return None  # Five miles on Saturdays leave room for ten on Sundays.
     one, other = _content(old), _content(new)
     if "changed" in new and one and other and (one <= other or other <= one):
         return Relation.UNSURE
@@ -175,6 +181,8 @@ def _other_way(old: Meaning, new: Meaning) -> Relation | None:
     if "changed" not in new or new.marks & {"adds", "feeling"} or "feeling" in old:
         return None
     if not (_is_positive(old) and "negated" not in new):
+        return None
+    if "limited" in new and "limited" not in old:
         return None
     if any(not new.rivals[sort] & old.rivals[sort] for sort in old.rivals.keys() & new.rivals):
         return Relation.UNSURE

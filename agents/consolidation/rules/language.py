@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agents.consolidation.rules.patterns import Patterns, Phrase
+from agents.consolidation.rules.patterns import Patterns, Phrase, Phrases
 from agents.consolidation.vocabulary import Topic
 
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -58,6 +58,7 @@ class Wording:
 class Language:
     letters: re.Pattern[str]
     weight: float
+    free_word_order: bool
     lexicon: Lexicon
     regexes: dict[str, re.Pattern[str]]
     patterns: dict[str, Patterns]
@@ -99,8 +100,10 @@ def _load(folder: Path) -> Language:
         for name, entry in tomllib.loads(file.read_text("utf-8")).items():
             data[name] = data[name] | entry if name in data else entry
 
+    phrases = Phrases(data["phrases"])
+
     def compiled(source: str) -> Patterns:
-        return Patterns(source, data["phrases"])
+        return Patterns(source, phrases)
 
     def each(table: dict[str, str]) -> dict[str, Patterns]:
         return {name: compiled(source) for name, source in table.items()}
@@ -116,6 +119,7 @@ def _load(folder: Path) -> Language:
     return Language(
         letters=re.compile(data["letters"], re.IGNORECASE),
         weight=data["weight"],
+        free_word_order=data["free_word_order"],
         lexicon=_lexicon(data),
         regexes={name: re.compile(text, regex_flags) for name, text in data["regexes"].items()},
         patterns=each(data["patterns"]),

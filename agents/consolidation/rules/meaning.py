@@ -31,7 +31,7 @@ class Meaning:
     values: list[Value]
     ended: Terms | None  # what it says has stopped, or is gone
     ranking: tuple[Terms, Terms] | None  # the first is preferred to the second
-    wording: Terms  # all that a repeat must also have
+    wording: tuple[str, ...]  # all that a repeat must also have
     marks: frozenset[str]  # which of the cues below it has
 
     def __contains__(self, mark: str) -> bool:
@@ -53,6 +53,7 @@ _CUES = (
     "another",
     "exclusive",
     "begun",
+    "following",
     "lacking",
 )
 
@@ -97,7 +98,7 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
             for first, second in pairwise(core.words)
             if {first.term, second.term} <= things
         ),
-        kinds=frozenset(kind for thing in things for kind in _kinds(language).get(thing, ())),
+        kinds=frozenset(kind for word in content for kind in _kinds(language).get(word.term, ())),
         amounts={
             kind: _terms(word for word in said.words if kind in word.features)
             for kind in _AMOUNTS
@@ -106,7 +107,7 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
         values=values,
         ended=None if ending is None else _ended(said, ending.get("old"), content) | implied,
         ranking=_ranking(core, language),
-        wording=_wording(said.words, values),
+        wording=_wording(said.words, values, language),
         marks=frozenset(marks),
     )
     return _completed(meaning, before) if before and clause.says("leans") else meaning
@@ -132,17 +133,18 @@ def _ranking(core: Phrase, language: Language) -> tuple[Terms, Terms] | None:
     return first, second
 
 
-def _wording(words: Sequence[Word], values: list[Value]) -> Terms:
-    """A number or a word such as "from" is tied to the next, so that a swap is no repeat."""
+def _wording(words: Sequence[Word], values: list[Value], language: Language) -> tuple[str, ...]:
+    """A number or a word such as "from" is tied to the next, so that no order can hide a swap."""
     framed = any(value.words for value in values)
-    terms, tie = set(), ""
+    terms, tie = [], ""
     for word in words:
         if word.features & {"BINDING", "NUM"}:
-            tie = f"{tie} {word.term}"
+            tie += f"{word.term} "
         elif not (word.features & {"SILENT", "MARK"} or (framed and "FRAME" in word.features)):
-            terms.add(f"{tie} {word.term}".strip())
+            terms.append(tie + word.term + " (past)" * ("PAST" in word.features))
             tie = ""
-    return frozenset(terms | {tie.strip()}) - {""}
+    terms += tie.split()
+    return tuple(sorted(terms) if language.free_word_order else terms)
 
 
 def _completed(meaning: Meaning, before: Meaning) -> Meaning:

@@ -7,7 +7,7 @@ at once. Nothing backtracks, so no text can make a pattern slow.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 _PIECE = re.compile(r"\[\w+:|\]|!?\(|\)[?*+]?|\{\w+\}[?*+]?|[^\s()\[\]]+")
 _CONTINUED = re.compile(r"\n[ \t]+")
@@ -28,11 +28,13 @@ class Phrase:
     def __init__(self, words: Iterable[Word], flags: Iterable[str] = ()) -> None:
         self.words = tuple(words)
         self.end = 1 << len(self.words)
+        self.anywhere = 2 * self.end - 1
         self.having = dict.fromkeys(["_", *flags], self.end - 1)
         for place, word in enumerate(self.words):
             for feature in word.features:
                 self.having[feature] = self.having.get(feature, 0) | 1 << place
         self.features = frozenset(self.having)
+        self.reached: dict[tuple[str, int], int] = {}  # by the phrases that many patterns share
 
     def without(self, spans: Iterable[range]) -> "Phrase":
         gone = {place for span in spans for place in span}
@@ -44,42 +46,61 @@ class Phrase:
         return self.words[span.start : span.stop]
 
 
-Step = Callable[[Phrase, int], int]
+class Step(NamedTuple):
+    move: Callable[[Phrase, int], int]
+    # It can only match where some word has a feature of each set, which is quick to rule out.
+    needs: tuple[frozenset[str], ...] = ()
+
+
+Parts = list[tuple[str, Step]]  # each capture under its name, and what lies around them under none
 Captures = dict[str, range]
 
 
 class Patterns:
     """One pattern to a line. An indented line continues the one above, and # begins a comment."""
 
-    def __init__(self, source: str, phrases: Mapping[str, str]) -> None:
-        self._parts = [_Parser(line, phrases).parts() for line in _lines(source)]
-        self._wholes = [_sequence([step for _, step in parts]) for parts in self._parts]
+    def __init__(self, source: str, phrases: "Phrases") -> None:
+        lines = [_Parser(line, phrases).parts() for line in _lines(source)]
+        self._lines = [(_sequence([step for _, step in parts]), parts) for parts in lines]
 
     def occur_in(self, phrase: Phrase) -> bool:
-        anywhere = 2 * phrase.end - 1
-        return any(whole(phrase, anywhere) for whole in self._wholes)
+        return any(self._matching(phrase))
 
     def captures(self, phrase: Phrase) -> Iterator[Captures]:
         """For each pattern that matches: the earliest captures, each as long as it can be."""
         for parts in self._matching(phrase):
-            if (found := _captured(parts, phrase, 2 * phrase.end - 1)) is not None:
-                yield found
+            yield _captured(parts, phrase, phrase.anywhere) or {}
 
     def spans(self, phrase: Phrase) -> Iterator[range]:
         """Every place where a pattern matches or, if it has one, where its capture does."""
         for parts in self._matching(phrase):
-            starts = 2 * phrase.end - 1
+            starts = phrase.anywhere
             if len(parts) > 1:
-                starts, parts = parts[0][1](phrase, starts), parts[1:]
+                starts, parts = parts[0][1].move(phrase, starts), parts[1:]
             marked = [("span", parts[0][1]), *parts[1:]]
             for start in _places(starts):
                 if found := _captured(marked, phrase, 1 << start):
                     yield found["span"]
 
-    def _matching(self, phrase: Phrase) -> Iterator[list[tuple[str, Step]]]:
-        anywhere = 2 * phrase.end - 1
-        pairs = zip(self._parts, self._wholes, strict=True)
-        return (parts for parts, whole in pairs if whole(phrase, anywhere))
+    def _matching(self, phrase: Phrase) -> Iterator[Parts]:
+        lacks = phrase.features.isdisjoint
+        for (move, needs), parts in self._lines:
+            if not any(map(lacks, needs)) and move(phrase, phrase.anywhere):
+                yield parts
+
+
+class Phrases:
+    """The patterns that others use by {name}."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self._sources = sources
+        self._steps: dict[str, Step] = {}
+
+    def __getitem__(self, name: str) -> Step:
+        if name not in self._steps:
+            choices = [_Parser(line, self).choice() for line in _lines(self._sources[name])]
+            self._steps[name] = _remembered(name, _either(choices))
+        return self._steps[name]
 
 
 def _lines(source: str) -> list[str]:
@@ -87,14 +108,14 @@ def _lines(source: str) -> list[str]:
     return [line for line in lines if line.strip() and not line.startswith("#")]
 
 
-def _captured(parts: list[tuple[str, Step]], phrase: Phrase, reached: int) -> Captures | None:
+def _captured(parts: Parts, phrase: Phrase, reached: int) -> Captures | None:
     if not (parts and reached):
         return {} if reached else None
     (name, step), *rest = parts
     if not name:
-        return _captured(rest, phrase, step(phrase, reached))
+        return _captured(rest, phrase, step.move(phrase, reached))
     for start in _places(reached):
-        for stop in reversed(_places(step(phrase, 1 << start))):
+        for stop in reversed(_places(step.move(phrase, 1 << start))):
             if (later := _captured(rest, phrase, 1 << stop)) is not None:
                 return {name: range(start, stop), **later}
     return None
@@ -105,21 +126,20 @@ def _places(bits: int) -> list[int]:
 
 
 class _Parser:
-    def __init__(self, line: str, phrases: Mapping[str, str]) -> None:
+    def __init__(self, line: str, phrases: Phrases) -> None:
         self._line, self._phrases = line, phrases
         self._pieces: list[str] = _PIECE.findall(line)[::-1]
 
-    def parts(self) -> list[tuple[str, Step]]:
-        """Each capture under its name, and what lies around them under none."""
-        parts = [("", self._choice())]
+    def parts(self) -> Parts:
+        parts = [("", self.choice())]
         while self._pieces:
-            name = self._closer("[")[1:-1]
-            parts.append((name, self._choice()))
-            self._closer("]")
-            parts.append(("", self._choice()))
+            name = self._bracket("[")[1:-1]
+            parts.append((name, self.choice()))
+            self._bracket("]")
+            parts.append(("", self.choice()))
         return parts
 
-    def _choice(self) -> Step:
+    def choice(self) -> Step:
         choices: list[list[Step]] = [[]]
         while self._pieces and self._pieces[-1][0] not in "[])":
             if (piece := self._pieces.pop()) == "|":
@@ -132,74 +152,79 @@ class _Parser:
         if piece in _MARKS:
             return _MARKS[piece]
         if piece.endswith("("):
-            group = _repeated(self._choice(), self._closer(")")[-1])
+            group = _repeated(self.choice(), self._bracket(")")[-1])
             return _not_before(group) if piece == "!(" else group
         name = piece.rstrip("?*+")
-        if name.startswith("{"):
-            lines = _lines(self._phrases[name[1:-1]])
-            step = _either([_Parser(line, self._phrases)._choice() for line in lines])
-        else:
-            step = _word(name)
-        return _repeated(step, piece[-1])
+        return _repeated(self._phrases[name[1:-1]] if name[0] == "{" else _word(name), piece[-1])
 
-    def _closer(self, bracket: str) -> str:
-        if not (self._pieces and self._pieces[-1].startswith(bracket)):
+    def _bracket(self, wanted: str) -> str:
+        if not (self._pieces and self._pieces[-1].startswith(wanted)):
             raise ValueError(f"The brackets of this pattern don't match: {self._line}")
         return self._pieces.pop()
 
 
-_MARKS: dict[str, Step] = {
-    "^": lambda phrase, at: at & 1,
-    "$": lambda phrase, at: at & phrase.end,
-    "...": lambda phrase, at: 2 * phrase.end - (at & -at),
+_MARKS = {
+    "^": Step(lambda phrase, at: at & 1),
+    "$": Step(lambda phrase, at: at & phrase.end),
+    "...": Step(lambda phrase, at: 2 * phrase.end - (at & -at)),
 }
 
 
-@lru_cache(maxsize=10_000)
 def _word(source: str) -> Step:
     tests = [(t.startswith("!"), frozenset(t.lstrip("!").split("|"))) for t in source.split("&")]
 
-    def step(phrase: Phrase, at: int) -> int:
+    def move(phrase: Phrase, at: int) -> int:
         for negated, features in tests:
             having = 0
             for feature in features & phrase.features:
                 having |= phrase.having[feature]
-            at &= ~having & phrase.end - 1 if negated else having
+            if not (at := at & (~having & phrase.end - 1 if negated else having)):
+                break
         return at << 1
 
-    return step
+    return Step(move, tuple(wanted for negated, wanted in tests if not (negated or "_" in wanted)))
 
 
 def _sequence(steps: list[Step]) -> Step:
-    def step(phrase: Phrase, at: int) -> int:
-        for each in steps:
+    moves = [step.move for step in steps]
+
+    def move(phrase: Phrase, at: int) -> int:
+        for each in moves:
             if not (at := each(phrase, at)):
                 break
         return at
 
-    return steps[0] if len(steps) == 1 else step
+    needs = tuple(need for step in steps for need in step.needs)
+    return steps[0] if len(steps) == 1 else Step(move, needs)
 
 
 def _either(steps: list[Step]) -> Step:
-    def step(phrase: Phrase, at: int) -> int:
-        reached = 0
-        for each in steps:
-            reached |= each(phrase, at)
+    def move(phrase: Phrase, at: int) -> int:
+        reached, lacks = 0, phrase.features.isdisjoint
+        for each, needs in steps:
+            if not (needs and lacks(needs[-1])):
+                reached |= each(phrase, at)
         return reached
 
-    return steps[0] if len(steps) == 1 else step
+    if len(steps) == 1:
+        return steps[0]
+    if not all(step.needs for step in steps):
+        return Step(move)
+    return Step(move, (frozenset().union(*(step.needs[-1] for step in steps)),))
 
 
 def _not_before(ahead: Step) -> Step:
-    def step(phrase: Phrase, at: int) -> int:
-        if not ahead(phrase, at):
+    def move(phrase: Phrase, at: int) -> int:
+        if not ahead.move(phrase, at):
             return at
-        return sum(1 << place for place in _places(at) if not ahead(phrase, 1 << place))
+        return sum(1 << place for place in _places(at) if not ahead.move(phrase, 1 << place))
 
-    return step
+    return Step(move)
 
 
-def _repeated(once: Step, mark: str) -> Step:
+def _repeated(step: Step, mark: str) -> Step:
+    once = step.move
+
     def any_number(phrase: Phrase, at: int) -> int:
         new = at
         while new := once(phrase, new) & ~at:
@@ -208,9 +233,18 @@ def _repeated(once: Step, mark: str) -> Step:
 
     match mark:
         case "?":
-            return lambda phrase, at: at | once(phrase, at)
+            return Step(lambda phrase, at: at | once(phrase, at))
         case "*":
-            return any_number
+            return Step(any_number)
         case "+":
-            return _sequence([once, any_number])
-    return once
+            return _sequence([step, Step(any_number)])
+    return step
+
+
+def _remembered(name: str, step: Step) -> Step:
+    def move(phrase: Phrase, at: int) -> int:
+        if (name, at) not in phrase.reached:
+            phrase.reached[name, at] = step.move(phrase, at)
+        return phrase.reached[name, at]
+
+    return Step(move, step.needs)

@@ -28,7 +28,9 @@ def read(text: str, said_at: datetime) -> Reading:
         return Reading(skips=[Skip(0, len(text), Skipped.TOO_LONG)])
     own, blocks = sentences.split(text)
     reading = Reading(skips=[_secret_or(block, text) for block in blocks])
-    for part in select(text, own):
+    if rest := own[limits.EXTRACTION_SENTENCES :]:
+        reading.skips.append(Skip(rest[0].start, rest[-1].stop, Skipped.TOO_LONG))
+    for part in select(text, own[: limits.EXTRACTION_SENTENCES]):
         if isinstance(part, Kept):
             reading.findings += _findings(text, _with_its_brackets(text, part), said_at)
         else:
@@ -100,7 +102,9 @@ def _facts(plain: Finding, kept: Kept, said_at: datetime) -> list[Finding]:
 
 def _keyed_values(kept: Kept) -> list[Value]:
     meaning = meaning_of(kept.clause, planned=kept.sort is Sort.PLAN)
-    return [] if meaning.who else [value for value in meaning.values if value.attribute in KEYS]
+    own = [] if meaning.who else [value for value in meaning.values if value.attribute in KEYS]
+    is_order = kept.sort is Sort.INSTRUCTION
+    return [value for value in own if (KEYS[value.attribute].topic is Topic.REPLIES) == is_order]
 
 
 def _drop_rivals(reading: Reading) -> None:

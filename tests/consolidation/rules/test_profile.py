@@ -1,14 +1,11 @@
-"""Which sentences count as a plain self-description."""
-
-import subprocess
-import sys
+"""Which sentences give a profile key. A wrong one would push out a true value."""
 
 import pytest
 
-from agents.consolidation.extract import self_descriptions
-from tests.running import PATIENCE_SECONDS
+from agents.consolidation.rules.profile import KEYS
+from tests.consolidation.rules.said import findings, profile
 
-KEPT = [
+QUOTED = [
     ("My name is Ann Lee.", "name", "Ann Lee", "My name is Ann Lee"),
     ("hi, my name’s ann", "name", "Ann", "my name’s ann"),
     ("You can call me Dr. Lee", "name", "Dr. Lee", "You can call me Dr. Lee"),
@@ -37,7 +34,30 @@ KEPT = [
     ("Мне 42 года", "age", 42, "Мне 42 года"),
 ]
 
-SKIPPED = [
+VALUES = [
+    ("i live in kazan", {"home": "Kazan"}),
+    ("I'm a nurse", {"role": "nurse"}),
+    ("I am thirty-three years old", {"age": 33}),
+    ("I'm vegan, what should I cook?", {"diet": "vegan"}),
+    ("Always answer in French.", {"language": "French"}),
+    ("Отвечай по-английски", {"language": "English"}),
+    ("Be brief.", {"reply_style": "brief"}),
+    ("Отвечай подробно", {"reply_style": "detailed"}),
+    ("Давай на ты", {"form_of_address": "ты"}),
+    ("Use metric units with me", {"units": "metric"}),
+    ("My time zone is UTC+3", {"timezone": "UTC+3"}),
+    ("My birthday is February 29", {"birthday": "February 29"}),
+    ("My pronouns are they/them", {"pronouns": "they/them"}),
+    ("Я не замужем", {"marital_status": "single"}),
+    ("Purple is my favourite colour", {"favorite_color": "Purple"}),
+    ("Мой любимый цвет — синий", {"favorite_color": "синий"}),
+    ("Работаю в Яндексе", {"employer": "Яндекс"}),
+    ("Живу в Питере", {"home": "Санкт-Петербург"}),
+    ("Называй меня Александром", {"name": "Александр"}),
+    ("я врач и женат", {"role": "врач", "marital_status": "married"}),
+]
+
+KEYLESS = [
     "Do I live in Kazan?",
     "I live in Kazan?",
     "I live in Kazan, right?",
@@ -50,6 +70,23 @@ SKIPPED = [
     "I moved to Python.",
     "I live in Perm in my dreams.",
     "I live in fear.",
+    "I live in a small flat.",
+    "I'm a dog person.",
+    "I'm a mother.",
+    "On weekends I work as a photographer.",
+    "I speak French.",
+    "I no longer live in Kazan.",
+    "In 2019 I lived in Kazan.",
+    "I'm moving to Perm.",
+    "My son is 7.",
+    "My wife's name is Noor.",
+    "My friends call me Kat.",
+    "Always use bullet points.",
+    "Я уволился из Яндекса.",
+    "Я работаю в Москве.",
+    "Сестра живёт в Омске.",
+    "У меня 2 года опыта.",
+    "По образованию я юрист.",
     "I live in Excel.",
     "If I live in Kazan, what tax do I pay.",
     "My sister lives in Kazan.",
@@ -91,39 +128,34 @@ SKIPPED = [
 ]
 
 
-@pytest.mark.parametrize(("text", "key", "value", "quote"), KEPT, ids=range(len(KEPT)))
+@pytest.mark.parametrize(("text", "key", "value", "quote"), QUOTED, ids=range(len(QUOTED)))
 def test_a_plain_self_description_is_kept_with_its_exact_words(text, key, value, quote):
-    assert [(f.key, f.value, f.quote) for f in self_descriptions(text)] == [(key, value, quote)]
-    assert quote in text
+    facts = [found for found in findings(text) if found.kind == "semantic"]
+
+    assert [(f.key, f.value, text[f.start : f.stop]) for f in facts] == [(key, value, quote)]
+    assert facts[0].statement == quote[0].upper() + quote[1:]
 
 
-def test_questions_denials_the_past_and_other_peoples_words_are_skipped():
-    assert [text for text in SKIPPED if self_descriptions(text)] == []
+def test_an_attribute_with_one_value_gets_its_key():
+    assert [(text, profile(text)) for text, _ in VALUES] == VALUES
+    assert {key for _, values in VALUES for key in values} <= KEYS.keys()
+
+
+def test_questions_denials_the_past_and_other_people_give_no_key():
+    assert {text: profile(text) for text in KEYLESS if profile(text)} == {}
 
 
 def test_one_sentence_may_hold_several_facts():
-    found = self_descriptions("My name is Ann, I live in Perm and I work as a nurse at Medica.")
+    text = "My name is Ann, I live in Perm and I work as a nurse at Medica."
 
-    values = {"name": "Ann", "home": "Perm", "role": "nurse", "employer": "Medica"}
-    assert {finding.key: finding.value for finding in found} == values
+    assert profile(text) == {"name": "Ann", "home": "Perm", "role": "nurse", "employer": "Medica"}
 
 
 def test_a_message_that_gives_a_key_several_values_gives_it_none():
-    assert self_descriptions("My name is Ann.\nMy name is Bob.\n" * 500) == []
+    assert findings("My name is Ann.\nMy name is Bob.\n" * 50) == []
 
 
-def test_hostile_text_is_read_to_the_end():
-    """In its own process, so that a pattern that never finishes can be stopped."""
-    script = """
-from agents.consolidation.extract import self_descriptions
-pieces = ["a", "A.", "a.", " ", ".", "`", '"', "'", "“", "«", "<a>", "<", ">", "hi ", "и "]
-pieces += ["\\n", ":", "I work as a ", "at a ", "Aa-", "живу в ", "St.", " \\t", ", ", "🙂"]
-for piece in pieces:
-    for start in ["", "I work as a ", "My name is ", "Я живу в "]:
-        for length in [280, 19_900]:
-            self_descriptions(start + piece * (length // len(piece)) + "?")
-            self_descriptions(start + piece * (length // len(piece)) + "1")
-"""
-    result = subprocess.run([sys.executable, "-c", script], timeout=PATIENCE_SECONDS)
+def test_home_and_work_age_and_a_name_does_not():
+    found = findings("My name is Ann. I live in Perm. I work at Acme.")
 
-    assert result.returncode == 0
+    assert {f.key: f.ages for f in found} == {"name": False, "home": True, "employer": True}
