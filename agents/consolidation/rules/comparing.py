@@ -63,7 +63,7 @@ def _clashes(old: Meaning, new: Meaning) -> Iterator[Relation]:
     if old.who != new.who:
         return
     if "past" in new:
-        if "lapsed" in new and _is_positive(old) and _content(old) == _content(new):
+        if "lapsed" in new and old.holds and old.terms == new.terms:
             yield Relation.UNSURE
         return
     yield from _other_values(old, new)
@@ -97,7 +97,7 @@ def _are_rivals(first: Value, second: Value, in_one_language: bool) -> bool:
 
 
 def _ending(old: Meaning, new: Meaning) -> Relation | None:
-    """ "I quit smoking" and "Sold the Ranger" end what they name."""
+    """Words such as "quit", "sold" and "no longer" end what they name."""
     if not new.ended or old.ended is not None:
         return None
     if ("feeling" in old) != ("feeling" in new) and "following" not in new:
@@ -105,20 +105,36 @@ def _ending(old: Meaning, new: Meaning) -> Relation | None:
     if ("negated" in old and "dislike" not in old) or ("dislike" in old) != ("dislike" in new):
         return None
     verbs, things = new.ended & new.verbs, new.ended - new.verbs
-    if verbs and old.verbs and not verbs & (_content(old) | old.kinds):
+    if verbs and old.verbs and not verbs & (old.terms | old.kinds):
         return None
     if not things:
-        return _partly(old) if verbs & (_content(old) | old.kinds) else None
-    if things <= _content(old):
-        return Relation.UNSURE if "gone" in new and old.amounts else _partly(old)
+        return _partly(old) if verbs & (old.terms | old.kinds) else None
+    if things <= old.terms:
+        return _named_ending(old, new, things)
     if "limited" in new:
         return None
     is_shared = things & old.things and not _are_told_apart(old, new)
     return Relation.UNSURE if is_shared or things <= old.things | old.kinds else None
 
 
+def _named_ending(old: Meaning, new: Meaning, things: Terms) -> Relation | None:
+    """The earlier statement names what has ended. It goes only if it is about nothing else."""
+    heads = {head for first, head in old.qualified if first in things} - things
+    if heads and not things & old.names:
+        return Relation.UNSURE if old.verbs & new.verbs else None  # A car factory is no car.
+    others = (
+        old.things - things - {term for pair in old.qualified if things & {*pair} for term in pair}
+    )
+    is_in_doubt = (
+        (others and not old.verbs & new.verbs)
+        or ("gone" in new and old.amounts)  # One of two cats has died.
+        or ("parted" in new and old.verbs and "owning" not in old)  # They may play on another.
+    )
+    return Relation.UNSURE if is_in_doubt else _partly(old)
+
+
 def _are_told_apart(old: Meaning, new: Meaning) -> bool:
-    """ "Green tea" is not "black tea", and "the tennis club" is not "tennis"."""
+    """Green tea is not black tea, and a tennis club is not tennis."""
     if old.names & new.names:
         return False
     shared = old.things & new.things
@@ -131,64 +147,65 @@ def _are_told_apart(old: Meaning, new: Meaning) -> bool:
 
 def _denial(old: Meaning, new: Meaning) -> Relation | None:
     """One says that something is so, and the other that it is not."""
-    if _is_positive(old) == _is_positive(new) or new.ended is not None:
+    if old.holds == new.holds or new.ended is not None or ("feeling" in old) != ("feeling" in new):
         return None
-    if ("feeling" in old) != ("feeling" in new):
-        return None
-    yes, no = (old, new) if _is_positive(old) else (new, old)
-    denied = _content(no) if no.ended is None else no.ended
+    yes, no = (old, new) if old.holds else (new, old)
+    denied = no.terms if no.ended is None else no.ended
     if not denied or (no.amounts and no.ended is None and no.amounts != yes.amounts):
         return None
-    if denied == _content(yes) and ("owning" in yes) >= ("owning" in no):
+    if denied == yes.terms and ("owning" in yes or "owning" not in no):
         return _partly(old)
-    if "feeling" in no and "changed" in new and old.things and old.things <= new.things:
-        return None if "limited" in new or _are_told_apart(old, new) else Relation.UNSURE
     if "feeling" in no:
-        is_listed = "listing" in yes and denied <= _content(yes)
-        is_listed |= "listing" in no and _content(yes) <= denied
-        return Relation.UNSURE if is_listed and _content(yes) else None
-    if (
-        no is old
-        and "begun" in new
-        and not (old.things or old.verbs).isdisjoint(_content(new) | new.kinds)
-    ):
+        return Relation.UNSURE if _is_change_of_heart(old, new) else None
+    if no is old and "begun" in new and (old.things or old.verbs) & (new.terms | new.kinds):
         return None if _are_told_apart(old, new) or "limited" in old else Relation.UNSURE
-    if not (denied & no.verbs or no.ended) and ("owning" in no) != ("owning" in yes):
+    if not (no.verbs or no.ended) and not _speak_alike(yes, no):
         return None
-    if not no.verbs and yes.verbs and "owning" not in no and no.ended is None:
-        return None
-    if denied <= _content(yes):
+    if denied <= yes.terms:
         return Relation.UNSURE if "limited" in yes and yes is new else _partly(old)
-    return Relation.UNSURE if denied <= _content(yes) | yes.kinds else None
+    return Relation.UNSURE if denied <= yes.terms | yes.kinds else None
+
+
+def _is_change_of_heart(old: Meaning, new: Meaning) -> bool:
+    """Whoever loves running may hate running in the rain, so a part of a liking proves little."""
+    if "changed" in new and old.things and old.things <= new.things:
+        return "limited" not in new and not _are_told_apart(old, new)
+    pairs = [(old, new), (new, old)]
+    return any("listing" in many and one.terms and one.terms <= many.terms for many, one in pairs)
+
+
+def _speak_alike(yes: Meaning, no: Meaning) -> bool:
+    """Both are about having, or both about being. Whoever has no dog may still walk dogs."""
+    return "owning" in yes if "owning" in no else not (yes.verbs or "owning" in yes)
 
 
 def _other_amount(old: Meaning, new: Meaning) -> Relation | None:
     """The same sentence with another count, time or day."""
-    if "adds" in new or not (_is_positive(old) and _is_positive(new)):
+    if "adds" in new or not (old.holds and new.holds):
         return None
     shared = old.amounts.keys() & new.amounts.keys()
     differing = {kind for kind in shared if not new.amounts[kind] <= old.amounts[kind]}
     if not differing or (differing >= {"NUM", "WEEKDAY"} and "changed" not in new):
         return None  # Five miles on Saturdays leave room for ten on Sundays.
-    one, other = _content(old), _content(new)
+    one, other = old.terms, new.terms
     if "changed" in new and one and other and (one <= other or other <= one):
         return Relation.UNSURE
     return Relation.UNSURE if one and one == other else None
 
 
 def _other_way(old: Meaning, new: Meaning) -> Relation | None:
-    """ "I use Firefox now" hints, by its "now", that it takes the place of something like it."""
+    """The "now" of "I use Firefox now" hints that it takes the place of something like it."""
     if "changed" not in new or new.marks & {"adds", "feeling"} or "feeling" in old:
         return None
-    if not (_is_positive(old) and "negated" not in new):
+    if not (old.holds and "negated" not in new):
         return None
     if "limited" in new and "limited" not in old:
         return None
     if any(not new.rivals[sort] & old.rivals[sort] for sort in old.rivals.keys() & new.rivals):
         return Relation.UNSURE
-    if _content(old) == _content(new) and ("lacking" in old) != ("lacking" in new):
+    if old.terms == new.terms and ("lacking" in old) != ("lacking" in new):
         return Relation.UNSURE
-    if new.ended is not None or _content(old) <= _content(new) or _content(new) <= _content(old):
+    if new.ended is not None or old.terms <= new.terms or new.terms <= old.terms:
         return None
     is_one_matter = old.things & new.things and (
         old.verbs == new.verbs or not (old.verbs and new.verbs)
@@ -198,18 +215,17 @@ def _other_way(old: Meaning, new: Meaning) -> Relation | None:
 
 
 def _other_ranking(old: Meaning, new: Meaning) -> Relation | None:
-    is_swapped = old.ranking and new.ranking and old.ranking == new.ranking[::-1]
-    return Relation.REVERSES if is_swapped else None
+    if old.ranking and new.ranking and old.ranking == new.ranking[::-1]:
+        return Relation.REVERSES
+    if not ("choosing" in old and "choosing" in new) or new.marks & {"adds", "limited", "negated"}:
+        return None
+    if old.things <= new.things or new.things <= old.things:
+        return None
+    is_one_choice = {head for _, head in old.qualified} & {head for _, head in new.qualified}
+    is_one_choice |= old.rivals.keys() & new.rivals
+    return Relation.UNSURE if is_one_choice else None
 
 
 def _partly(old: Meaning) -> Relation:
     """A list is not ended for one of its items."""
     return Relation.UNSURE if "listing" in old else Relation.REVERSES
-
-
-def _is_positive(meaning: Meaning) -> bool:
-    return "negated" not in meaning and meaning.ended is None
-
-
-def _content(meaning: Meaning) -> Terms:
-    return meaning.verbs | meaning.things

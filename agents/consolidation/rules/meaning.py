@@ -14,7 +14,7 @@ from agents.consolidation.rules.words import term_of
 Terms = frozenset[str]
 
 _EMPTY = frozenset(["FUNCTION", "MARK", "LIGHT", "FEELING", "DISLIKE", "ENDING"])
-_AMOUNTS = ("NUM", "WEEKDAY", "MONTH")
+_AMOUNTS = ("NUM", "ORDINAL", "WEEKDAY", "MONTH")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,14 @@ class Meaning:
     def __contains__(self, mark: str) -> bool:
         return mark in self.marks
 
+    @property
+    def terms(self) -> Terms:
+        return self.verbs | self.things
+
+    @property
+    def holds(self) -> bool:
+        return "negated" not in self and self.ended is None
+
 
 # Each is a list of patterns in compare.toml, where it is explained.
 _CUES = (
@@ -53,6 +61,8 @@ _CUES = (
     "another",
     "exclusive",
     "begun",
+    "parted",
+    "choosing",
     "following",
     "lacking",
 )

@@ -63,7 +63,10 @@ def _may_be_the_value(text: str, after: str) -> bool:
 
 
 def _is_random(token: str) -> bool:
-    return sum(map(str.isdigit, token)) >= 2 and sum(map(str.isalpha, token)) >= 2
+    """Names in code are long too, but have few digits and few capitals."""
+    digits, capitals = sum(map(str.isdigit, token)), sum(map(str.isupper, token))
+    is_jumbled = 4 * capitals > len(token) and not token.isupper()
+    return is_jumbled or (0 < digits < len(token) and (digits > 1 or capitals > 0))
 
 
 def _says(name: str, text: str) -> bool:

@@ -46,7 +46,7 @@ def select(text: str, sentences: list[Sentence]) -> list[Kept | Skip]:
             if scene or reason is not Skipped.SECRET:
                 continue
         try:
-            clauses = clauses_of(sentence, _position(place, sentences))
+            clauses = clauses_of(sentence, _position(text, place, sentences))
         except TooLong:
             if place not in secret:
                 chosen.append(Skip(sentence.start, sentence.stop, Skipped.TOO_LONG))
@@ -61,8 +61,13 @@ def select(text: str, sentences: list[Sentence]) -> list[Kept | Skip]:
     return chosen
 
 
-def _position(place: int, sentences: list[Sentence]) -> frozenset[str]:
-    holds = {"FIRST": place == 0, "LAST": place == len(sentences) - 1}
+def _position(text: str, place: int, sentences: list[Sentence]) -> frozenset[str]:
+    stop = sentences[place].stop
+    holds = {
+        "FIRST": place == 0,
+        "LAST": place == len(sentences) - 1,
+        "HEADING": place < len(sentences) - 1 and "\n" in text[stop : sentences[place + 1].start],
+    }
     return frozenset(flag for flag in holds if holds[flag])
 
 

@@ -20,7 +20,11 @@ _TOKEN = re.compile(
 _MARKS = {",": "COMMA", ";": "COMMA", "(": "COMMA", ")": "COMMA", ":": "COLON", CUT: "CUT"}
 _MARKS |= dict.fromkeys("—–-", "DASH")
 _NUMBER = re.compile(r"(\d[\d.,:/-]*)([^\W\d]{0,4})")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_NUMBERS = {
+    "YEAR": re.compile(r"(?:19|20)\d\d"),
+    "WHOLE": re.compile(r"(?!(?:19|20)\d\d$)\d+"),
+    "HUNDREDS": re.compile(r"1[2-9]\d|[2-9]\d\d|\d{4,}"),  # more than anybody's age
+}
 _LONGEST_WORD = 40
 _LIKELY = 0.1  # A reading that is rarer than this share of the first lends the word no class.
 
@@ -77,8 +81,8 @@ def _spelled_out(form: str, lexicon: Lexicon) -> list[str]:
 def _looked_up(form: str, language: Language) -> tuple[frozenset[str], str]:
     lexicon = language.lexicon
     if number := _NUMBER.fullmatch(form):
-        kind = "YEAR" if _YEAR.fullmatch(form) else "WHOLE" if form.isdecimal() else "NUM"
-        return frozenset([form, "NUM", "DIGITS", kind]), number[1].replace(",", "") + number[2]
+        kinds = [kind for kind, shape in _NUMBERS.items() if shape.fullmatch(form)]
+        return frozenset([form, "NUM", "DIGITS", *kinds]), number[1].replace(",", "") + number[2]
     analyse = _by_dictionary if lexicon.readings else _by_endings
     lemmas, tags, root = analyse(form, lexicon)
     features = {form, *tags, *(f"~{lemma}" for lemma in [form, *lemmas])}

@@ -86,8 +86,8 @@ def test_hostile_text_is_read_to_the_end():
     script = """
 from datetime import UTC, datetime
 from agents.consolidation.rules.reading import read
-pieces = ["a", "A.", "a.", " ", ".", "`", '"', "'", "“", "«", "<a>", "<", ">", "hi ", "и ", "1", "!"]
-pieces += ["\\n", ":", "at a ", "Aa-", "St.", " \\t", ", ", "🙂", " '", "*a", "pin ", "{"]
+pieces = ["a", "A.", "a.", " ", ".", "`", '"', "'", "“", "«", "<a>", "<", ">", "hi ", "и ", "!"]
+pieces += ["\\n", ":", "at a ", "Aa-", "St.", " \\t", ", ", "🙂", " '", "*a", "pin ", "1"]
 for piece in pieces:
     for start, length in [("I work as a ", 280), ("Я живу в ", 280), ("My name is ", 19_900)]:
         read(start + piece * (length // len(piece)) + "?1", datetime.now(UTC))

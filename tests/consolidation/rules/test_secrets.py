@@ -10,6 +10,7 @@ SECRETS = [
     "I always use tulips. That's my password.",
     "I keep forgetting my PIN.\n4821",
     "I use sk-" + "a1" * 12,
+    "My cloud thing is wJalrXUtnFEMIKMDENGbPxRfiCY",
     "I use postgres://ann:tulips@db.example.com/app",
     "I pay with 0000 1111 2222 3333",
     "I pay with ００００ １１１１ ２２２２ ３３３３",
