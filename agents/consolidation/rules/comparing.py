@@ -151,7 +151,8 @@ def _denial(old: Meaning, new: Meaning) -> Relation | None:
         return None
     yes, no = (old, new) if old.holds else (new, old)
     denied = no.terms if no.ended is None else no.ended
-    if not denied or (no.amounts and no.ended is None and no.amounts != yes.amounts):
+    is_counted = no.ended is None and no.amounts.keys() - {"MONTH"}
+    if not denied or (is_counted and no.amounts != yes.amounts):
         return None
     if denied == yes.terms and ("owning" in yes or "owning" not in no):
         return _partly(old)

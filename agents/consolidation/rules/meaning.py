@@ -13,7 +13,7 @@ from agents.consolidation.rules.words import term_of
 
 Terms = frozenset[str]
 
-_EMPTY = frozenset(["FUNCTION", "MARK", "LIGHT", "FEELING", "DISLIKE", "ENDING"])
+_EMPTY = frozenset(["FUNCTION", "MARK", "LIGHT", "FEELING", "DISLIKE", "ENDING", "SWITCHING"])
 _AMOUNTS = ("NUM", "ORDINAL", "WEEKDAY", "MONTH")
 
 

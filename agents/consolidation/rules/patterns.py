@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 _PIECE = re.compile(r"\[\w+:|\]|!?\(|\)[?*+]?|\{\w+\}[?*+]?|[^\s()\[\]]+")
-_CONTINUED = re.compile(r"\n[ \t]+")
+_CONTINUED = re.compile(r"(?<=\S\|)\n +|\n(?= )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +26,10 @@ class Phrase:
     """Words in a row. Each of the flags holds for all of them."""
 
     def __init__(self, words: Iterable[Word], flags: Iterable[str] = ()) -> None:
-        self.words = tuple(words)
+        self.words, self._flags = tuple(words), tuple(flags)
         self.end = 1 << len(self.words)
         self.anywhere = 2 * self.end - 1
-        self.having = dict.fromkeys(["_", *flags], self.end - 1)
+        self.having = dict.fromkeys(["_", *self._flags], self.end - 1)
         for place, word in enumerate(self.words):
             for feature in word.features:
                 self.having[feature] = self.having.get(feature, 0) | 1 << place
@@ -40,7 +40,8 @@ class Phrase:
         gone = {place for span in spans for place in span}
         if not gone:
             return self
-        return Phrase(word for place, word in enumerate(self.words) if place not in gone)
+        left = (word for place, word in enumerate(self.words) if place not in gone)
+        return Phrase(left, self._flags)
 
     def __getitem__(self, span: range) -> tuple[Word, ...]:
         return self.words[span.start : span.stop]
@@ -104,7 +105,7 @@ class Phrases:
 
 
 def _lines(source: str) -> list[str]:
-    lines = _CONTINUED.sub(" ", source).splitlines()
+    lines = _CONTINUED.sub("", source).splitlines()
     return [line for line in lines if line.strip() and not line.startswith("#")]
 
 

@@ -36,6 +36,9 @@ QUOTED = [
 
 VALUES = [
     ("i live in kazan", {"home": "Kazan"}),
+    ("i live in new york", {"home": "New York"}),
+    ("Hi, I'm Ann", {"name": "Ann"}),
+    ("I work at Macy's", {"employer": "Macy's"}),
     ("I'm a nurse", {"role": "nurse"}),
     ("I am thirty-three years old", {"age": 33}),
     ("I'm vegan, what should I cook?", {"diet": "vegan"}),
@@ -73,6 +76,11 @@ KEYLESS = [
     "I live in a small flat.",
     "I'm a dog person.",
     "I'm a mother.",
+    "Hi, I'm Canadian.",
+    "I moved to Marketing.",
+    "Работаю головой.",
+    "Я работаю в IT.",
+    "Мне две.",
     "On weekends I work as a photographer.",
     "I speak French.",
     "I no longer live in Kazan.",
