@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 _PIECE = re.compile(r"\[\w+:|\]|!?\(|\)[?*+]?|\{\w+\}[?*+]?|[^\s()\[\]]+")
-_CONTINUED = re.compile(r"(?<=\S\|)\n +|\n(?= )")
+_CONTINUED = re.compile(r"(?<=\S[|&])\n +|\n(?= )")
 
 
 @dataclass(frozen=True, slots=True)
