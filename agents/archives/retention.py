@@ -16,7 +16,7 @@ from agents.archives.models import Archive, Round
 from agents.checkpoints import upkeep
 from agents.checkpoints.models import Checkpoint
 from agents.contexts.upkeep import older_than
-from agents.core.errors import Conflict
+from agents.core.errors import Conflict, WorkspaceErased
 from agents.jobs.kinds import Progress
 from agents.jobs.models import Job, Status
 from agents.jobs.queue import enqueue
@@ -61,8 +61,9 @@ def forecast(
 
 def go_round() -> None:
     for workspace in Workspace.objects.exclude(checkpoint_days=None, archive_after_days=None):
-        for thread_id in _next_due(workspace):
-            _take(workspace, thread_id)
+        with suppress(WorkspaceErased):
+            for thread_id in _next_due(workspace):
+                _take(workspace, thread_id)
 
 
 @transaction.atomic
@@ -77,9 +78,10 @@ def tidy_thread(workspace_id: UUID, thread_id: UUID) -> Progress:
             upkeep.expire(actor, thread, before=_ago(days))
             moving.pack(thread)
         return Progress.DONE
-    deleted = days and upkeep.expire(actor, thread, before=_ago(days), at_most=CHECKPOINTS_AT_ONCE)
-    if deleted == CHECKPOINTS_AT_ONCE:
-        return Progress.MORE
+    if days:
+        deleted = upkeep.expire(actor, thread, before=_ago(days), at_most=CHECKPOINTS_AT_ONCE)
+        if deleted == CHECKPOINTS_AT_ONCE:
+            return Progress.MORE
     if thread.archived_at:
         indexing.drop_thread(thread)
         moving.pack(thread)

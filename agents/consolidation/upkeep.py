@@ -1,5 +1,6 @@
 """Runs follow their subject and their thread, go when those are erased, and are kept for a time."""
 
+from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from agents.access.models import Subject
 from agents.consolidation import runs
 from agents.consolidation.models import Run
 from agents.core import limits
+from agents.core.errors import WorkspaceErased
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Plan
 from agents.threads.models import Thread
@@ -34,11 +36,12 @@ def follow_thread(thread: Thread, previous: UUID | None) -> None:
 
 def delete_old() -> None:
     runs.fail_lost(Run.objects.all())
-    old = Run.objects.filter(started_at__lt=timezone.now() - limits.RUN_LIFETIME)
+    long_ago = timezone.now() - limits.RUN_LIFETIME
+    old = Run.objects.filter(started_at__lt=long_ago, workspace__erasure_id=None)
     for _batch in range(_BATCHES):
         if (oldest := old.order_by("started_at").only("workspace_id").first()) is None:
             return
-        with transaction.atomic():
+        with suppress(WorkspaceErased), transaction.atomic():
             locks.join_writers(oldest.workspace_id)  # An erasure meets these rows in another order.
             ids = old.filter(workspace_id=oldest.workspace_id).values_list("id", flat=True)
             old.filter(id__in=list(ids[:_BATCH])).only("id").delete()

@@ -1,6 +1,7 @@
 """Contexts follow their subject and their thread, and are kept for a time."""
 
 from collections import deque
+from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from agents.access import locks, replays
 from agents.access.actor import Actor
 from agents.access.models import Subject, Workspace
 from agents.contexts.models import Context
+from agents.core.errors import WorkspaceErased
 from agents.threads.models import Thread
 
 _BATCH = 500
@@ -42,18 +44,16 @@ def delete_old() -> None:
     turns = deque(Workspace.objects.values_list("id", flat=True))
     full_batches = 0
     while turns and full_batches < _BATCHES:
-        if _delete_batch(workspace_id := turns.popleft()) == _BATCH:
-            turns.append(workspace_id)
-            full_batches += 1
+        with suppress(WorkspaceErased):
+            if _delete_batch(workspace_id := turns.popleft()) == _BATCH:
+                turns.append(workspace_id)
+                full_batches += 1
 
 
 @transaction.atomic
 def _delete_batch(workspace_id: UUID) -> int:
     locks.join_writers(workspace_id)  # An erasure would meet these rows in another order.
-    days = Workspace.objects.filter(id=workspace_id).values_list("context_days", flat=True).first()
-    if days is None:
-        return 0
-    old = older_than(workspace_id, days)
+    old = older_than(workspace_id, Workspace.objects.get(id=workspace_id).context_days)
     ids = list(old.values_list("id", flat=True)[:_BATCH])
     old.filter(id__in=ids).only("id").delete()
     return len(ids)

@@ -52,7 +52,7 @@ class Correction:
 
 
 def correct(actor: Actor, record_id: UUID, *, version: int, correction: Correction) -> Result:
-    with editing_record(actor, record_id, version) as (edit, record):
+    with editing_record(actor, record_id, version, citing=correction.citations) as (edit, record):
         if record.standing == Standing.RETRACTED:
             raise Conflict(
                 _("This was marked as never true. Restore it first."), code="wrong_status"

@@ -1,6 +1,6 @@
 """The frame around every change to records: locks before, consequences and versions after."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -11,7 +11,8 @@ from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core.errors import Forbidden, StaleVersion
-from agents.memory import consequences, timeline
+from agents.memory import consequences, evidence, timeline
+from agents.memory.claims import Citation
 from agents.memory.edit import Edit
 from agents.memory.models import Record
 from agents.memory.reading import get_record
@@ -35,13 +36,19 @@ def editing(actor: Actor, lock_owner: UUID | None) -> Iterator[Edit]:
 
 @contextmanager
 def editing_record(
-    actor: Actor, record_id: UUID, version: int | None, right: Right = Right.REMEMBER
+    actor: Actor,
+    record_id: UUID,
+    version: int | None,
+    right: Right = Right.REMEMBER,
+    *,
+    citing: Sequence[Citation] = (),
 ) -> Iterator[tuple[Edit, Record]]:
     """A transaction in which the actor may change the record, and it is still at that version."""
     actor.require(right)
     with transaction.atomic():
         locks.join_writers(actor.workspace_id)
         lock_owner = get_record(actor, record_id).lock_owner
+        evidence.restore_cited(actor, citing)
         with editing(actor, lock_owner) as edit:
             record = edit.own(get_record(actor, record_id))  # Again, now that it can't change.
             check_may_change(actor, record)

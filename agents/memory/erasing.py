@@ -1,6 +1,7 @@
 """What this app holds: records with their versions, evidence and disputes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from agents.erasure.tombstones import bury
 from agents.memory import consequences, timeline
 from agents.memory.edit import Edit
 from agents.memory.editing import check_may_change, editing
-from agents.memory.evidence import claim_stone, may_cite
+from agents.memory.evidence import claim_stone, is_about, may_cite
 from agents.memory.loss import Loss, on_loss
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
@@ -24,6 +25,7 @@ from agents.threads import archived, withholding
 from agents.threads.models import Message, Thread
 
 _EXAMPLES = 10
+_TELLING_CHARS = 12
 
 
 def _resolve(actor: Actor, *, memory_id: UUID) -> UUID:
@@ -70,15 +72,23 @@ def _whole(record_id: UUID) -> set[UUID]:
 
 def _withhold_sources(plan: Plan) -> None:
     """The old message must not bring the fact back, through search or a later extraction."""
-    cited = Evidence.objects.filter(record__erasure_id=plan.id).values("message")
-    sources = Message.with_hidden.filter(id__in=cited)
-    withholding.withhold(plan, sources)
+    cited = Evidence.objects.filter(record__erasure_id=plan.id)
+    withholding.withhold(plan, Message.with_hidden.filter(id__in=cited.values("message")))
     if plan.target.type == TargetType.MEMORY and plan.target.subject_id:
         # The same words may wait in another thread, with nothing drawn from them yet.
-        words = list(sources.values_list("fingerprint", flat=True))
+        words = list(_telling_words(cited))
         archived.restore_holding(replace(plan.actor, subject_id=plan.target.subject_id), words)
         own = Message.objects.filter(thread__subject=plan.target.subject_id, evidence=None)
         own.filter(fingerprint__in=words).update(withheld=True)
+
+
+def _telling_words(cited: QuerySet[Evidence]) -> Iterator[UUID]:
+    """The messages' fingerprints. An agent may cite a bare "yes", which tells nothing elsewhere."""
+    for row in cited.exclude(message=None).select_related("message", "record"):
+        assert row.message is not None
+        is_bare = 0 < len(row.message.text or "") < _TELLING_CHARS
+        if not is_bare or is_about(row.message, row.record):
+            yield row.message.fingerprint
 
 
 def _account_for(plan: Plan, edit: Edit, erased: QuerySet[Record]) -> None:

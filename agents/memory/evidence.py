@@ -58,6 +58,12 @@ def look_up(actor: Actor, citations: Sequence[Citation]) -> list[Reference]:
     return sorted(distinct, key=lambda found: refs.index(found.citation.ref))
 
 
+def restore_cited(actor: Actor, citations: Sequence[Citation]) -> None:
+    """For those who `look_up` under the records' lock, which a thread's lock must come before."""
+    if names := {cited.thread_id for cited in map(_with_both_forms, citations) if cited.message_id}:
+        archived.restore(actor, list_threads(actor, archived=True).filter(name__in=names))
+
+
 def said_at(references: Sequence[Reference]) -> datetime | None:
     return max((r.message.created_at for r in references if r.message), default=None)
 
@@ -67,7 +73,7 @@ def subject_spoke_at(record: Record, references: Sequence[Reference]) -> datetim
     if record.evidence_kind != EvidenceKind.USER_STATEMENT or record.subject_id is None:
         return None
     own = [r for r in references if r.verified and _is_own(r.message, record.subject_id)]
-    return said_at([r for r in own if r.citation.quote or _is_about(r, record)])
+    return said_at([r for r in own if r.citation.quote or is_about(r.message, record)])
 
 
 def attach(edit: Edit, record: Record, claimed: Record, references: Sequence[Reference]) -> None:
@@ -178,9 +184,9 @@ def _holds(message: Message, quote: str) -> bool:
     return not quote or fold(quote) in fold(message.text or "")
 
 
-def _is_about(found: Reference, record: Record) -> bool:
+def is_about(message: Message | None, record: Record) -> bool:
     """Agents often cite the current turn, but "thanks" says nothing newer about anything."""
-    text = fold(found.message.text or "") if found.message else ""
+    text = fold(message.text or "") if message else ""
     words = re.findall(r"\w{3,}", fold(f"{record.statement} {record.value or ''}"))
     beginnings = {word[:_STEM_CHARS] for word in re.findall(r"\w{3,}", text)}
     return any(word[:_STEM_CHARS] in beginnings for word in words)

@@ -42,7 +42,7 @@ def remember(actor: Actor, claim: Claim) -> Result:
 
 def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Claim) -> Result:
     """The world changed. The successor takes the old record's subject, scope, key and kind."""
-    with editing_record(actor, record_id, version) as (edit, old):
+    with editing_record(actor, record_id, version, citing=claim.citations) as (edit, old):
         if old.standing not in IN_LINE or old.superseded_by:
             raise Conflict(
                 _("Only the latest accepted value can be replaced by a newer one."),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
@@ -17,6 +17,7 @@ from agents.recall import terms, unsaid
 from agents.threads import archived, reading, withholding
 from agents.threads.models import Message, Speaker, Thread
 
+_BATCH = 200
 _REPLY_MESSAGES = 20  # how far an answer may lie behind tool calls and their results
 
 
@@ -51,7 +52,7 @@ def _hide(plan: Plan) -> None:
     for subject_id, facts in by_subject.items():
         if subject_id:
             archived.restore(plan.actor, _archives_with(subject_id, facts))
-            ids |= unsaid.replies(subject_id, facts)
+            ids |= unsaid.replies(subject_id, facts) | _unindexed_replies(subject_id, facts)
     if ids:
         replies = Message.objects.filter(id__in=ids - plan.followed_by, withheld=False)
         plan.touched.update(replies.values_list("id", flat=True))
@@ -67,6 +68,18 @@ def _archives_with(subject_id: UUID, facts: list[unsaid.Fact]) -> Iterator[Threa
         replies = (m for m in archived.messages_away(thread) if m.role == Speaker.ASSISTANT)
         if any(_repeats(reply, facts) for reply in replies):
             yield thread
+
+
+def _unindexed_replies(subject_id: UUID, facts: list[unsaid.Fact]) -> set[UUID]:
+    """Those that are off the record, or stayed out of an archive, have no passage either."""
+    replies = Message.objects.filter(
+        Q(off_record=True) | Q(thread__archived_at__isnull=False),
+        thread__subject=subject_id,
+        role=Speaker.ASSISTANT,
+        created_at__gte=min(fact.since for fact in facts),
+    )
+    rows = replies.only("text", "created_at").iterator(_BATCH)
+    return {reply.id for reply in rows if _repeats(reply, facts)}
 
 
 def _repeats(reply: Message, facts: list[unsaid.Fact]) -> bool:

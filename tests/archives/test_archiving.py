@@ -1,23 +1,25 @@
 """An archived thread takes less room, and comes back whole when anything needs it."""
 
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from agents.archives import chunks, moving, reading
+from agents.archives import archiving, chunks, moving, reading
 from agents.archives.models import Archive, Chunk
 from agents.core import limits
 from agents.jobs.models import Job
 from agents.recall.models import Passage
 from agents.threads.models import Message, Thread
 from tests.archives.shelving import archive, archived_names, restore, rows, talk, thread_of
-from tests.cast import Api, at_once, run_jobs
+from tests.cast import Api, at_once, run_jobs, waiting_for_me
 from tests.checkpoints.graphs import line
 from tests.checkpoints.scripted import Bank, held, on, say, transcript
+from tests.running import eventually
 
 SAID = ["Hello", "Hello, Ann", "The ferry to Valaam leaves at nine", "Noted"]
 
@@ -255,10 +257,27 @@ def test_of_many_who_come_at_once_each_finds_it_whole(transactional_db, stored, 
     assert count(operator.get("audit/", action="thread.restore")) == 1
 
 
+@pytest.mark.parametrize("act", ["correct", "supersede"])
+def test_citing_it_during_a_write_to_it_is_no_deadlock(transactional_db, stored, operator, act):
+    record = operator.home("Kazan")
+    archive(operator)
+
+    def cite():
+        return operator.act(act, record, statement="Valaam", value="Valaam", evidence_ref="t1/m2")
+
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        archiving.lock(operator.actor.workspace_id, Thread.objects.get().id)  # as a write begins
+        citing = pool.submit(at_once, cite)
+        eventually(waiting_for_me)
+        operator.say("More", id="m9")
+
+    assert citing.result()[0]["value"] == "Valaam"
+
+
 def test_a_large_thread_moves_through_little_memory(agent, operator, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 100_000)
-    monkeypatch.setattr(chunks, "_FETCH_BYTES", 200_000)
-    talk(agent, *[". " * 50_000] * 100, subject=None)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 20_000)
+    monkeypatch.setattr(chunks, "_FETCH_BYTES", 40_000)
+    talk(agent, *[". " * 50_000] * 40, subject=None)
     thread = Thread.objects.get()
 
     tracemalloc.start()
@@ -267,8 +286,8 @@ def test_a_large_thread_moves_through_little_memory(agent, operator, monkeypatch
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert Message.objects.count() == 100
-    assert peak < 100 * 100_000 / 2
+    assert Message.objects.count() == 40
+    assert peak < 40 * 100_000 / 2
 
 
 def test_a_thread_that_is_not_archived_pays_nothing(saver, operator):

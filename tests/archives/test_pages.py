@@ -70,6 +70,16 @@ def test_an_operator_archives_a_thread_and_looking_at_it_leaves_it_so(acme, agen
     assert "The ferry leaves at nine" in operator.read(page)
 
 
+def test_its_subjects_page_does_not_pass_its_opening_off_as_the_latest_words(acme, operator, page):
+    archive(operator)
+    (ann,) = operator.get("subjects/")["results"]
+
+    shown = with_account(acme, "reader").read(f"/subjects/{ann['id']}/")
+
+    assert "The latest conversation is archived." in shown
+    assert 'class="line"' not in shown
+
+
 def test_a_link_to_its_state_opens_it(acme, operator, page):
     operator.post("checkpoints/", thread_id="t1", state={"port": "Sortavala"})
     archive(operator)

@@ -226,7 +226,12 @@ def plant_in_an_operation(agent, admin):
 
 
 def plant_in_an_artifact(agent, admin):
-    return {"artifact_id": agent.post(f"artifacts/?name={CANARY}", log=CANARY)["id"]}
+    """It verifies a task's result, so what is learnt from that names it."""
+    task = ledger.new_task(agent, "report", goal="Write the report", subject_id="ann")
+    file = agent.post(f"artifacts/?name={CANARY}&task_id=report", log=CANARY)
+    agent.patch(f"tasks/{task['id']}/", state_version=1, merge={"artifact_refs": [file["id"]]})
+    ledger.move(agent, task, "completed")
+    return {"artifact_id": file["id"]}
 
 
 def plant_in_a_context(agent, admin):

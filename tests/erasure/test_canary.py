@@ -47,7 +47,7 @@ PLANTS = {
     planting.plant_in_a_thread: OF_MESSAGES | OF_WORK | {"file"},
     planting.plant_in_a_task: OF_OPERATIONS | {"execution_task.goal", "memory_record.statement"},
     planting.plant_in_an_operation: OF_OPERATIONS | {"execution_decision.reason"},
-    planting.plant_in_an_artifact: {"execution_artifact.name", "file"},
+    planting.plant_in_an_artifact: {"execution_artifact.name", "file", "memory_record.statement"},
     planting.plant_in_a_context: {"contexts_context.given", "file"},
 }
 # These hold no words, and point into a message: its embedding, a summary, and a run's log.

@@ -6,6 +6,8 @@ from uuid import uuid4
 import pytest
 
 from agents.erasure import words
+from agents.recall.models import Passage
+from agents.threads.models import Message
 from tests.archives import shelving
 from tests.cast import run_jobs
 from tests.contexts import chats
@@ -82,6 +84,20 @@ def test_the_same_words_that_wait_in_another_thread_do_not_bring_a_record_back(a
     erase(agent, "memory")
 
     assert (agent.statements(), "Kazan" in recalled(agent)) == ([], False)
+
+
+def test_a_cited_yes_takes_no_other_conversations_yes_with_it(operator):
+    for thread in ("t1", "t2"):
+        shelving.talk(
+            operator, "Hello", "Shall I go on?", "Yes", "Where to?", "Kazan", thread=thread
+        )
+    cited = [{"thread_id": "t1", "message_id": name} for name in ("m2", "m4")]
+    operator.home("Kazan", evidence=cited)
+
+    erase(operator, "memory")
+
+    turns = json.dumps(operator.post("contexts/", thread_id="t2", query="Go on")["messages"])
+    assert ("Yes" in turns, "Kazan" in turns) == (True, False)
 
 
 def test_erased_words_follow_a_merge_and_an_assignment(clock, agent, operator):
@@ -190,6 +206,21 @@ def test_an_archived_echo_is_withheld_and_other_archives_stay_shut(operator):
 
     assert shelving.archived_names(operator) == ["other"]
     assert operator.search("Kazan", thread_id="echo") == []
+
+
+@pytest.mark.parametrize("why", ["it opens an archived thread", "it is off the record"])
+def test_an_echo_that_search_has_not_indexed_is_withheld_too(operator, why):
+    tell(operator)
+    operator.say("Welcome back to Kazan!", thread="echo", role="assistant")
+    if "archived" in why:
+        shelving.archive(operator, "echo")
+    else:
+        Message.objects.filter(thread__name="echo").update(off_record=True)
+        Passage.objects.filter(message__off_record=True).delete()
+
+    erase(operator, "memory")
+
+    assert "Kazan" not in recalled(operator, thread_id="echo")
 
 
 @pytest.mark.parametrize("act", ["erase", "retract"])

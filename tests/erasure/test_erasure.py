@@ -186,7 +186,7 @@ def test_a_large_erasure_goes_in_batches_and_is_done_only_after_the_last(agent):
     agent.post("messages/", **many_messages(erase.BATCH + 10))
     receipt = agent.post("erasures/", subject_id="ann")
 
-    runner.run(Job.objects.get().id)
+    runner.run(Job.objects.get(kind=erase.JOB).id)
 
     assert Message.with_hidden.count() == 10
     assert agent.get(f"erasures/{receipt['id']}/")["status"] == "pending"

@@ -8,10 +8,11 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.utils import timezone
 
-from agents.access import accounts, links, people
+from agents.access import accounts, links, locks, people
 from agents.access.actor import Actor
 from agents.access.models import AuditEntry, User, Workspace
 from agents.access.workspaces import ensure_workspace
+from agents.core import limits
 from agents.core.errors import WorkspaceErased
 from agents.erasure import purge
 from agents.execution.checks import running
@@ -19,7 +20,7 @@ from agents.integrations.webhooks import configuring
 from agents.jobs import runner
 from agents.jobs.models import Job
 from agents.threads.models import Message
-from tests.cast import Api, at_once, run_jobs
+from tests.cast import Api, at_once, run_jobs, waiting_for_me
 from tests.execution import ledger
 from tests.execution.conftest import receiver  # noqa: F401
 from tests.execution.files import own_folder, stored_files, upload  # noqa: F401
@@ -186,6 +187,41 @@ def test_its_waiting_jobs_call_nobody(admin, receiver, caplog):  # noqa: F811
     assert (receiver.received, [r for r in caplog.records if r.levelname == "ERROR"]) == ([], [])
 
 
+def test_the_schedule_goes_on_for_others_while_it_waits_for_its_job(admin, outsider, clock):
+    for api in (admin, outsider):
+        api.say("I live in Kazan", consolidate=True)
+        run_jobs()
+    clock.advance(days=limits.RUN_LIFETIME.days + 1)
+    erase_acme(admin)
+
+    runner.tidy()
+
+    assert outsider.get("consolidations/")["results"] == []
+
+
+def test_a_chore_that_meets_its_erasure_goes_on_to_the_next_workspace(
+    admin, outsider, clock, monkeypatch
+):
+    for api in (admin, outsider):
+        api.patch("workspace/", context_days=1, archive_after_days=1)
+        api.say("Hello")
+        api.post("contexts/", query="Hello", subject_id="ann")
+    clock.advance(days=2)
+    join = locks.join_writers
+
+    def join_unless_acme(workspace_id):
+        if workspace_id == admin.actor.workspace_id:
+            raise WorkspaceErased
+        join(workspace_id)
+
+    monkeypatch.setattr(locks, "join_writers", join_unless_acme)
+
+    runner.tidy()
+
+    assert outsider.get("contexts/")["results"] == []
+    assert outsider.get("threads/", archived=False)["results"] == []
+
+
 def test_an_act_that_takes_no_lock_is_refused_too(admin, receiver):  # noqa: F811
     erase_acme(admin)
     entries = AuditEntry.objects.count()
@@ -197,14 +233,6 @@ def test_an_act_that_takes_no_lock_is_refused_too(admin, receiver):  # noqa: F81
 
 
 def test_writes_that_waited_for_the_erasure_are_refused(transactional_db, admin):
-    def count_waiting():
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT count(*) FROM pg_locks "
-                "WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
-            )
-            return cursor.fetchone()[0]
-
     admin.post("checkpoints/", thread_id="t1", state={}, checkpoint_id="a")
     writes = {
         "checkpoints/": {"thread_id": "t1", "state": {"n": 1}, "parent_checkpoint_id": "a"},
@@ -217,7 +245,7 @@ def test_writes_that_waited_for_the_erasure_are_refused(transactional_db, admin)
     with ThreadPoolExecutor(1) as pool, transaction.atomic():
         erase_acme(admin)
         writing = pool.submit(at_once, *calls)
-        eventually(lambda: count_waiting() == len(calls))
+        eventually(lambda: waiting_for_me() == len(calls))
 
     assert writing.result() == [410] * len(calls)
 

@@ -37,7 +37,7 @@ class Messages(Resource[Mode]):
         subject_id: str | None = None,
         page_size: int | None = None,
     ) -> Call[Page[Message]]:
-        """Messages, in the order in which they were said."""
+        """Messages, in the order in which they were said. Archived ones need a `thread_id`."""
         return pages("messages/", Message, page_size, thread_id=thread_id, subject_id=subject_id)
 
 
