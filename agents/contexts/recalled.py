@@ -21,6 +21,7 @@ from agents.contexts.profile import Profile
 from agents.contexts.vocabulary import ItemType, Mark, Reason, Section
 from agents.core import limits
 from agents.core.text import fold
+from agents.memory import screening
 from agents.memory.describe import Memory
 from agents.recall.search import Hit, search
 
@@ -133,12 +134,23 @@ def find(
         skip_messages={id for line in said for id in line.source.forms},
         distinct=True,
     )
-    found = [(hit, _item_of(hit)) for hit in findings.hits if not _is_later(hit, ask)]
+    hits = _without_excluded(findings.hits, place)
+    found = [(hit, _item_of(hit)) for hit in hits if not _is_later(hit, ask)]
     positions = {line.position for line in said}
     marked = {hit.text for hit, _item in found if hit.outdated}  # A bare copy must not replace it.
     left_out = [x for x in unindexed if x.position not in positions and x.said.text not in marked]
     matches = earlier.find(left_out, query, place.thread_name)
     return Recalled(found, matches, searched=True, request=request, limit=settings.limit)
+
+
+def _without_excluded(hits: Sequence[Hit], place: Place) -> Sequence[Hit]:
+    """What was said on an excluded topic stays in the conversation where it was said."""
+    elsewhere = [hit for hit in hits if hit.message and hit.thread_id != place.thread_name]
+    if not (elsewhere and place.subject):
+        return hits
+    tests = [of(place.subject.id) for of in screening.exclusions]
+    excluded = {hit.id for hit in elsewhere if any(test(_own_words(hit)) for test in tests)}
+    return [hit for hit in hits if hit.id not in excluded]
 
 
 def _are_adjacent(one: Hit, other: Hit) -> bool:

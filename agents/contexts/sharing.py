@@ -24,6 +24,7 @@ from agents.core.errors import Refusal
 
 _TASK_DETAILS, _PROFILE, _SUMMARY, _RECALLED = 0.15, 0.25, 0.10, 0.25
 _FEW_RECALLED_TOKENS = 300  # what a share of a small budget is raised to
+_FEW_SUMMARY_TOKENS = 200  # likewise, or its heading alone would fill the share
 _LONG_RESULTS = 0.7  # of the conversation's room, for results that can't be given whole
 
 
@@ -134,7 +135,8 @@ def share(material: Material, ask: Ask, meter: Meter) -> Choice:
 
     # The summary takes room from the conversation only if that does not fit anyway.
     held = held if ask.settings.limit else 0
-    for_summary = min(stable(_SUMMARY), left() - held)
+    unheld = left() - held
+    for_summary = min(max(stable(_SUMMARY), min(_FEW_SUMMARY_TOKENS, unheld // 2)), unheld)
     converse(held)
     summarise(for_summary)
     if blocks[Section.SUMMARY].items:

@@ -13,6 +13,8 @@ from agents.memory.evidence import Reference
 # Later apps add functions here, which raise a refusal. They get the subject and the new content,
 # as pieces of JSON, and run under the subject's lock.
 checks: list[Callable[[UUID, Sequence[Any]], None]] = []
+# Each gives a test of whether a text is about something that the subject has excluded.
+exclusions: list[Callable[[UUID], Callable[[str], bool]]] = []
 
 _WORDED = ("statement", "key", "value", "preconditions", "pitfalls", "verification")
 

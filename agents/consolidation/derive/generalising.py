@@ -91,7 +91,9 @@ def _episodes(subject_id: UUID) -> dict[str, list[Episode]]:
         covering(timezone.now()), kind=Kind.EPISODIC, standing=Standing.ACCEPTED
     )
     short = held.alias(chars=Length("statement")).filter(chars__lte=limits.PATTERN_EPISODE_CHARS)
-    latest = short.exclude(id__in=_outcomes(subject_id)).order_by("-id")[: limits.PATTERN_EPISODES]
+    lessons = Lesson.objects.filter(task__subject=subject_id, episode_id__isnull=False)
+    outcomes = lessons.values("episode_id")
+    latest = short.exclude(id__in=outcomes).order_by("-id")[: limits.PATTERN_EPISODES]
     rows = list(
         latest.values_list("id", "version", "scope", "statement", "metadata__topic", "valid_from")
     )
@@ -107,16 +109,11 @@ def _episodes(subject_id: UUID) -> dict[str, list[Episode]]:
     return found
 
 
-def _outcomes(subject_id: UUID) -> QuerySet[Lesson, dict[str, UUID | None]]:
-    lessons = Lesson.objects.filter(task__subject=subject_id, episode_id__isnull=False)
-    return lessons.values("episode_id")
-
-
 def _occasions(record_ids: list[UUID]) -> dict[UUID, list[object]]:
     """An agent's bare note of an event adds nothing to a message that tells of it."""
     cited = Evidence.objects.filter(record__in=record_ids).exclude(ref="")
     numbered = cited.annotate(number=Window(RowNumber(), partition_by=F("record"), order_by="-id"))
-    found = defaultdict(list)
+    found = defaultdict[UUID, list[object]](list)
     for id, ref in numbered.filter(number__lte=limits.PATTERN_SOURCES).values_list("record", "ref"):
         found[id].append(ref)
     return dict(found)

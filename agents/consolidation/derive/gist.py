@@ -87,7 +87,13 @@ def _settles(new: Sentence, old: Sentence) -> bool:
     if old.kind != PointKind.OPEN or new.kind not in (PointKind.DECISION, PointKind.RESULT):
         return False
     is_about_it = len(new.matter & old.matter) >= max(_SETTLES * len(old.matter), 1)
-    return is_about_it and new.message_id != old.message_id
+    chooses = new.kind == PointKind.DECISION and not new.matter.isdisjoint(_alternatives(old.text))
+    return (is_about_it or chooses) and new.message_id != old.message_id
+
+
+def _alternatives(question: str) -> set[int]:
+    spans = lexicon().alternatives.spans(question)
+    return terms.set_of(" ".join(question[start:stop] for start, stop in spans))
 
 
 def _kind_of(sentence: str, role: str) -> PointKind | None:
@@ -101,7 +107,8 @@ def _kind_of(sentence: str, role: str) -> PointKind | None:
         kind = PointKind.GOAL
     else:
         kind = PointKind.OPEN if words.asks_to_choose.are_in(sentence) else None
-    return kind if kind and len(terms.words(sentence)) >= _LEAST_TERMS else None
+    least = 1 if kind == PointKind.DECISION and role == Speaker.USER else _LEAST_TERMS
+    return kind if kind and len(terms.words(sentence)) >= least else None
 
 
 def _sentences(text: str) -> Iterator[tuple[int, str]]:

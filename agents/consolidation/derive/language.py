@@ -58,6 +58,7 @@ class Lexicon:
     idle: Phrases
     asks_for_work: Phrases
     asks_to_choose: Phrases
+    alternatives: Phrases
     cues: list[Cue]
     occasions: Phrases
     persons: Phrases
@@ -87,6 +88,7 @@ def lexicon() -> Lexicon:
         idle=phrases("summary", "idle"),
         asks_for_work=phrases("summary", "asks_for_work"),
         asks_to_choose=phrases("summary", "asks_to_choose"),
+        alternatives=phrases("summary", "alternatives"),
         cues=[
             Cue(PointKind(cue["kind"]), cue["by"], Phrases.of([cue["patterns"]]))
             for data in every

@@ -66,10 +66,8 @@ def _said_between(thread: Thread, read: int, until: int) -> Iterator[Sentence]:
         is_free=Q(erasure_id=None, off_record=False, withheld=False),
     )
     asked = rows.filter(role=Speaker.USER, position__range=(read - _BATCH, read))
-    prompt, may_reply = asked.order_by("position").values_list("id", "is_free").last() or (
-        None,
-        True,
-    )
+    last_asked = asked.order_by("position").values_list("id", "is_free").last()
+    prompt, may_reply = last_asked or (None, True)
     fresh = rows.filter(position__gt=read, position__lte=until).order_by("position")
     for id, role, text, is_free in fresh.values_list("id", "role", "opening", "is_free"):
         if role == Speaker.USER:

@@ -11,3 +11,4 @@ def register() -> None:
     writing.on_assigned.append(pausing.after_assigning)
     subjects.on_merge.append(choosing.keep_the_stricter)
     screening.checks.append(refusing.refuse_unwanted)
+    screening.exclusions.append(refusing.exclusions_of)

@@ -12,6 +12,12 @@ from agents.consolidation.vocabulary import Topic
 from agents.recall import terms
 
 _JOINERS = re.compile(r"[.@-]")
+# What tells "allergy" from "allergic", after a root that is long enough to mean one thing.
+_SUFFIX = re.compile(
+    r"(?<=[^\W\d]{5})"
+    r"(?:y|ies|ics?|es|ed|ions?|ant|anc(?:y|ies)|и[яиюей]й?|ическ\w+|ик\w{0,3}|ност\w+|н[аы]\w?)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +44,13 @@ class Choices:
         return bool(self.topics) and any(topic in self.topics for topic in topics_of(in_words))
 
     def _has_phrase(self, text: str) -> bool:
-        present = terms.set_of(text) if self.words else set()
+        present = terms.set_of(f"{text}\n{_SUFFIX.sub('', text)}") if self.words else set()
         return any(all(present.intersection(word) for word in phrase) for phrase in self._phrases)
 
     @cached_property
     def _phrases(self) -> list[list[terms.Word]]:
-        return [phrase for phrase in map(words_of, self.words) if phrase]
+        roots = (_SUFFIX.sub("", phrase) for phrase in self.words)
+        return [phrase for phrase in map(words_of, {*self.words, *roots}) if phrase]
 
 
 def words_of(phrase: str) -> list[terms.Word]:

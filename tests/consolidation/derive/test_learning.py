@@ -62,7 +62,9 @@ def test_a_verified_task_gives_a_dated_outcome_and_a_proposed_procedure(agent, o
     finish(agent, task)
 
     (episode,), (procedure,) = memories(agent, "episodic"), memories(agent, "procedural")
-    assert episode["statement"].startswith(f"{episode['valid_from'][:10]}: “Refund order A-17”")
+    assert episode["statement"].startswith(
+        f"Done on {episode['valid_from'][:10]}: “Refund order A-17”"
+    )
     assert refs(episode) == {f"task:{task['id']}", f"operation:{second['id']}"}
     assert (episode["status"], procedure["status"]) == ("active", "proposed")
     assert procedure["derived_from"] == [{"id": episode["id"], "version": 1}]

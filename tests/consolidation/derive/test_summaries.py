@@ -59,6 +59,47 @@ def test_whole_sentences_that_the_work_needs_are_chosen(role, text, kind):
     assert list(gist.telling(f"Hm.\n{text}\nHm.", role)) == ([(4, text, kind)] if kind else [])
 
 
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("We're moving the billing service to Postgres.", "goal"),
+        ("Downtime can't be more than 15 minutes.", "constraint"),
+        ("It all has to happen before March 1.", "constraint"),
+        ("Finance doesn't want any changes to invoices.", "constraint"),
+        ("We need to keep the old server for 30 days.", "constraint"),
+        ("Sorry, the deadline is actually March 15.", "constraint"),
+        ("OK, Debezium it is.", "decision"),
+        ("Go with Saturday night for the cutover.", "decision"),
+        ("No idea yet who signs off on the cutover.", "open"),
+        ("I need to check with Priya about the rollback.", "open"),
+        ("Row counts don't match in the payments table.", "open"),
+        ("No problem, take your time.", None),
+        ("I have to be honest, this is confusing.", None),
+        ("Keep going.", None),
+        ("Мы переносим биллинг на Postgres.", "goal"),
+        ("Простой не может превышать 15 минут.", "constraint"),
+        ("Всё надо закончить до 1 марта.", "constraint"),
+        ("Таблицу счетов трогать не надо.", "constraint"),
+        ("Извини, срок на самом деле 15 марта.", "constraint"),
+        ("Ок, пусть будет Debezium.", "decision"),
+        ("Пока непонятно, кто согласует переключение.", "open"),
+        ("Надо уточнить у Ирины план отката.", "open"),
+        ("Без проблем, не торопись.", None),
+        ("Только что вернулся с обеда.", None),
+        ("Мне надо отойти на минутку.", None),
+    ],
+)
+def test_everyday_wordings_are_told_from_small_talk(text, kind):
+    assert [found for *_, found in gist.telling(text, "user")] == ([kind] if kind else [])
+
+
+def test_a_choice_closes_the_question_that_offered_it(agent):
+    asked = user("Should we use pgloader or Debezium?")
+    thread = talk(agent, user("Should we keep the old server?"), asked, user("OK, Debezium it is."))
+
+    assert lines(agent, thread) == ["Should we keep the old server?", "OK, Debezium it is."]
+
+
 def test_each_line_names_who_said_it_and_where(agent):
     said = f"Привет 🙂! {GOAL}"
     thread = talk(agent, user(said, "m1", name="Ann"), assistant("I've booked the hotel.", "m2"))
@@ -74,9 +115,9 @@ def test_each_line_names_who_said_it_and_where(agent):
 
 def test_a_short_thread_gets_no_job_and_a_long_one_only_now_and_then(agent):
     jobs = Job.objects.filter(kind=summarising.JOB)
-    store(agent, small_talk(9))
+    store(agent, small_talk(4))
     counts = [jobs.count()]
-    for turn in range(9, 15):
+    for turn in range(4, 10):
         store(agent, small_talk(1, turn))
         jobs.update(status="succeeded")
         counts.append(jobs.count())
@@ -223,6 +264,15 @@ def test_in_little_room_the_goal_and_the_newest_of_each_kind_come_first(agent):
     shown = texts(context, "summary")
     assert shown[:2] + shown[-1:] == [GOAL, "The budget is 700 euros.", "I've booked the dinner."]
     assert "I've booked the museum." not in shown
+
+
+@pytest.mark.parametrize("limit", [0, 5])
+def test_a_small_budget_still_has_room_for_the_goal(agent, limit):
+    talk(agent, user(GOAL, "m1"), *small_talk(40, 100))
+
+    context = ask(agent, "Next?", thread_id="t1", limit=limit, budget_tokens=600, reserve_tokens=0)
+
+    assert texts(context, "summary") == [GOAL]
 
 
 def test_an_erased_message_takes_its_lines_and_the_contexts_that_showed_them(agent):
