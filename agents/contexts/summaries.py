@@ -1,10 +1,12 @@
 """The summary section. Another app writes the summaries, and adds its reader to `readers`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from datetime import datetime
+from itertools import pairwise, zip_longest
 
 from agents.access.actor import Actor
+from agents.checkpoints.models import ROOT, Checkpoint
 from agents.contexts import fence
 from agents.contexts.asking import Ask
 from agents.contexts.block import Block, Item
@@ -12,6 +14,7 @@ from agents.contexts.entries import Entry
 from agents.contexts.lines import Line
 from agents.contexts.meter import Meter
 from agents.contexts.vocabulary import ItemType, Mark, PointKind, Section
+from agents.core import limits
 from agents.threads.models import Message, Thread
 
 
@@ -86,7 +89,26 @@ def read(actor: Actor, thread: Thread | None, ask: Ask) -> Summary:
     points = [point for reader in readers for point in reader(actor, thread)]
     if ask.asked_at:
         points = [point for point in points if point.message.received_at <= ask.asked_at]
+    for start, stop in _abandoned(thread, ask) if points else ():
+        points = [point for point in points if not start <= point.message.received_at < stop]
     return Summary(thread.name, points)
+
+
+def _abandoned(thread: Thread, ask: Ask) -> Iterator[tuple[datetime, datetime]]:
+    """When the thread was on a branch that its latest checkpoint does not descend from."""
+    saved = Checkpoint.objects.filter(thread=thread, namespace=ROOT).order_by("-position")
+    if ask.asked_at:
+        saved = saved.filter(created_at__lte=ask.asked_at)
+    rows = saved.values_list("name", "parent_name", "created_at")[: limits.SUMMARY_CHECKPOINTS_READ]
+    names = {name for name, _parent, _at in rows}
+    ancestor = rows[0][1] if names else ""
+    for (*_, next_at), (name, parent, at) in pairwise(rows):
+        if ancestor not in names:  # It was pruned, so the earlier ones may well be ancestors.
+            return
+        if name == ancestor:
+            ancestor = parent
+        else:
+            yield at, next_at
 
 
 def _most_useful_first(points: Sequence[Point]) -> list[Point]:

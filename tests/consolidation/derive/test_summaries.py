@@ -237,6 +237,23 @@ def test_a_reworded_message_is_not_shown_in_its_old_words(agent):
     assert GOAL not in lines(agent, thread)
 
 
+def test_a_context_gets_no_line_of_an_abandoned_fork(agent):
+    def save(*said, after=None, **fields):
+        if after:
+            fields["parent_checkpoint_id"] = after["checkpoint_id"]
+        state = {"messages": [user(GOAL, "m1"), *said]}
+        return agent.post("checkpoints/", thread_id="t1", subject_id="ann", state=state, **fields)
+
+    start = save()
+    save(user("Let's take the night train.", "m2"), after=start)
+    save(user("Let's take the ferry.", "m3"), *small_talk(5), after=start, fork=True)
+    run_jobs()
+
+    context = ask(agent, "And now?", thread_id="t1", limit=0, max_turns=1)
+
+    assert texts(context, "summary") == [GOAL, "Let's take the ferry."]
+
+
 def test_a_context_gets_only_what_its_turns_do_not_show(agent):
     talk(agent, user(GOAL, "m1"), *small_talk(3, 50), user("Let's take the night train.", "m2"))
 
