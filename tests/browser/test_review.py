@@ -26,7 +26,7 @@ def statements(client, subject):
 
 def test_the_whole_loop_through_a_review_link(client, subject, open_page):
     said = [
-        {"id": "m1", "role": "user", "content": "Hi! I live in Kazan. Keep it brief, please."},
+        {"id": "m1", "role": "user", "content": "Hi! I live in Kazan. That will do."},
         {"id": "m2", "role": "assistant", "content": "Will do."},
     ]
     client.messages.add(f"chat-{subject}", said, subject_id=subject)

@@ -11,7 +11,7 @@ from tests.cast import Api
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
-        ("README.md", ["memory Prefers short answers", "/link/"]),
+        ("README.md", ["memory Keep your answers short", "/link/"]),
         ("docs/tasks.md", ["True\nFalse"]),
         ("client/README.md", ["I live in Kazan."]),
         (
