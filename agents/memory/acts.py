@@ -9,7 +9,15 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core.errors import Conflict
-from agents.memory import consequences, documents, objections, reconcile, rulings, timeline
+from agents.memory import (
+    consequences,
+    contradictions,
+    documents,
+    objections,
+    reconcile,
+    rulings,
+    timeline,
+)
 from agents.memory.ageing import REVIEW_INTERVAL
 from agents.memory.claims import check_period
 from agents.memory.derivation import current_source_versions
@@ -46,6 +54,8 @@ def confirm(
             or max(edit.now + REVIEW_INTERVAL, record.review_after or edit.now),
             source_versions=current_source_versions(record),
         )
+        if record.standing == Standing.PROPOSED and not record.is_document:
+            contradictions.settle_approved(edit, record)
         rulings.uphold(edit, record, Act.CONFIRM)
         return _done(edit, record, Act.CONFIRM)
 

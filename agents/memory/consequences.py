@@ -3,10 +3,13 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from agents.access.events import Event, EventType
 from agents.memory import timeline
 from agents.memory.edit import Change, Edit
 from agents.memory.models import Dispute, Record, Snapshot
+from agents.memory.siblings import siblings_of
 from agents.memory.vocabulary import Act, Ground, Request, ReviewReason, Standing, Verdict
 
 
@@ -27,12 +30,15 @@ def follow(edit: Edit) -> None:
             if _is_withdrawn(change.before, change.after):
                 for dispute in Dispute.objects.filter(cause=change.after, closed_at=None):
                     close(edit, dispute, Verdict.LAPSED)
+                if change.act in (Act.RETRACT, Act.CORRECT):
+                    siblings = siblings_of(change.after)
+                    _suspend(edit, siblings.filter(decided_at=None, superseded_by=None))
             if _says_otherwise(change.before, change.after):
                 reports = change.after.disputes.filter(ground=Ground.REPORTED_WRONG)
                 for dispute in reports.filter(closed_at=None, opened_at__lt=edit.now):
                     close(edit, dispute, Verdict.LAPSED)
             if _undermines_derived(change):
-                _suspend_derived(edit, change.after)
+                _suspend(edit, Record.objects.filter(source_ids__contains=[change.after.id]))
 
 
 def close(edit: Edit, dispute: Dispute, verdict: Verdict) -> None:
@@ -89,9 +95,8 @@ def _undermines_derived(change: Change) -> bool:
     )
 
 
-def _suspend_derived(edit: Edit, source: Record) -> None:
-    derived = Record.objects.filter(source_ids__contains=[source.id], review_reason="")
-    for record in edit.load(derived):
+def _suspend(edit: Edit, undermined: QuerySet[Record]) -> None:
+    for record in edit.load(undermined.filter(review_reason="")):
         change = edit.changes.get(record.id)
         if change and (change.before is None or change.act in (Act.CONFIRM, Act.UNDO)):
             continue  # It was written, confirmed or put back in full view of this change.

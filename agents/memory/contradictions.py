@@ -4,19 +4,30 @@ The claim shares a line with one of them, and so replaces or disputes it as a ke
 A line holds one value at a time, so about any others a person is asked.
 """
 
+from copy import copy
 from uuid import UUID
 
 from django.db.models import Q
 
 from agents.core.ids import new_id
+from agents.core.text import fold
 from agents.memory import likeness, objections, timeline
 from agents.memory.edit import Edit
 from agents.memory.likeness import Relative
 from agents.memory.models import Record
 from agents.memory.objections import Objection, Voice
-from agents.memory.vocabulary import Act, Ground, Relation, Request, Standing
+from agents.memory.vocabulary import (
+    STRENGTH,
+    Act,
+    EvidenceKind,
+    Ground,
+    Relation,
+    Request,
+    Standing,
+)
 
 _CLEAR = (Relation.REVERSES, Relation.REPLACES)
+_STEM_CHARS = 4  # Enough to find «Пермь» in «из Перми».
 
 
 def among(draft: Record, relatives: list[Relative]) -> list[Relative]:
@@ -29,7 +40,14 @@ def among(draft: Record, relatives: list[Relative]) -> list[Relative]:
         and not found.record.has_ended(draft.valid_from)
         and (draft.ends_at is None or found.record.valid_from < draft.ends_at)
     ]
-    return sorted(opposed, key=lambda found: (found.relation not in _CLEAR, not found.record.key))
+
+    def remoteness(found: Relative) -> tuple[bool, ...]:
+        held = found.record
+        # Two keys may share a statement. "I left Initech" is about the one whose value it names.
+        is_named = held.key and fold(str(held.value))[:_STEM_CHARS] in fold(draft.statement)
+        return found.relation not in _CLEAR, not held.key, not is_named
+
+    return sorted(opposed, key=remoteness)
 
 
 def join_line(draft: Record, opposed: list[Relative], voice: Voice) -> Objection | None:
@@ -60,22 +78,31 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
         held = edit.own(found.record)
         if held.wording in answered:
             continue
-        is_older = held.valid_from <= new.valid_from or _was_said_later(new, held, voice)
-        if held.line == new.line or not is_older or voice.yields_to(held):
+        if held.line == new.line or voice.yields_to(held):
+            continue
+        if held.valid_from > new.valid_from and not _was_said_later(new, held, voice):
+            if found.relation in _CLEAR and _can_end(held, new):
+                edit.revise(held, Act.ANNOTATE, line=new.line)
             continue
         may_replace = not objections.to_replacing(held, new.evidence_kind, voice)
         if found.relation in _CLEAR and may_replace and _can_come_before(held, new):
             edit.revise(held, Act.SUPERSEDE, line=new.line)
         elif found.relation in _CLEAR or not voice.decides:
-            objection, ends_at = (
-                Objection(held, Ground.UNSURE),
-                max(new.valid_from, held.valid_from),
-            )
-            objections.open_dispute(
-                edit, objection, Request.EXPIRE, effective_at=ends_at, cause=new
-            )
+            doubt, ends_at = Objection(held, Ground.UNSURE), max(new.valid_from, held.valid_from)
+            objections.open_dispute(edit, doubt, Request.EXPIRE, effective_at=ends_at, cause=new)
             questioned.append(held.id)
     return questioned
+
+
+def settle_approved(edit: Edit, record: Record) -> None:
+    """For a proposal that a person accepts: what it contradicts may have been accepted since."""
+    draft, voice = copy(record), Voice(decides=True)
+    thorough = record.evidence_kind == EvidenceKind.USER_STATEMENT
+    opposed = among(draft, likeness.relatives_of(draft, thorough=thorough))
+    if not record.key and _is_alone(record):
+        join_line(draft, opposed, voice)
+        edit.revise(record, Act.CONFIRM, line=draft.line)
+    settle(edit, record, opposed, voice)
 
 
 def _was_said_later(draft: Record, held: Record, voice: Voice) -> bool:
@@ -85,12 +112,24 @@ def _was_said_later(draft: Record, held: Record, voice: Voice) -> bool:
 
 
 def _can_come_before(held: Record, new: Record) -> bool:
-    if held.key or held.valid_from > new.valid_from:
+    if held.key or held.valid_from > new.valid_from or not _is_alone(held):
         return False
     in_the_way = timeline.in_line(new.line).filter(valid_from__lte=new.valid_from)
     in_the_way = in_the_way.filter(Q(valid_to=None) | Q(valid_to__gt=held.valid_from))
-    others = in_the_way.exclude(id=new.id) | Record.objects.filter(line=held.line)
-    return not others.exclude(id=held.id).exists()
+    return not in_the_way.exclude(id=new.id).exists()
+
+
+def _can_end(ending: Record, value: Record) -> bool:
+    """Having left Kazan ends a home there that was told later, if no other home came between."""
+    if ending.key or not value.key or not _is_alone(ending):
+        return False
+    following = timeline.in_line(value.line).filter(valid_from__gt=value.valid_from)
+    is_strong = STRENGTH[ending.evidence_kind] >= STRENGTH[value.evidence_kind]
+    return is_strong and not following.filter(valid_from__lte=ending.valid_from).exists()
+
+
+def _is_alone(record: Record) -> bool:
+    return not Record.objects.filter(line=record.line).exclude(id=record.id).exists()
 
 
 def _free_ending(edit: Edit, new: Record) -> None:

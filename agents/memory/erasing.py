@@ -20,6 +20,7 @@ from agents.memory.evidence import claim_stone, is_about, may_cite
 from agents.memory.loss import Loss, on_loss
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.reading import get_record
+from agents.memory.siblings import siblings_of
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
 from agents.threads import archived, withholding
 from agents.threads.models import Message, Thread
@@ -63,10 +64,13 @@ def _hide(plan: Plan) -> None:
 
 
 def _whole(record_id: UUID) -> set[UUID]:
-    """A document goes with all that was ever kept under its name, so that the name can go too."""
+    """A document goes with all that was ever kept under its name, so that the name can go too.
+
+    A sentence goes with every key that was drawn from it.
+    """
     record = Record.objects.get(id=record_id)
     if not record.is_document or record.is_wish:
-        return {record_id}
+        return {record_id, *siblings_of(record).values_list("id", flat=True)}
     return set(Record.objects.filter(line=record.line).values_list("id", flat=True))
 
 

@@ -273,7 +273,7 @@ def _absorb(edit: Edit, twin: Record, candidate: Candidate) -> None:
         fields |= {"source_ids": draft.source_ids, "source_versions": draft.source_versions}
     voice = voice_of(edit, candidate)
     if not waits(edit, candidate) and not voice.yields_to(twin):
-        fields |= _extension(twin, draft)
+        fields |= _extension(twin, draft) | _rewording(twin, draft, voice)
     later, due = voice.subject_spoke_at and draft.review_after, twin.review_after
     if later and due and later > due + _WORTH_A_VERSION:
         fields |= {"review_after": later}  # The person has just said that it still holds.
@@ -287,6 +287,15 @@ def _absorb(edit: Edit, twin: Record, candidate: Candidate) -> None:
 def _ends_suspension(twin: Record, draft: Record) -> bool:
     rebuilt = twin.review_reason == ReviewReason.SOURCE_CHANGED and draft.source_ids
     return bool(rebuilt or draft.decided_at)
+
+
+def _rewording(twin: Record, draft: Record, voice: Voice) -> dict[str, Any]:
+    """For a record that is suspended with its sibling, once the subject has said it anew."""
+    is_sibling = twin.review_reason == ReviewReason.SOURCE_CHANGED and not twin.source_ids
+    is_anew = voice.subject_spoke_at and voice.subject_spoke_at > twin.recorded_at
+    if not (is_sibling and is_anew):
+        return {}
+    return {"standing": Standing.ACCEPTED, "review_reason": "", "statement": draft.statement}
 
 
 def _extension(twin: Record, draft: Record) -> dict[str, Any]:

@@ -85,7 +85,9 @@ def split_around(edit: Edit, newcomer: Record) -> None:
         asserted_at=later[0].said_at,
     )
     edit.add(resumed)
-    Evidence.objects.filter(id__in=[row.id for row in later]).update(record=resumed)
+    # A repeat in other words was noted under the fingerprint of the earlier record's words.
+    moved = Evidence.objects.filter(id__in=[row.id for row in later])
+    moved.update(record=resumed, fingerprint=resumed.fingerprint)
 
 
 def end_of(record: Record, successor: Record | None) -> tuple[datetime | None, UUID | None]:
