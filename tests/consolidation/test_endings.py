@@ -50,10 +50,8 @@ def test_a_repeat_in_other_words_keeps_its_date_when_changes_arrive_late(agent, 
 def test_leaving_an_employer_is_about_the_employer_and_not_the_role_said_with_it(agent):
     tell_all(agent, BOTH, "I left Initech")
 
-    assert (of_key(agent, "role")["status"], of_key(agent, "employer")["status"]) in [
-        ("active", "disputed"),
-        ("active", "superseded"),
-    ]
+    assert of_key(agent, "role")["status"] == "active"
+    assert of_key(agent, "employer")["status"] in ("disputed", "superseded")
 
 
 def test_erasing_one_record_of_a_sentence_erases_the_other(agent):
