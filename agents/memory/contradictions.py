@@ -59,7 +59,9 @@ def join_line(draft: Record, opposed: list[Relative], voice: Voice) -> Objection
             draft.valid_from = max(draft.valid_from, held.valid_from)
         own_line, draft.line = draft.line, held.line
         displaced = timeline.displaced_by(draft)
-        if found.relation in _CLEAR and displaced in (held, None):
+        # What the held record replaced is history already, and the draft may come between them.
+        fits = displaced is None or (displaced.superseded_by == held.id and not displaced.key)
+        if found.relation in _CLEAR and (displaced == held or fits):
             return None
         if displaced == held and not voice.decides:
             return Objection(held, Ground.UNSURE)

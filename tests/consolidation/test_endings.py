@@ -47,6 +47,13 @@ def test_a_repeat_in_other_words_keeps_its_date_when_changes_arrive_late(agent, 
     assert agent.statements() == [last]
 
 
+def test_a_late_fact_is_ended_by_an_opposite_that_has_replaced_another(agent):
+    for month, text in {1: "I no longer like fish", 3: "I love fish", 2: "I hate fish"}.items():
+        tell(agent, text, thread=f"t{month}", at=f"2026-{month:02}-01")
+
+    assert agent.statements() == ["I love fish"]
+
+
 def test_leaving_an_employer_is_about_the_employer_and_not_the_role_said_with_it(agent):
     tell_all(agent, BOTH, "I left Initech")
 

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import pytest
 from django.db import connection
 
+from agents.access.models import Workspace
 from agents.memory.models import Dispute, Evidence, Version
 from tests.cast import run_jobs
 from tests.consolidation.telling import runs
@@ -43,10 +44,8 @@ def decide(operator, chance):
         decision = chance.choice(["keep", "accept", *["both"] * (dispute["ground"] == "unsure")])
         operator.post(f"disputes/{dispute['id']}/resolve/", decision=decision)
     elif records:
-        record, act = (
-            chance.choice(records),
-            chance.choice(["retract", "confirm", "expire", "erase"]),
-        )
+        record = chance.choice(records)
+        act = chance.choice(["retract", "confirm", "expire", "erase"])
         if act == "erase":
             operator.post("erasures/", memory_id=record["id"])
             run_jobs()
@@ -67,12 +66,17 @@ def written():
 def test_no_talk_fails_a_run_or_leaves_opposites_or_changes_when_read_again(agent, operator, seed):
     chance = random.Random(seed)
     sayings = [*chance.choice(GROUPS), *chance.sample(OTHERS, 3)]
-    threads = set()
+    threads, needs_approval = set(), seed % 3 == 2
+    if needs_approval:
+        Workspace.objects.update(needs_approval=["explicit_user_statement"])
 
     for day in chance.sample(range(0, 200, 10), 9):
         threads.add(say(agent, chance, day, sayings))
         if chance.random() < 0.3:
             decide(operator, chance)
+        if needs_approval:
+            for proposal in operator.get("memories/", status="proposed", limit=1)["results"]:
+                operator.act("confirm", proposal)
         connection.check_constraints()
         active = agent.get("memories/", status="active")["results"]
         assert max(Counter(m["key"] or m["statement"] for m in active).values(), default=1) == 1
