@@ -74,8 +74,8 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
     _free_ending(edit, new)
     questioned = []
     # One sentence may give two keys. The value that was replaced answers for its words.
-    replaced = opposed and timeline.in_line(new.line).exclude(id=new.id).values_list("wording")
-    answered = {wording for (wording,) in replaced}
+    replaced = timeline.in_line(new.line).exclude(id=new.id)
+    answered = set(replaced.values_list("wording", flat=True)) if opposed else set()
     for found in opposed:
         held = edit.own(found.record)
         if held.wording in answered:
