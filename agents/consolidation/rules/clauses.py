@@ -1,7 +1,7 @@
 """Splits a sentence where a new statement, question or request begins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.consolidation.rules.language import Language, language_of
 from agents.consolidation.rules.patterns import Phrase
@@ -33,6 +33,19 @@ class Clause:
 
     def has(self, feature: str) -> bool:
         return feature in self.phrase.features
+
+    def flagged(self, flags: set[str]) -> "Clause":
+        words = self.phrase.words
+        own = self.phrase.features.difference(*(word.features for word in words))
+        return replace(self, phrase=Phrase(words, own | flags))
+
+    def halves(self) -> Iterator[tuple["Clause", "Clause"]]:
+        """Each way to part it into two facts that share a subject, from left to right."""
+        words, joints = self.phrase.words, self.language.patterns.get("joints")
+        spans = joints.spans(self.phrase) if joints else ()
+        for joint in sorted(spans, key=lambda span: (span.start, -span.stop)):
+            first, second = Phrase(words[: joint.start]), Phrase(words[joint.stop :])
+            yield Clause(self.language, first, first), Clause(self.language, second, second)
 
 
 def clauses_of(sentence: Sentence, flags: frozenset[str] = frozenset()) -> list[Clause]:

@@ -32,7 +32,8 @@ def read(text: str, said_at: datetime) -> Reading:
         reading.skips.append(Skip(rest[0].start, rest[-1].stop, Skipped.TOO_LONG))
     for part in select(text, own[: limits.EXTRACTION_SENTENCES]):
         if isinstance(part, Kept):
-            reading.findings += _findings(text, _with_its_brackets(text, part), said_at)
+            for fact in _apart(part):
+                reading.findings += _findings(text, _with_its_brackets(text, fact), said_at)
         else:
             reading.skips.append(part)
     _drop_rivals(reading)
@@ -43,6 +44,17 @@ def read(text: str, said_at: datetime) -> Reading:
 def _secret_or(block: Skip, text: str) -> Skip:
     is_secret = has_secret(text[block.start : block.stop])
     return replace(block, reason=Skipped.SECRET) if is_secret else block
+
+
+def _apart(kept: Kept) -> list[Kept]:
+    """A key's next value retires the whole record, so no other fact may ride on it."""
+    if not (values := _keyed_values(kept)):
+        return [kept]
+    for first, second in kept.clause.halves():
+        head = replace(kept, clause=first, stop=first.stop)
+        if (own := _keyed_values(head)) and all(value in values for value in own):
+            return [head, *_apart(replace(kept, clause=second, start=second.start))]
+    return [kept]
 
 
 def _with_its_brackets(text: str, kept: Kept) -> Kept:
@@ -69,7 +81,12 @@ def _findings(text: str, kept: Kept, said_at: datetime) -> Iterator[Finding]:
         since=None if kept.sort is Sort.HISTORY else since,
     )
     if kept.sort not in (Sort.EVENT, Sort.COMPLAINT):
-        yield from _facts(plain, kept, said_at)
+        facts = _facts(plain, kept, said_at)
+        if facts[0].key and set(topics_of(text[clause.stop : kept.stop])) - {facts[0].topic}:
+            # "..., she is a doctor" can't stand alone, so the whole is kept beside the keyed part.
+            own = plain.statement[: clause.stop - kept.start]
+            facts = [*(replace(fact, stop=clause.stop, statement=own) for fact in facts), plain]
+        yield from facts
     if kept.sort in (Sort.EVENT, Sort.COMPLAINT, Sort.MILESTONE):
         yield replace(plain, kind=Kind.EPISODIC)
 

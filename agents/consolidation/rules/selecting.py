@@ -40,18 +40,18 @@ def select(text: str, sentences: list[Sentence]) -> list[Kept | Skip]:
     chosen: list[Kept | Skip] = []
     secret = secrets.among([text[sentence.start : sentence.stop] for sentence in sentences])
     scene: Skipped | None = None  # what the rest of the message is, once a clause has said so
-    for place, sentence in enumerate(sentences):
+    parsed = [_parsed(text, place, sentences) for place in range(len(sentences))]
+    near = _near([clause for clauses in parsed for clause in clauses or ()])
+    for place, (sentence, clauses) in enumerate(zip(sentences, parsed, strict=True)):
         if reason := Skipped.SECRET if place in secret else scene:
             chosen.append(Skip(sentence.start, sentence.stop, reason))
             if scene or reason is not Skipped.SECRET:
                 continue
-        try:
-            clauses = clauses_of(sentence, _position(text, place, sentences))
-        except TooLong:
+        if clauses is None:
             if place not in secret:
                 chosen.append(Skip(sentence.start, sentence.stop, Skipped.TOO_LONG))
             continue
-        parts, reach, reason = _judged(sentence, clauses)
+        parts, reach, reason = _judged(sentence, [each.flagged(near) for each in clauses])
         if place not in secret:
             chosen += parts
         if reason and reach in ("before", "message"):
@@ -59,6 +59,23 @@ def select(text: str, sentences: list[Sentence]) -> list[Kept | Skip]:
         if reach in ("rest", "message"):
             scene = reason
     return chosen
+
+
+def _parsed(text: str, place: int, sentences: list[Sentence]) -> list[Clause] | None:
+    try:
+        return clauses_of(sentences[place], _position(text, place, sentences))
+    except TooLong:
+        return None
+
+
+def _near(clauses: list[Clause]) -> set[str]:
+    """The flags of each sentence tell the others what kind of message they are in."""
+    return {
+        f"NEAR_{flag}"
+        for clause in clauses
+        for flag in clause.language.sentence_flags
+        if clause.has(flag)
+    }
 
 
 def _position(text: str, place: int, sentences: list[Sentence]) -> frozenset[str]:
