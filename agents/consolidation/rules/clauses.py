@@ -41,7 +41,7 @@ class Clause:
 
     def halves(self) -> Iterator[tuple["Clause", "Clause"]]:
         """Each way to part it into two facts that share a subject, from left to right."""
-        words, joints = self.phrase.words, self.language.patterns.get("joints")
+        words, joints = self.phrase.words, self.language.flags.get("JOINED")
         spans = joints.spans(self.phrase) if joints else ()
         for joint in sorted(spans, key=lambda span: (span.start, -span.stop)):
             first, second = Phrase(words[: joint.start]), Phrase(words[joint.stop :])

@@ -69,13 +69,8 @@ def _parsed(text: str, place: int, sentences: list[Sentence]) -> list[Clause] | 
 
 
 def _near(clauses: list[Clause]) -> set[str]:
-    """The flags of each sentence tell the others what kind of message they are in."""
-    return {
-        f"NEAR_{flag}"
-        for clause in clauses
-        for flag in clause.language.sentence_flags
-        if clause.has(flag)
-    }
+    """The flags by which one sentence tells the others what kind of message they are in."""
+    return {flag for each in clauses for flag in each.phrase.features if flag.startswith("NEAR_")}
 
 
 def _position(text: str, place: int, sentences: list[Sentence]) -> frozenset[str]:
