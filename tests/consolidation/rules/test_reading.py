@@ -124,3 +124,52 @@ def test_every_topic_of_a_text_is_named_with_the_main_one_first():
     assert topics_of("My wife has diabetes") == ["health", "family"]
     assert topics_of("Хожу в церковь. Плачу ипотеку.") == ["beliefs", "money"]
     assert topics_of("Hello") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "I'm vegetarian, and allergic to walnuts",
+            [("diet", "I'm vegetarian"), ("", "Allergic to walnuts")],
+        ),
+        ("I'm a nurse and live in Leeds", [("role", "I'm a nurse"), ("home", "Live in Leeds")]),
+        ("I'm married with two kids", [("marital_status", "I'm married"), ("", "Two kids")]),
+        (
+            "I'm married to Ann, she is a doctor",
+            [("marital_status", "I'm married to Ann"), ("", "I'm married to Ann, she is a doctor")],
+        ),
+        ("I live in Austin, Texas", [("home", "I live in Austin, Texas")]),
+        ("I live in Leeds and love it", [("home", "I live in Leeds and love it")]),
+        (
+            "My favourite food is fish and chips",
+            [("favorite_food", "My favourite food is fish and chips")],
+        ),
+    ],
+)
+def test_no_second_fact_rides_on_a_key(text, expected):
+    assert [(finding.key or "", finding.statement) for finding in findings(text)] == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "rest"),
+    [
+        ("I have three cars.", "If I sell one, how many are left?"),
+        ("I water the tomatoes.", "Nothing happens."),
+    ],
+)
+def test_the_rest_of_a_message_can_show_that_a_sentence_is_its_material(said, rest):
+    assert statements(said) == [said.rstrip(".")]
+    assert statements(f"{said} {rest}") == []
+
+
+def test_a_lasting_fact_is_kept_in_the_midst_of_a_task():
+    assert statements("I have dyslexia. Rewrite it with shorter words, and fix the title.") == [
+        "I have dyslexia"
+    ]
+
+
+def test_an_unnamed_condition_is_about_health():
+    assert (
+        topics_of("Has a medical condition") == topics_of("I have a heart condition") == ["health"]
+    )
