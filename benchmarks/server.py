@@ -80,8 +80,10 @@ def running(**settings: str) -> Iterator[Server]:
                 create = [*_COMMAND, "createkey", "--workspace", "benchmark", "--role", "admin"]
                 key = subprocess.check_output(create, env=environment, text=True).strip()
                 urls = subprocess.check_output([*_COMMAND, "services"], env=environment, text=True)
-                database_url = dict(line.split("=", 1) for line in urls.split())["DATABASE_URL"]
+                environment |= dict(line.split("=", 1) for line in urls.split())
                 url = f"http://{HOST}:{port}"
-                yield Server(url, key, database_url, psutil.Process(up.pid), environment)
+                yield Server(
+                    url, key, environment["DATABASE_URL"], psutil.Process(up.pid), environment
+                )
             finally:
                 up.terminate()

@@ -9,16 +9,17 @@ class ConsolidationConfig(AppConfig):
         from agents.consolidation import job, privacy, upkeep
         from agents.consolidation.derive import wiring
         from agents.consolidation.model import budget
-        from agents.consolidation.rules import comparing
+        from agents.consolidation.rules import comparing, secrets
         from agents.erasure import registry
         from agents.inference import llm
         from agents.jobs import kinds, runner
-        from agents.memory import likeness
+        from agents.memory import likeness, screening
         from agents.threads import writing
 
         for kind in job.KINDS:
             kinds.register(kind)
         likeness.judges.append(comparing.compare)
+        screening.exclusions.append(lambda _subject: secrets.has_secret)
         writing.on_stored.append(job.after_messages)
         writing.on_assigned.append(lambda thread, _previous: job.schedule(thread))
         writing.on_assigned.append(upkeep.follow_thread)

@@ -144,7 +144,7 @@ def find(
 
 
 def _without_excluded(hits: Sequence[Hit], place: Place) -> Sequence[Hit]:
-    """What was said on an excluded topic stays in the conversation where it was said."""
+    """A secret, or talk on an excluded topic, stays in the conversation where it was said."""
     elsewhere = [hit for hit in hits if hit.message and hit.thread_id != place.thread_name]
     if not (elsewhere and place.subject):
         return hits

@@ -66,6 +66,8 @@ def drain(server: Server, client: Client, arm: str, count: int, kills: int) -> l
     with workers(server, count) as alive:
         while client.status().jobs.pending:
             time.sleep(chance.uniform(0.5, 1.5))
+            if any(worker.poll() is not None for worker in alive):
+                raise RuntimeError("A worker has stopped.")
             if kills and client.consolidations.list(status="running").page().results:
                 for child in chance.choice(alive).children():
                     child.kill()  # The worker starts another.

@@ -69,6 +69,15 @@ def test_the_log_neither_holds_nor_shows_a_secret(agent, acme):
     assert canary.CANARY not in page
 
 
+def test_a_secret_is_not_recalled_into_another_conversation(agent):
+    send(agent, f"My wifi password is {canary.CANARY}77", "The wifi at home is slow", wait=True)
+
+    made = agent.post("contexts/", query="What about my wifi password?", subject_id="ann")
+
+    assert "wifi at home" in json.dumps(made["messages"])
+    assert canary.CANARY not in json.dumps(made)
+
+
 def test_a_message_past_the_limits_is_skipped_with_the_reason(agent):
     many = " ".join(f"I like the band Number{n}." for n in range(limits.FACTS_PER_MESSAGE + 5))
     send(agent, "I live in Kazan. " * 2_000, many, wait=True)
