@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 
 from agents.consolidation.rules.clauses import TooLong, clauses_of
 from agents.consolidation.rules.meaning import Meaning, Terms, meaning_of
@@ -15,6 +16,7 @@ from agents.memory.vocabulary import Relation
 _GRAVEST_FIRST = (Relation.REVERSES, Relation.REPLACES, Relation.UNSURE)
 _SIGNS = re.compile(r"[<>=≤≥≠±~%$€£₽]|(?<!\w)[-+](?=\d)")
 _OF_A_REPEAT = frozenset(["negated", "feeling", "past", "unreal"])
+_ROOT_LETTERS = 5
 
 
 def compare(earlier: str, later: str) -> Relation:
@@ -72,6 +74,8 @@ def _clashes(old: Meaning, new: Meaning) -> Iterator[Relation]:
     for check in (_ending, _denial, _other_amount, _other_way, _other_ranking):
         if relation := check(old, new):
             yield relation
+    if _is_revisited(old, new):
+        yield Relation.UNSURE
 
 
 def _other_values(old: Meaning, new: Meaning) -> Iterator[Relation]:
@@ -208,11 +212,57 @@ def _other_way(old: Meaning, new: Meaning) -> Relation | None:
         return Relation.UNSURE
     if new.ended is not None or old.terms <= new.terms or new.terms <= old.terms:
         return None
-    is_one_matter = old.things & new.things and (
+    is_one_matter = old.things & new.things & new.matters and (
         old.verbs == new.verbs or not (old.verbs and new.verbs)
     )
     is_one_way = "exclusive" in new and old.verbs & new.verbs
     return Relation.UNSURE if is_one_matter or is_one_way else None
+
+
+def _is_revisited(old: Meaning, new: Meaning) -> bool:
+    """A change is announced, in whatever words, to what the earlier statement is about."""
+    if "adds" in new or not old.holds:
+        return False
+    if "lacking" in old and "begun" in new and new.holds and "lacking" not in new:
+        return bool(new.things) and new.things <= old.things
+    if "announced" not in new:
+        return False
+    if ("feeling" in old) != ("feeling" in new):
+        return "following" in new and bool(old.things & new.things)
+    if not new.holds:
+        is_apart = _are_told_apart(old, new) or "limited" in new
+        ended = new.matters & (new.ended or new.terms)
+        return not is_apart and bool(_shared(old.matters, ended) - (old.verbs & new.verbs))
+    if _is_retimed(old, new):
+        return True
+    if old.terms <= new.terms or new.terms <= old.terms:
+        return False  # It repeats the earlier, or adds a detail.
+    if old.frames & new.frames and bool(old.names) == bool(new.names) and "limited" not in new:
+        return True
+    shared = _shared(old.matters, new.matters)
+    if old.verbs and new.verbs and old.verbs.isdisjoint(new.verbs):
+        # Whoever learns English may now watch films in it.
+        is_elsewhere = old.names - shared and new.names - shared
+        return bool(shared & (old.verbs | new.verbs) or (shared and is_elsewhere))
+    return bool(shared - (old.verbs & new.verbs))
+
+
+def _is_retimed(old: Meaning, new: Meaning) -> bool:
+    """Both say when or how much of one thing, and the later says otherwise."""
+    if not ("measured" in old and "measured" in new):
+        return False
+    is_other = old.amounts != new.amounts or old.terms != new.terms
+    is_one_matter = old.matters & new.matters - new.verbs or (
+        old.verbs & new.verbs and not (old.matters - old.verbs and new.matters - new.verbs)
+    )
+    return bool(is_other and is_one_matter)
+
+
+def _shared(olds: Terms, news: Terms) -> Terms:
+    """The terms of either that have a root in the other, as "paint" and "painter" do."""
+    pairs = (sorted(pair, key=len) for pair in product(olds, news))
+    akin = (pair for pair in pairs if len(pair[0]) >= _ROOT_LETTERS and pair[1].startswith(pair[0]))
+    return (olds & news).union(*akin)
 
 
 def _other_ranking(old: Meaning, new: Meaning) -> Relation | None:

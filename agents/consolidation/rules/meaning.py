@@ -23,8 +23,10 @@ class Meaning:
     who: Terms  # empty for the person whose memory it is
     verbs: Terms
     things: Terms
+    matters: Terms  # the verbs and things that are more than its setting
     names: Terms  # those of the things that are capitalised
     qualified: frozenset[tuple[str, str]]  # things that stand side by side, as "green tea"
+    frames: frozenset[tuple[str, str]]  # each verb with its preposition, as "work at"
     kinds: Terms  # what the things are examples of: "pet" for a dog
     rivals: dict[str, Terms]  # the things of which people mostly have one, by their sort
     amounts: dict[str, Terms]  # numbers, weekdays and months
@@ -54,8 +56,10 @@ _CUES = (
     "lapsed",
     "adds",
     "changed",
+    "announced",
     "listing",
     "limited",
+    "measured",
     "unreal",
     "gone",
     "another",
@@ -66,6 +70,7 @@ _CUES = (
     "following",
     "lacking",
 )
+_OPENING_CUES = ("adds", "changed", "announced")  # These may be among the words trimmed off.
 
 
 def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = False) -> Meaning:
@@ -75,7 +80,7 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
     """
     language, whole = clause.language, clause.phrase
     marks = {cue for cue in _CUES if language.says(cue, whole)}
-    marks |= {cue for cue in ("adds", "changed") if language.says(cue, clause.untrimmed)}
+    marks |= {cue for cue in _OPENING_CUES if language.says(cue, clause.untrimmed)}
     subject = next(language.patterns["somebody_else"].captures(whole), {}).get("who", range(0))
     if "gone" in marks and not language.says("not_theirs", whole):  # It is news of their own.
         subject = range(0)
@@ -90,6 +95,7 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
     values = values_in(core, clause.untrimmed, language) if holds else []
     content = [word for word in core.words if _is_content(word)]
     verbs = {word for span in language.patterns["verbs"].spans(whole) for word in whole[span]}
+    setting = {word for span in language.patterns["background"].spans(core) for word in core[span]}
     implied = {term_of(t, language) for t, cue in language.implied.items() if cue.occur_in(core)}
     things = _terms(word for word in content if word not in verbs) | implied
     meaning = Meaning(
@@ -102,11 +108,17 @@ def meaning_of(clause: Clause, before: Meaning | None = None, planned: bool = Fa
         },
         verbs=_terms(word for word in content if word in verbs),
         things=things,
+        matters=_terms(word for word in content if word not in setting) | implied,
         names=_terms(word for word in content if "PROPER" in word.features),
         qualified=frozenset(
             (first.term, second.term)
             for first, second in pairwise(core.words)
             if {first.term, second.term} <= things
+        ),
+        frames=frozenset(
+            (verb.term, word.term)
+            for verb, word in pairwise(core.words)
+            if verb in verbs and "PREP" in word.features
         ),
         kinds=frozenset(kind for word in content for kind in _kinds(language).get(word.term, ())),
         amounts={

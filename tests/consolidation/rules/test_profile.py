@@ -159,6 +159,25 @@ def test_one_sentence_may_hold_several_facts():
     assert profile(text) == {"name": "Ann", "home": "Perm", "role": "nurse", "employer": "Medica"}
 
 
+def test_a_surname_that_is_also_a_common_word_is_a_name():
+    text = "Привет! Меня зовут Борис Примеров. Я живу в Казани, работаю аналитиком."
+
+    assert profile(text) == {"name": "Борис Примеров", "home": "Казань", "role": "аналитик"}
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("Я вегетарианка, и аллергия на орехи", ["Я вегетарианка", "Аллергия на орехи"]),
+        ("Живу в Казани, двое детей", ["Живу в Казани", "Двое детей"]),
+        ("Я замужем, детей нет", ["Я замужем", "Детей нет"]),
+        ("Мне 34, программист", ["Мне 34", "Программист"]),
+    ],
+)
+def test_a_fact_with_no_verb_is_kept_apart_from_a_keyed_one(text, facts):
+    assert [found.statement for found in findings(text)] == facts
+
+
 def test_a_message_that_gives_a_key_several_values_gives_it_none():
     assert findings("My name is Ann.\nMy name is Bob.\n" * 50) == []
 
