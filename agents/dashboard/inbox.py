@@ -13,11 +13,12 @@ from agents.access.roles import Right
 from agents.dashboard.cards import Card, DisputeCard, cards_for, dispute_cards
 from agents.dashboard.checkpoints.guarded import paused_on_operations
 from agents.dashboard.checkpoints.waits import Wait, waits_of
+from agents.dashboard.consolidation.failures import FailedJob, failed_jobs
 from agents.dashboard.operations.cases import Case, cases_for
 from agents.execution.models import Task
 from agents.execution.operations.reading import list_operations
 from agents.execution.tasks.reading import list_tasks
-from agents.jobs.models import Job, Status
+from agents.jobs.models import Status
 from agents.jobs.queue import list_jobs
 from agents.memory import reading
 from agents.memory.disputes import list_disputes
@@ -40,7 +41,7 @@ class Item:
     queue: str
     id: UUID
     since: datetime
-    content: DisputeCard | Card | Job | Wait | Case | Task
+    content: DisputeCard | Card | FailedJob | Wait | Case | Task
 
 
 def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
@@ -83,6 +84,7 @@ def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
         began = {thread.id: thread.waiting_since for thread in rows}
         return [Item(queue, w.thread.id, began[w.thread.id], w) for w in waits_of(actor, rows)]
     if queue == "jobs":
-        return [Item(queue, job.id, job.finished_at, job) for job in rows]
+        ended = {job.id: job.finished_at for job in rows}
+        return [Item(queue, f.job.id, ended[f.job.id], f) for f in failed_jobs(actor, rows)]
     since = {row.id: row.due_at if queue == "due" else row.recorded_at for row in rows}
     return [Item(queue, c.record.id, since[c.record.id], c) for c in cards_for(actor, rows)]

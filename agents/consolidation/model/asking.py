@@ -113,9 +113,10 @@ class _Inquiry:
         self._charge(used, reply.usage)
         if not reply.is_complete:
             raise _Unusable(_("The LLM's reply was cut off."), final=True)
-        if (candidates := prompt.candidates(reply.unfenced, len(call))) is None:
-            raise _Unusable(_("The LLM's reply was not in the form asked for."), final=True)
-        return candidates
+        try:
+            return prompt.candidates(reply.unfenced, len(call))
+        except prompt.Malformed as fault:
+            raise _Unusable(str(fault), final=True) from None
 
     def _charge(self, used: list[Usage], usage: Usage) -> None:
         used.append(usage)

@@ -1,10 +1,12 @@
 """What the model is told, and the only reply that is taken from it."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
+from django.utils.translation import gettext as _
 
 from agents.consolidation.model.passages import Excerpt
 from agents.consolidation.rules.profile import KEYS
@@ -55,6 +57,15 @@ class _Reply(msgspec.Struct, forbid_unknown_fields=True):
     facts: Annotated[list[Candidate], msgspec.Meta(max_length=limits.LLM_CANDIDATES)]
 
 
+_FIELD = "|".join(_Reply.__struct_fields__ + Candidate.__struct_fields__)
+_PATH = re.compile(rf" - at `(\$\.facts(?:\[\d{{1,3}}\](?:\.(?:{_FIELD}))?)?)`\Z")
+_MISSING = re.compile(rf"Object missing required field `({_FIELD})`")
+
+
+class Malformed(Exception):
+    """Says what is wrong with a reply, and never quotes it."""
+
+
 def turns(excerpts: Sequence[Excerpt], *, again: bool = False) -> list[Turn]:
     keys = ", ".join(sorted(KEYS))
     instructions = _INSTRUCTIONS.format(most=_most(excerpts), keys=keys)
@@ -82,14 +93,39 @@ def schema(excerpts: Sequence[Excerpt]) -> dict[str, Any]:
     return _object(facts={"type": "array", "items": fact, "maxItems": _most(excerpts)})
 
 
-def candidates(reply: str, messages: int) -> list[Candidate] | None:
-    """None if any part is malformed: a reply that breaks the form is not trusted in the rest."""
+def candidates(reply: str, messages: int) -> list[Candidate]:
+    """Raises `Malformed`: a reply that breaks the form in one part is not trusted in the rest."""
     try:
-        facts = msgspec.json.decode(reply, type=_Reply).facts
+        parsed = msgspec.json.decode(reply)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        raise Malformed(_("The LLM's reply was not JSON.")) from None
+    try:
+        facts = msgspec.convert(parsed, _Reply).facts
         check_storable(msgspec.to_builtins(facts))
-    except (msgspec.DecodeError, ValueError, RecursionError, Invalid):
-        return None
-    return facts if all(fact.message <= messages for fact in facts) else None
+    except msgspec.ValidationError as error:
+        raise Malformed(_fault(str(error))) from None
+    except Invalid:
+        raise Malformed(_("The LLM's reply has characters that can't be stored.")) from None
+    for number, fact in enumerate(facts):
+        if fact.message > messages:
+            raise Malformed(_wrong_value(f"$.facts[{number}].message"))
+    return facts
+
+
+def _fault(complaint: str) -> str:
+    """msgspec's words may quote the reply, so only the schema's own names are taken from them."""
+    path = found[1] if (found := _PATH.search(complaint)) else "$"
+    if missing := _MISSING.match(complaint):
+        return _("The LLM's reply lacks the field %(path)s.") % {"path": f"{path}.{missing[1]}"}
+    if complaint.startswith("Object contains unknown field"):
+        if path == "$":
+            return _('The LLM\'s reply has a field other than "facts".')
+        return _("The LLM's reply has an unknown field in %(path)s.") % {"path": path}
+    return _("The LLM's reply was not a JSON object.") if path == "$" else _wrong_value(path)
+
+
+def _wrong_value(path: str) -> str:
+    return _("The LLM's reply has a wrong value at %(path)s.") % {"path": path}
 
 
 def _most(excerpts: Sequence[Excerpt]) -> int:

@@ -9,11 +9,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.roles import Right
-from agents.consolidation import asked, pipeline, reading
+from agents.consolidation import asked, reading
 from agents.consolidation.vocabulary import RunStatus
 from agents.core.errors import Conflict, Invalid
 from agents.core.paging import paginate
-from agents.dashboard.consolidation import telling
+from agents.dashboard.consolidation import failures, telling
 from agents.dashboard.forms.base import Filters, NameField, SubjectField
 from agents.dashboard.visit import Link, Visit, page
 from agents.inference import llm
@@ -71,7 +71,7 @@ def run(visit: Visit, id: UUID) -> HttpResponse:
         steps=telling.steps(shown),
         page=found,
         passages=telling.passages(visit.actor, shown, found.items),
-        can_retry=shown.thread_id is not None and pipeline.has_work(shown.thread_id),
+        sequel=failures.sequel_of(visit.actor, shown),
         has_model=llm.state(visit.actor.workspace_id).status != "off",
     )
 

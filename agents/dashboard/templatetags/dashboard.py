@@ -18,6 +18,7 @@ from agents.checkpoints.plain import TYPE
 from agents.consolidation.rules.profile import KEYS
 from agents.core import limits
 from agents.dashboard import dates
+from agents.dashboard.profile_values import value_label
 from agents.dashboard.tasks.answering import question_digest
 from agents.dashboard.words import readable
 from agents.jobs.kinds import KINDS
@@ -26,6 +27,7 @@ from agents.memory.vocabulary import Status
 
 register = template.Library()
 register.filter("readable", readable)
+register.filter("value_label", value_label)
 register.filter("question_digest", question_digest)
 register.filter("day", dates.day)
 register.filter("day_and_time", dates.day_and_time)
@@ -65,7 +67,7 @@ def breakable(text: str) -> SafeString:
 
 @register.filter
 def gist(record: Record) -> str:
-    return record.statement if record.value is None else readable(record.value)
+    return record.statement if record.value is None else value_label(record.value, record.key)
 
 
 @register.filter

@@ -89,7 +89,10 @@ def thread(visit: Visit, id: UUID) -> HttpResponse:
     given = Position(visit.request.GET).checked()
     found = reading.get_thread(visit.actor, id)
     if found.archived_at and not visit.actor.is_member:
-        return visit.render("threads/archived.html", thread=found, archive=archive_of(found))
+        in_place = reading.list_messages(visit.actor).filter(thread=found).count()
+        return visit.render(
+            "threads/archived.html", thread=found, archive=archive_of(found), in_place=in_place
+        )
     archived.restore(visit.actor, [found])  # A person's own conversation simply opens.
     stretch = transcript.stretch(
         visit.actor, found, start=given["start"], around=given["around"], latest=given["latest"]

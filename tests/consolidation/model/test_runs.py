@@ -82,7 +82,7 @@ def test_a_secret_never_reaches_the_model(ann, scripted_llm):
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (completion({"delete": ["home"], "facts": [fact(BEES), {"quote": 5}]}), "form asked for"),
+        (completion({"delete": ["home"], "facts": [fact(BEES), {"quote": 5}]}), "other than"),
         (completion({"facts": [fact(BEES)]}, "length"), "cut off"),
         ((401, {}), "refused the key"),
         ((429, {"error": {"code": "insufficient_quota"}}), "out of credit"),
