@@ -124,6 +124,7 @@ RUN_LIFETIME = timedelta(days=30)
 INLINE_WAIT = timedelta(seconds=20)
 INLINE_MODEL_CALLS = 4
 FACTS_COMPARED = 40  # of each of three kinds: see `memory.likeness`
+FACTS_RANKED = 500
 
 RETENTION_DAYS_MAX = 36_500
 ARCHIVE_MESSAGES = 10_000  # A request waits while they are restored and indexed again.

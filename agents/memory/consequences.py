@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.access.events import Event, EventType
-from agents.memory import timeline
+from agents.memory import contradictions, doubts, timeline
 from agents.memory.edit import Change, Edit
 from agents.memory.models import Dispute, Record, Snapshot
 from agents.memory.siblings import siblings_of
@@ -39,6 +39,10 @@ def follow(edit: Edit) -> None:
                     close(edit, dispute, Verdict.LAPSED)
             if _undermines_derived(change):
                 _suspend(edit, Record.objects.filter(source_ids__contains=[change.after.id]))
+    for change in list(edit.changes.values()):
+        comes_in = change.before and not _stands(edit, change.before)
+        if comes_in and _stands(edit, change.after) and change.act != Act.UNDO:
+            contradictions.compare_again(edit, change.after)
 
 
 def close(edit: Edit, dispute: Dispute, verdict: Verdict) -> None:
@@ -48,11 +52,14 @@ def close(edit: Edit, dispute: Dispute, verdict: Verdict) -> None:
 
 
 def lapse(edit: Edit, dispute: Dispute) -> None:
-    """The held record is gone. Its challenger does not win by default: it waits for a person."""
+    """The held record is gone. Unless it was a doubt, its challenger waits for a person."""
     close(edit, dispute, Verdict.LAPSED)
     if dispute.challenger is None:
         return
     challenger = edit.own(dispute.challenger)
+    if dispute.ground == Ground.UNSURE:
+        doubts.release(edit, dispute, challenger)
+        return
     newer = timeline.in_line(challenger.line).exclude(id=dispute.held_id)
     overtaken = newer.filter(valid_from__range=(challenger.valid_from, edit.now)).exists()
     if overtaken or dispute.request == Request.CORRECT:

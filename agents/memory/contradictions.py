@@ -5,6 +5,7 @@ A line holds one value at a time, so about any others a person is asked.
 """
 
 from copy import copy
+from operator import attrgetter
 from uuid import UUID
 
 from django.db.models import Q
@@ -14,7 +15,7 @@ from agents.core.text import fold
 from agents.memory import likeness, objections, timeline
 from agents.memory.edit import Edit
 from agents.memory.likeness import Relative
-from agents.memory.models import Record
+from agents.memory.models import Dispute, Record
 from agents.memory.objections import Objection, Voice
 from agents.memory.vocabulary import (
     STRENGTH,
@@ -24,6 +25,7 @@ from agents.memory.vocabulary import (
     Relation,
     Request,
     Standing,
+    Verdict,
 )
 
 _CLEAR = (Relation.REVERSES, Relation.REPLACES)
@@ -89,9 +91,10 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
         may_replace = not objections.to_replacing(held, new.evidence_kind, voice)
         if found.relation in _CLEAR and may_replace and _can_come_before(held, new):
             edit.revise(held, Act.SUPERSEDE, line=new.line)
+        elif found.relation == Relation.REVERSES and may_replace and _returns_after(held, new):
+            edit.revise(held, Act.EXPIRE, ends_at=new.valid_from)
         elif found.relation in _CLEAR or not voice.decides:
-            doubt, ends_at = Objection(held, Ground.UNSURE), max(new.valid_from, held.valid_from)
-            objections.open_dispute(edit, doubt, Request.EXPIRE, effective_at=ends_at, cause=new)
+            _question(edit, held, cause=new)
             questioned.append(held.id)
     return questioned
 
@@ -99,12 +102,50 @@ def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> li
 def settle_approved(edit: Edit, record: Record) -> None:
     """For a proposal that a person accepts: what it contradicts may have been accepted since."""
     draft, voice = copy(record), Voice(decides=True)
-    thorough = record.evidence_kind == EvidenceKind.USER_STATEMENT
-    opposed = among(draft, likeness.relatives_of(draft, thorough=thorough))
+    opposed = _opposed_to(draft)
     if not record.key and _is_alone(record):
         join_line(draft, opposed, voice)
         edit.revise(record, Act.CONFIRM, line=draft.line)
     settle(edit, record, opposed, voice)
+
+
+def compare_again(edit: Edit, record: Record) -> None:
+    """For a record that comes into force after it was written: it may now have an opposite."""
+    for found in [] if record.is_document else _opposed_to(record):
+        other = edit.own(found.record)
+        matters = found.relation in _CLEAR or record.decided_at != edit.now
+        if matters and other.holds_at(edit.now) and other.line != record.line:
+            held, cause = sorted([record, other], key=attrgetter("valid_from", "created_at"))
+            if not _is_answered(held, cause):
+                _question(edit, held, cause=cause)
+
+
+def _opposed_to(record: Record) -> list[Relative]:
+    thorough = record.evidence_kind == EvidenceKind.USER_STATEMENT
+    return among(record, likeness.relatives_of(record, thorough=thorough))
+
+
+def _question(edit: Edit, held: Record, *, cause: Record) -> None:
+    doubt, ends_at = Objection(held, Ground.UNSURE), max(cause.valid_from, held.valid_from)
+    objections.open_dispute(edit, doubt, Request.EXPIRE, effective_at=ends_at, cause=cause)
+
+
+def _is_answered(held: Record, cause: Record) -> bool:
+    """A person let both stand, or the cause replaced another key of the same sentence."""
+    pair = [held, cause]
+    settled = Dispute.objects.filter(held__in=pair, verdict__in=[Verdict.BOTH, Verdict.KEPT])
+    return (
+        settled.filter(Q(challenger__in=pair) | Q(cause__in=pair)).exists()
+        or timeline.in_line(cause.line).filter(wording=held.wording).exists()
+    )
+
+
+def _returns_after(ending: Record, value: Record) -> bool:
+    """Living in Kazan again ends having left it, which could not join the line of homes."""
+    if ending.key or not value.key or ending.valid_from > value.valid_from:
+        return False
+    earlier = timeline.in_line(value.line).filter(valid_from__lt=ending.valid_from)
+    return earlier.filter(fingerprint=value.fingerprint).exists()
 
 
 def _was_said_later(draft: Record, held: Record, voice: Voice) -> bool:

@@ -122,13 +122,14 @@ def _rivalries(ids: list[UUID], known_at: datetime | None) -> dict[UUID, list[Ri
     disputes = Dispute.objects.filter(open_at(known_at) if known_at else Q(closed_at=None))
     disputes = disputes.filter(Q(held__in=ids) | Q(challenger__in=ids))
     # Most records have none. The ORM is slow to write a query this wide, and slower to order it.
-    wide = disputes.select_related("held", "challenger") if disputes.exists() else ()
+    wide = disputes.select_related("held", "challenger", "cause") if disputes.exists() else ()
     rows = sorted(wide, key=attrgetter("id"))
-    sides = [side for dispute in rows for side in (dispute.held, dispute.challenger) if side]
+    sides = [side for dispute in rows for side in dispute.sides]
     rivals: dict[UUID | None, Record] = {side.id: side for side in _as_known_at(sides, known_at)}
     found = defaultdict(list)
     for dispute in rows:
-        found[dispute.held_id].append(Rivalry(dispute, "held", rivals.get(dispute.challenger_id)))
+        rival = rivals.get(dispute.challenger_id or dispute.cause_id)
+        found[dispute.held_id].append(Rivalry(dispute, "held", rival))
         if dispute.challenger_id:
             held = rivals.get(dispute.held_id)
             found[dispute.challenger_id].append(Rivalry(dispute, "challenger", held))

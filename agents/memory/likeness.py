@@ -77,8 +77,11 @@ def _candidates(draft: Record, thorough: bool) -> list[Record]:
     if draft.key:
         others = others.exclude(key=draft.key)  # Their values speak for them.
     words = keywords.any_word(draft.statement)
+    # Ranking reads every row that it is given, and a common word matches most of them.
+    latest = others.filter(keywords=words).order_by("-id").values("id")[: limits.FACTS_RANKED]
+    rank = SearchRank(F("keywords"), words)
     lists: list[QuerySet[Record]] = [
-        others.filter(keywords=words).order_by(SearchRank(F("keywords"), words).desc(), "-id")
+        Record.objects.filter(id__in=latest).order_by(rank.desc(), "-id")
     ]
     if thorough:
         current = others.filter(Q(valid_to=None) | Q(valid_to__gt=draft.valid_from)).order_by("-id")

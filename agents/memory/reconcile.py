@@ -14,7 +14,16 @@ from agents.access import audit
 from agents.access.roles import ActorType, Right
 from agents.access.workspaces import get_workspace
 from agents.core.errors import Conflict
-from agents.memory import consequences, contradictions, evidence, likeness, objections, timeline
+from agents.core.ids import new_id
+from agents.memory import (
+    consequences,
+    contradictions,
+    doubts,
+    evidence,
+    likeness,
+    objections,
+    timeline,
+)
 from agents.memory.claims import line_of_key
 from agents.memory.edit import Edit
 from agents.memory.evidence import Reference
@@ -91,7 +100,11 @@ def reconcile(edit: Edit, candidate: Candidate) -> Result:
     voice, opposed = voice_of(edit, candidate), contradictions.among(draft, relatives)
     has_line = bool(draft.key) or _join_related_line(draft)
     if not has_line and (doubt := contradictions.join_line(draft, opposed, voice)):
-        return challenge(edit, candidate, objections.find(draft, voice) or doubt, Request.WRITE)
+        objection = objections.find(draft, voice)
+        is_free = not (objection or waits(edit, candidate))
+        if not (is_free and doubts.join_question(edit, doubt.held, candidate.references)):
+            return challenge(edit, candidate, objection or doubt, Request.WRITE)
+        draft.line = new_id()
     result = admit(edit, candidate)
     if result.outcome == Outcome.CREATED and draft.standing == Standing.ACCEPTED:
         return replace(result, questioned=contradictions.settle(edit, draft, opposed, voice))

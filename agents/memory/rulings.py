@@ -9,10 +9,10 @@ from typing import Any
 from agents.access.roles import Right
 from agents.memory import documents, evidence
 from agents.memory.claims import CORRECTABLE, NOTES
-from agents.memory.consequences import close
+from agents.memory.consequences import close, lapse
 from agents.memory.edit import Edit
 from agents.memory.models import Dispute, Record
-from agents.memory.vocabulary import IN_LINE, Act, Request, Standing, Verdict
+from agents.memory.vocabulary import IN_LINE, Act, Ground, Request, Standing, Verdict
 
 
 def uphold(edit: Edit, record: Record, act: Act) -> None:
@@ -39,6 +39,8 @@ def settle_in_favour_of(edit: Edit, held: Record, *, winner: Record) -> None:
             is_write = dispute.request == Request.WRITE
             close(edit, dispute, Verdict.ACCEPTED if agrees or is_write else Verdict.KEPT)
             fold(edit, challenger, into=winner)
+        elif dispute.ground == Ground.UNSURE and winner != held:
+            lapse(edit, dispute)
         else:
             keep(edit, dispute)
 

@@ -12,10 +12,11 @@ from agents.access.roles import Right
 from agents.core.errors import Conflict
 from agents.core.ids import new_id
 from agents.memory.claims import line_of_key
+from agents.memory.consequences import close
 from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import BY_A_PERSON, SNAPSHOT_FIELDS, Dispute, Record, Version
-from agents.memory.vocabulary import Act, EvidenceKind, ReviewReason, Standing, Verdict
+from agents.memory.vocabulary import Act, EvidenceKind, Ground, ReviewReason, Standing, Verdict
 
 _AFTER_ERASURE = ReviewReason.SUCCESSOR_ERASED
 _RESTORED = [name for name in SNAPSHOT_FIELDS if name not in ("version", "recorded_at")]
@@ -32,6 +33,7 @@ def undo(actor: Actor, record_id: UUID, *, version: int) -> None:
             raise Conflict(_("This can no longer be undone."), code="wrong_status")
         for done in made:
             _put_back(edit, edit.own(done.record))
+        _drop_questions(edit, made)
         _reopen_disputes(edit, made)
         audit.log(actor, "memory.undo", record.id, record.subject_id)
 
@@ -74,12 +76,20 @@ def _put_back(edit: Edit, record: Record) -> None:
     record.evidence.filter(kind=EvidenceKind.HUMAN_EDIT, recorded_at=done_at).delete()
 
 
+def _drop_questions(edit: Edit, made: list[Version]) -> None:
+    """Those that the act raised by bringing a record into force."""
+    records = [done.record for done in made]
+    raised = Dispute.objects.filter(opened_at=made[0].recorded_at, closed_at=None)
+    for dispute in raised.filter(Q(held__in=records) | Q(cause__in=records), cause__isnull=False):
+        close(edit, dispute, Verdict.LAPSED)
+
+
 def _reopen_disputes(edit: Edit, made: list[Version]) -> None:
     """As new rows, so that `known_at` still shows them closed for the time that they were."""
     records = [done.record for done in made]
     concerned = Q(held__in=records) | Q(challenger__in=records)
     for dispute in Dispute.objects.filter(concerned, closed_at=made[0].recorded_at):
-        if dispute.verdict == Verdict.BOTH and dispute.challenger:
+        if dispute.ground == Ground.UNSURE and dispute.challenger:
             edit.revise(dispute.challenger, Act.UNDO, line=dispute.held.line)
         dispute.id, dispute.opened_at, dispute.closed_at = new_id(), edit.now, None
         dispute.verdict = ""
