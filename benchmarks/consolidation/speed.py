@@ -29,7 +29,11 @@ _CASES = Path(__file__).with_name("cases")
 
 
 def texts(*labels: str) -> list[str]:
-    lines = [line for path in sorted(_CASES.glob("*.tuning.jsonl")) for line in path.read_text().splitlines()]
+    lines = [
+        line
+        for path in sorted(_CASES.glob("*.tuning.jsonl"))
+        for line in path.read_text().splitlines()
+    ]
     chosen = [case for case in map(json.loads, lines) if case["label"] in labels]
     return [m["content"] for case in chosen for m in case["messages"] if m["role"] == "user"]
 
