@@ -117,7 +117,7 @@ def _ending(old: Meaning, new: Meaning) -> Relation | None:
         return _named_ending(old, new, things)
     if "limited" in new:
         return None
-    is_shared = things & old.things and not _are_told_apart(old, new)
+    is_shared = things & old.things & (old.matters or old.things) and not _are_told_apart(old, new)
     return Relation.UNSURE if is_shared or things <= old.things | old.kinds else None
 
 
@@ -230,10 +230,12 @@ def _is_revisited(old: Meaning, new: Meaning) -> bool:
     if ("feeling" in old) != ("feeling" in new):
         return "following" in new and bool(old.things & new.things)
     if not new.holds:
-        is_apart = _are_told_apart(old, new) or "limited" in new
-        ended = new.matters & (new.ended or new.terms)
-        return not is_apart and bool(_shared(old.matters, ended) - (old.verbs & new.verbs))
-    if _is_retimed(old, new):
+        is_apart = _are_told_apart(old, new) or "limited" in new.marks - old.marks
+        ended = new.ended or new.terms
+        shared = _shared(old.matters, new.matters & ended) | (old.names & ended)
+        return not is_apart and bool(shared - (old.verbs & new.verbs))
+    is_rescoped = old.verbs & new.verbs and "exclusive" in old and "exclusive" not in new
+    if is_rescoped or _is_retimed(old, new):
         return True
     if old.terms <= new.terms or new.terms <= old.terms:
         return False  # It repeats the earlier, or adds a detail.
@@ -244,6 +246,8 @@ def _is_revisited(old: Meaning, new: Meaning) -> bool:
         # Whoever learns English may now watch films in it.
         is_elsewhere = old.names - shared and new.names - shared
         return bool(shared & (old.verbs | new.verbs) or (shared and is_elsewhere))
+    if new.verbs and not old.verbs and "owning" in old:
+        return bool(shared & new.verbs)  # Doing something new with a thing is still having it.
     return bool(shared - (old.verbs & new.verbs))
 
 
@@ -252,7 +256,7 @@ def _is_retimed(old: Meaning, new: Meaning) -> bool:
     if not ("measured" in old and "measured" in new):
         return False
     is_other = old.amounts != new.amounts or old.terms != new.terms
-    is_one_matter = old.matters & new.matters - new.verbs or (
+    is_one_matter = (old.matters & new.matters) - (old.verbs & new.verbs) or (
         old.verbs & new.verbs and not (old.matters - old.verbs and new.matters - new.verbs)
     )
     return bool(is_other and is_one_matter)
@@ -268,6 +272,8 @@ def _shared(olds: Terms, news: Terms) -> Terms:
 def _other_ranking(old: Meaning, new: Meaning) -> Relation | None:
     if old.ranking and new.ranking and old.ranking == new.ranking[::-1]:
         return Relation.REVERSES
+    if old.ranking and "choosing" in new and new.holds and new.things == old.ranking[1]:
+        return Relation.UNSURE
     if not ("choosing" in old and "choosing" in new) or new.marks & {"adds", "limited", "negated"}:
         return None
     if old.things <= new.things or new.things <= old.things:

@@ -55,7 +55,8 @@ KEYS: dict[str, Key] = {
 # The other attributes in the language data are too uncertain for a key, and only serve comparing.
 _ROOM = dict.fromkeys(["favorite", "detail", "hair", "pregnancy", "salary"], Room.ONE)
 _ROOM |= dict.fromkeys(
-    ["car", "phone", "commute", "tool", "school", "workplace", "calling"], Room.ONE_IF_CHANGED
+    ["car", "phone", "commute", "tool", "school", "workplace", "calling", "whereabouts"],
+    Room.ONE_IF_CHANGED,
 )
 
 

@@ -128,5 +128,7 @@ def _by_dictionary(form: str, lexicon: Lexicon) -> tuple[list[str], set[str], st
             tags.add(name)
     lemmas = [fold(reading.normal_form) for reading in likely]
     if not first.is_known:  # The dictionary guesses that many new words are names.
-        return lemmas, (tags - {"NAME", "MAY_NAME"}) | {"UNKNOWN"}, form
+        # Stemming twice brings «Логан» and «Логане» to one term, which once does not.
+        root = Stemmer.Stemmer(lexicon.stemmer, 0).stemWord(form)
+        return lemmas, (tags - {"NAME", "MAY_NAME"}) | {"UNKNOWN"}, root
     return lemmas, tags, lemmas[0]
