@@ -82,7 +82,8 @@ def _findings(text: str, kept: Kept, said_at: datetime) -> Iterator[Finding]:
     )
     if kept.sort not in (Sort.EVENT, Sort.COMPLAINT):
         facts = _facts(plain, kept, said_at)
-        if facts[0].key and set(topics_of(text[clause.stop : kept.stop])) - {facts[0].topic}:
+        trailing = topics_of(text[clause.stop : kept.stop])
+        if facts[0].key and any(topic != facts[0].topic for topic in trailing):
             # "..., she is a doctor" can't stand alone, so the whole is kept beside the keyed part.
             own = plain.statement[: clause.stop - kept.start]
             facts = [*(replace(fact, stop=clause.stop, statement=own) for fact in facts), plain]
