@@ -34,7 +34,7 @@ def decide(operator, decision):
 
 
 @pytest.mark.parametrize("confirmed", [False, True])
-@pytest.mark.parametrize("loss", ["accept", "supersede", "expire", "retract"])
+@pytest.mark.parametrize("loss", ["accept", "supersede", "expire", "retract", "erase"])
 def test_a_doubter_is_in_force_once_the_held_record_loses_to_something_else(
     agent, operator, loss, confirmed
 ):
@@ -46,6 +46,8 @@ def test_a_doubter_is_in_force_once_the_held_record_loses_to_something_else(
     if loss == "accept":
         tell(agent, CHESS, id="m3")
         decide(operator, "accept")
+    elif loss == "erase":
+        operator.post("erasures/", memory_id=the(agent, CAT)["id"])
     else:
         operator.act(loss, the(agent, CAT), **{"statement": CHESS} if loss == "supersede" else {})
 
@@ -94,7 +96,8 @@ def test_a_fact_in_doubt_is_shown_with_what_put_it_in_doubt(acme, agent):
 
     (found,) = [item for item in items(ask(agent, "My cat?"), "recalled") if item["text"] == CAT]
     assert [rival["text"] for rival in found["rivals"]] == ["I am vegan"]
-    assert the(agent, CAT)["disputes"][0]["rival"]["statement"] == "I am vegan"
+    (dispute,) = agent.search("cat")[0]["memory"]["disputes"]
+    assert dispute["rival"]["statement"] == "I am vegan"
     page = through_review_link(acme, "ann").read(f"/memories/{the(agent, CAT)['id']}/")
     assert "stays in use either way" in page
     assert [f'data-key="{key}"' in page for key in "123"] == [True, True, False]
