@@ -62,6 +62,8 @@ def _clashes(old: Meaning, new: Meaning) -> Iterator[Relation]:
         return
     if "gone" in new and old.who and new.ended and old.who <= new.ended:
         yield Relation.UNSURE
+    if old.who and not (new.who or old.verbs) and old.names & (new.ended or frozenset()):
+        yield Relation.UNSURE  # "I broke up with Tim" is news of the boyfriend called Tim.
     if old.who != new.who:
         return
     if "past" in new:
@@ -193,6 +195,8 @@ def _other_amount(old: Meaning, new: Meaning) -> Relation | None:
     if not differing or (differing >= {"NUM", "WEEKDAY"} and "changed" not in new):
         return None  # Five miles on Saturdays leave room for ten on Sundays.
     one, other = old.terms, new.terms
+    if "exclusive" in new and "limited" not in old.marks | new.marks and old.frames & new.frames:
+        one, other = old.matters, new.matters  # "At two at night" says no more than "at two".
     if "changed" in new and one and other and (one <= other or other <= one):
         return Relation.UNSURE
     return Relation.UNSURE if one and one == other else None
