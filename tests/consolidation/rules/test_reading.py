@@ -7,7 +7,7 @@ import pytest
 from agents.consolidation.rules.topics import topics_of
 from agents.contexts import fence
 from agents.core import limits
-from tests.consolidation.rules.said import SAID_AT, findings, reasons, statements
+from tests.consolidation.rules.said import SAID_AT, findings, profile, reasons, statements
 
 KEPT = {
     "I whittle spoons.": ["I whittle spoons"],
@@ -20,6 +20,10 @@ KEPT = {
     "I take vitamin D. What else helps?": ["I take vitamin D"],
     "Please never use emojis.": ["Please never use emojis"],
     "On weekends, I hike.": ["On weekends, I hike"],
+    "Can you remember that I am allergic to peanuts?": ["I am allergic to peanuts"],
+    "I'm allergic to cashews, not peanuts": ["I'm allergic to cashews, not peanuts"],
+    "Shellfish gives me hives": ["Shellfish gives me hives"],
+    "Not a coffee drinker, any other ideas?": ["Not a coffee drinker"],
     "I quit smoking": ["I quit smoking"],
     "I used to live in Omsk": ["I used to live in Omsk"],
     "лактозу не переношу, из чего сделать сырники": ["Лактозу не переношу"],
@@ -33,6 +37,7 @@ KEPT = {
 SKIPPED = {
     "question": [
         "Do I like fish?",
+        "Can you remember what I said?",
         "where do i live",
         "I live in Kazan, right?",
         "Люблю ли я рыбу",
@@ -115,9 +120,27 @@ def test_a_fact_ends_when_the_person_says_that_it_will():
     assert found.until == datetime(2023, 9, 1, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("text", ["Your answer was too long", "Ответ слишком длинный"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your answer was too long",
+        "Ugh, another wall of text",
+        "Why are your replies so long?",
+        "Ответ слишком длинный",
+    ],
+)
 def test_a_complaint_about_a_reply_is_an_event(text):
     assert [(f.kind, f.topic, f.key) for f in findings(text)] == [("episodic", "replies", "")]
+
+
+def test_an_introduction_gives_each_of_its_keys():
+    found = profile("Hi! I'm Alice, 34, a nurse at City Hospital")
+
+    assert found == {"name": "Alice", "age": 34, "role": "nurse", "employer": "City Hospital"}
+
+
+def test_a_change_of_jobs_gives_the_new_employer():
+    assert profile("I left Acme and joined Globex") == {"employer": "Globex"}
 
 
 def test_every_topic_of_a_text_is_named_with_the_main_one_first():
