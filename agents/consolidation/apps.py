@@ -19,7 +19,7 @@ class ConsolidationConfig(AppConfig):
         for kind in job.KINDS:
             kinds.register(kind)
         likeness.judges.append(comparing.compare)
-        screening.exclusions.append(lambda _subject: secrets.has_secret)
+        screening.exclusions.append(lambda _subject: secrets.spells_one_out)
         writing.on_stored.append(job.after_messages)
         writing.on_assigned.append(lambda thread, _previous: job.schedule(thread))
         writing.on_assigned.append(upkeep.follow_thread)

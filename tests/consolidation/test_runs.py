@@ -70,7 +70,12 @@ def test_the_log_neither_holds_nor_shows_a_secret(agent, acme):
 
 
 def test_a_secret_is_not_recalled_into_another_conversation(agent):
-    send(agent, f"My wifi password is {canary.CANARY}77", "The wifi at home is slow", wait=True)
+    send(
+        agent,
+        f"My wifi password is {canary.CANARY}77",
+        "The wifi at home broke in " + "3f9a" * 10,
+        wait=True,
+    )
 
     made = agent.post("contexts/", query="What about my wifi password?", subject_id="ann")
 

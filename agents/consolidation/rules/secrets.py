@@ -32,6 +32,12 @@ def has_secret(text: str) -> bool:
     return bool(among([sentence.text for sentence in sentences_of(text)]))
 
 
+def spells_one_out(text: str) -> bool:
+    """For where a false alarm costs something: a hash or a long number alone is no secret here."""
+    texts = (sentence.text for sentence in sentences_of(text))
+    return any(_says("names_a_secret", text) and _ODD_WORD.search(text) for text in texts)
+
+
 def among(sentences: list[str]) -> set[int]:
     """The places of the sentences that hold a secret, or say what the one beside them is."""
     texts = [_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)) for text in sentences]
