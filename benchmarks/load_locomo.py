@@ -116,7 +116,9 @@ def load(client: Client, conversation: Conversation) -> None:
         arrivals = Counter(
             arrival.outcome
             for thread, messages in conversation.threads.items()
-            for arrival in client.messages.add(thread, messages, subject_id=subject_id).messages
+            for arrival in client.messages.add(
+                thread, messages, subject_id=subject_id, consolidate=False
+            ).messages
         )
         print(f"  {tally(arrivals)}, in {len(conversation.threads)} requests")
     with timed("Observations"):

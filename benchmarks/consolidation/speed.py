@@ -115,8 +115,8 @@ def _kill(process: psutil.Process) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--subjects", type=int, default=60)
-    parser.add_argument("--long", type=int, default=20_000, help="messages in the long thread")
+    parser.add_argument("--subjects", type=int, default=30)
+    parser.add_argument("--long", type=int, default=10_000, help="messages in the long thread")
     options = parser.parse_args()
     with (
         running(MEMORYADMIN_EMBEDDER="off") as server,
