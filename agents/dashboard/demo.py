@@ -134,13 +134,10 @@ def _alice(chat: Chat, admin: Actor) -> None:
             "content": '{"train": "AP 131", "departs": "08:09"}',
         },
         ("assistant", "AP 131 leaves at 08:09 and takes bikes. Shall I book it?"),
-        ("user", "Yes please. My sister Maya lives there, so no hotel this time."),
+        ("user", "Yes please. My sister Maya lives in Porto. No hotel this time."),
         {"role": "assistant", "tool_calls": [{"id": "c2", "function": booking}]},
     )
     cat = chat.said("Has a dog called Biscuit", "m1", "My cat Biscuit", topic=Topic.PETS)
-    chat.said(
-        "Her sister Maya lives in Porto", "m7", "My sister Maya lives there", topic=Topic.FAMILY
-    )
     trains = chat.said("I always take trains over planes", "m3", "I always take trains over planes")
     bike = chat.said("Travels with a bike", "m3", "with my bike", topic="travel")
     chat.said("Went to Porto to see her sister", "m3", "A train to Porto", kind=Kind.EPISODIC)

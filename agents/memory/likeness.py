@@ -25,18 +25,13 @@ class Relative:
     relation: Relation
 
 
-def is_event(record: Record) -> bool:
-    """One with a key, such as a move, is also that key's value."""
-    return record.kind == Kind.EPISODIC and not record.key
-
-
 def judge(earlier: str, later: str) -> Relation:
     return next((judge(earlier, later) for judge in judges), Relation.COMPATIBLE)
 
 
 def relatives_of(draft: Record, *, thorough: bool) -> list[Relative]:
     """Unless `thorough`, only those of which a claim with no key says the plain opposite."""
-    if not _is_comparable(draft) or ((draft.key or is_event(draft)) and not thorough):
+    if not _is_comparable(draft) or ((draft.key or draft.is_event) and not thorough):
         return []
     found = []
     for record in _candidates(draft, thorough):
@@ -59,10 +54,10 @@ def take_for_a_repeat(draft: Record, relatives: list[Relative]) -> None:
 
 def _relation(earlier: Record, later: Record) -> Relation:
     """An event can end a fact, as selling a car does. Nothing ends or repeats an event."""
-    if is_event(earlier):
+    if earlier.is_event:
         return Relation.COMPATIBLE
     relation = judge(earlier.statement, later.statement)
-    return Relation.COMPATIBLE if is_event(later) and relation == Relation.SAME else relation
+    return Relation.COMPATIBLE if later.is_event and relation == Relation.SAME else relation
 
 
 def _is_comparable(record: Record) -> bool:

@@ -76,6 +76,11 @@ class Snapshot(models.Model):
         return is_accepted and self.valid_from <= now and not self.has_ended(now)
 
     @property
+    def is_event(self) -> bool:
+        """And no more. One with a key, such as a move, is also that key's value."""
+        return self.kind == Kind.EPISODIC and not self.key
+
+    @property
     def corrected_paths(self) -> list[Path]:
         return [tuple(path) for path in self.corrected_fields]
 

@@ -84,7 +84,7 @@ def audited(edit: Edit, act: str, result: Result) -> Result:
 def reconcile(edit: Edit, candidate: Candidate) -> Result:
     draft = candidate.draft
     relatives = likeness.relatives_of(draft, thorough=candidate.compare)
-    if candidate.compare and not likeness.is_event(draft):
+    if candidate.compare and not draft.is_event:
         likeness.take_for_a_repeat(draft, relatives)
     if not (draft.key or draft.external_id or relatives or objections.ever_said(draft).exists()):
         # The commonest write. Nothing is there to repeat, to displace or to object.
@@ -226,7 +226,7 @@ def _kin(draft: Record) -> QuerySet[Record]:
     """Records that claim the same. An event is the same only on the same day."""
     kin = objections.neighbours(draft).filter(objections.saying(draft))
     kin = kin.filter(Q(copy_of=[]) | Q(standing__in=IN_LINE))  # A wanted correction is not one.
-    if likeness.is_event(draft):
+    if draft.is_event:
         day = draft.valid_from.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         kin = kin.filter(valid_from__gte=day, valid_from__lt=day + timedelta(days=1))
     return kin

@@ -305,3 +305,9 @@ def test_an_event_ends_a_fact(agent, order):
         tell(agent, text, thread=at, at=at)
 
     assert agent.statements() == ["I sold my Honda yesterday"]
+
+
+def test_a_person_can_say_that_the_home_from_a_move_has_changed(acme, agent):
+    tell(agent, "I moved to Perm yesterday")
+
+    assert "It changed" in through_review_link(acme, "ann").read("/me/")

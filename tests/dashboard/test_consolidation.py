@@ -21,7 +21,7 @@ from tests.visitors import with_account
 
 __all__ = ["scripted_llm"]
 
-NEWS = "I live in Perm. Beekeeping is how I unwind."
+NEWS = "I live in Perm. Beekeeping helps me unwind."
 PROFILES = [
     tomllib.loads(path.read_text())
     for path in Path(rules.__file__).parent.glob("languages/*/profile.toml")

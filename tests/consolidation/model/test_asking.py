@@ -20,7 +20,7 @@ from tests.running import reserved_port
 from tests.visitors import with_account
 
 SAID_AT = datetime(2024, 5, 8, 10, tzinfo=UTC)
-BEES = "Beekeeping is how I unwind."
+BEES = "Beekeeping helps me unwind."
 GOOD = fact(BEES)
 PRICES = Decimal(2), Decimal(10)
 

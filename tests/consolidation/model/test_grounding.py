@@ -33,7 +33,7 @@ def fate(*given, **more):
 @pytest.mark.parametrize(
     ("text", "quote", "statement"),
     [
-        ("Beekeeping is how I unwind.", "how I unwind", "Beekeeping is how I unwind"),
+        ("Beekeeping helps me unwind.", "helps me unwind", "Beekeeping helps me unwind"),
         ("I really love jazz.", "love jazz", "The user loves jazz."),
         ("I don’t eat pork.", "I don't eat pork", "I do not eat pork."),
         ("I live in Kazan, and I keep bees.", "I keep bees", "I keep bees."),
@@ -151,7 +151,7 @@ def test_a_plausible_inference_waits_for_a_person_who_sees_the_sentence(text, qu
 
 def test_a_model_that_calls_it_an_inference_is_believed():
     assert (
-        fate("Beekeeping is how I unwind.", "Beekeeping is how I unwind", inferred=True)
+        fate("Beekeeping helps me unwind.", "Beekeeping helps me unwind", inferred=True)
         == "proposed"
     )
 
@@ -202,7 +202,7 @@ def test_an_event_is_dated_by_code_from_the_persons_words():
 
 
 def test_a_repeated_candidate_counts_once():
-    text = "Beekeeping is how I unwind."
+    text = "Beekeeping helps me unwind."
 
     reading = ground(passage(text), [Candidate(1, text, text), Candidate(1, "x", "x")] * 3)
 

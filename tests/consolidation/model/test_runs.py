@@ -12,7 +12,7 @@ from agents.jobs.models import Job
 from tests.cast import run_jobs
 from tests.inference.llm import completion, fact, facts
 
-BEES = "Beekeeping is how I unwind."
+BEES = "Beekeeping helps me unwind."
 NEWS = f"I now live in Perm. {BEES}"
 
 

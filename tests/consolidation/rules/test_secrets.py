@@ -5,6 +5,7 @@ from tests.consolidation.rules.said import reasons, statements
 
 SECRETS = [
     "My password is correct horse battery staple",
+    "My password for the site is not-a-real-one",
     "I always use dummyPass!99 to log in to the router.",
     "I love my new password. It's tulips.",
     "I always use tulips. That's my password.",
