@@ -13,7 +13,6 @@ from agents.consolidation.privacy.choices import Choices
 from agents.consolidation.rules.secrets import has_secret
 from agents.consolidation.selection import OPEN, Batch
 from agents.consolidation.vocabulary import Fallback, RunStatus, Stage
-from agents.jobs.kinds import Failure
 from agents.threads.models import Message, Speaker
 
 _PATIENCE = timedelta(hours=1)
@@ -31,11 +30,9 @@ def with_model(run: Run, batch: Batch, choices: Choices) -> Batch:
     except asking.CapReached:
         run.fallback = Fallback.CAP
         return batch
-    except asking.ModelFailed as failed:
+    except asking.ModelFailed:
         if not _has_long_failed(run, taken):
-            raise Failure(
-                failed.detail, final=failed.final, retry_after=failed.retry_after
-            ) from None
+            raise
         run.fallback = Fallback.FAILING
         return batch
     finally:

@@ -18,6 +18,7 @@ from agents.inference import chat
 from agents.inference.chat import ChatFailed, Usage
 from agents.inference.errors import Trouble
 from agents.inference.llm_settings import LLMSettings
+from agents.jobs.kinds import Failure
 
 __all__ = ["Bill", "CapReached", "ModelFailed", "Passage", "ask", "is_set", "time_allowed"]
 
@@ -26,14 +27,8 @@ BATCH_CHARS = limits.LLM_BATCH_CHARS
 BATCH_MESSAGES = limits.LLM_BATCH_MESSAGES
 
 
-class ModelFailed(Exception):
+class ModelFailed(Failure):
     """`detail` names the cause, and never holds users' text, the reply or the key."""
-
-    def __init__(self, detail: str, *, final: bool, retry_after: timedelta | None = None) -> None:
-        super().__init__(detail)
-        self.detail = detail
-        self.final = final  # Trying again soon is pointless.
-        self.retry_after = retry_after
 
 
 class _Unusable(ModelFailed):
