@@ -71,6 +71,7 @@ INSTALLED_APPS = [
     "agents.archives",
     "agents.consolidation",
     "agents.integrations",
+    "agents.transfer",
     "agents.dashboard",
 ]
 

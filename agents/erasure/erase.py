@@ -58,6 +58,14 @@ def erase(
 
 
 @transaction.atomic
+def take_back(actor: Actor, target_type: str, target_id: UUID, *, part_of: UUID) -> None:
+    """Like `erase`, but the same may be stored again. The caller runs `delete_hidden`."""
+    _begin(actor)
+    target = LOCATORS[target_type].locate(actor, target_id)
+    _receipt(_carry_out(Plan(new_id(), actor, target, is_for_good=False)), part_of=part_of)
+
+
+@transaction.atomic
 def preview(
     actor: Actor, target_type: str, target_id: UUID, *, with_sources: bool = False
 ) -> Preview:

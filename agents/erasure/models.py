@@ -27,7 +27,7 @@ class Erasure(Authored, Row):
         Workspace, models.CASCADE, null=True, related_name="+", db_index=False
     )
     key_hash = models.CharField(max_length=64, blank=True, db_default="")  # who may then read it
-    part_of = models.UUIDField(null=True)  # the record's erasure, if this message went with that
+    part_of = models.UUIDField(null=True)  # the erasure or the undone import that it went with
     target_type = models.CharField(max_length=16, choices=TargetType.choices)
     target_id = models.UUIDField()
     subject_id = models.UUIDField(null=True)

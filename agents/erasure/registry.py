@@ -30,6 +30,8 @@ class Plan:
     actor: Actor
     target: Target
     followed_by: frozenset[UUID] = frozenset()  # the messages that are erased next, as sources
+    # False when an import is undone: nothing is left that would keep the same from coming again.
+    is_for_good: bool = True
     counts: Counter[str] = field(default_factory=Counter)
     touched: set[UUID] = field(default_factory=set)  # every object that is erased or loses a part
     examples: list[str] = field(default_factory=list)  # for the preview; never stored

@@ -12,6 +12,8 @@ from agents.erasure.registry import Plan
 
 
 def bury(plan: Plan, ids_and_subjects: Iterable[tuple[UUID, UUID | None]]) -> None:
+    if not plan.is_for_good:
+        return
     stones = [
         Tombstone(
             id=id, subject_id=subject_id, workspace_id=plan.actor.workspace_id, erasure_id=plan.id

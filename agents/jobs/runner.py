@@ -1,11 +1,14 @@
 """Runs jobs, and finds those that Redis or a worker lost."""
 
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db import DatabaseError, connection
 from django.db.models import F, Q
 from django.utils import timezone
 
@@ -49,7 +52,8 @@ def run(job_id: UUID) -> None:
             locks.require_open(job.workspace_id)
         if waits := kind.waits():
             Job.objects.filter(id=job.id, claim=claim).update(due_at=job.due_at + waits)
-        progress = kind.run(job.workspace_id, job.target_id)
+        with _lease_renewed(job) if kind.is_long else nullcontext():
+            progress = kind.run(job.workspace_id, job.target_id)
     except WorkspaceErased:
         progress = Progress.DONE
     except Failure as failure:
@@ -69,6 +73,29 @@ def run(job_id: UUID) -> None:
         _release(job, status=Status.QUEUED, attempts=0, due_at=now + _MOMENT, announced_at=None)
     else:
         _release(job, status=Status.SUCCEEDED, error="", finished_at=now)
+
+
+def is_long(job_id: UUID) -> bool:
+    long_kinds = [name for name, kind in KINDS.items() if kind.is_long]
+    return Job.objects.filter(id=job_id, kind__in=long_kinds).exists()
+
+
+@contextmanager
+def _lease_renewed(job: Job) -> Iterator[None]:
+    """The thread dies with its worker, so a crash is noticed as soon as with any other job."""
+    has_ended = threading.Event()
+
+    def renew() -> None:
+        while not has_ended.wait(LEASE.total_seconds() / 4):
+            with suppress(DatabaseError), closing(connection):
+                mine = Job.objects.filter(id=job.id, claim=job.claim)
+                mine.update(due_at=timezone.now() + LEASE)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        has_ended.set()
 
 
 def sweep() -> None:

@@ -78,7 +78,7 @@ def _withhold_sources(plan: Plan) -> None:
     """The old message must not bring the fact back, through search or a later extraction."""
     cited = Evidence.objects.filter(record__erasure_id=plan.id)
     withholding.withhold(plan, Message.with_hidden.filter(id__in=cited.values("message")))
-    if plan.target.type == TargetType.MEMORY and plan.target.subject_id:
+    if plan.is_for_good and plan.target.type == TargetType.MEMORY and plan.target.subject_id:
         # The same words may wait in another thread, with nothing drawn from them yet.
         words = list(_telling_words(cited))
         archived.restore_holding(replace(plan.actor, subject_id=plan.target.subject_id), words)

@@ -20,12 +20,15 @@ _BATCH = 500
 
 def withhold(plan: Plan, messages: QuerySet[Message]) -> None:
     """These hold an erased fact. So will any of them that is sent again."""
-    recognise(plan, messages)
-    messages.filter(erasure_id=None).update(withheld=True)
+    if plan.is_for_good:
+        recognise(plan, messages)
+        messages.filter(erasure_id=None).update(withheld=True)
 
 
 def recognise(plan: Plan, messages: QuerySet[Message], *, telling_only: bool = False) -> None:
     """Leaves what it takes to withhold these if they come again, in any thread."""
+    if not plan.is_for_good:
+        return
     workspace_id = plan.actor.workspace_id
     names = messages.values_list("name", "revises", "fingerprint")
     stones = (roaming_stone(workspace_id, first or name, content) for name, first, content in names)

@@ -101,6 +101,7 @@ def store_messages(
     subject: str | None = None,
     scope: str | None = None,
     consolidate: bool = True,
+    off_record: bool = False,
 ) -> Delivery:
     """All of the messages are taken or none is. Sending one again changes nothing."""
     actor.require(Right.CONVERSE)
@@ -131,6 +132,7 @@ def store_messages(
             row = known[message.id] = next_row(target, message, now)
             row.scope = target.scope if scope is None else scope
             row.awaits_consolidation = consolidate and message.role == Speaker.USER
+            row.off_record |= off_record
             row.withheld = roaming[index] in erased
             fresh.append(row)
             arrivals.append(Arrival(message.id, row.id, Outcome.STORED))

@@ -1,18 +1,19 @@
-"""Artifacts' files, on disk or in a bucket. Never call this inside a transaction."""
+"""Files, on disk or in a bucket: artifacts, imports and exports. Not for use in a transaction."""
 
 import io
 import logging
+import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import IO, Any, Protocol, cast
 from uuid import UUID
 
 from django.core.files import File
-from django.core.files.storage import storages
+from django.core.files.storage import FileSystemStorage, storages
 from django.utils.translation import gettext as _
 
 from agents.core.errors import Conflict, Unavailable
-from agents.execution.models import Artifact
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,16 @@ BLOCK = 256 * 1024  # Stored line indexes count by it, so it can't change.
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
+
+
+class Stored(Protocol):
+    """The row that knows of a file."""
+
+    @property
+    def id(self) -> UUID: ...
+
+    @property
+    def size(self) -> int: ...
 
 
 class Backend(Protocol):
@@ -61,24 +72,37 @@ def delete(id: UUID) -> None:
         backend.delete(_name(id))
 
 
-def read(
-    artifact: Artifact, first: int = 0, count: int | None = None
-) -> Generator[bytes, None, None]:
+def read(stored: Stored, first: int = 0, count: int | None = None) -> Generator[bytes, None, None]:
     """The file's blocks, from the `first`. Each is whole, but for the file's last."""
     start = first * BLOCK
-    stop = artifact.size if count is None else min(artifact.size, start + count * BLOCK)
+    stop = stored.size if count is None else min(stored.size, start + count * BLOCK)
     with _backend() as backend:
         try:
-            stream, size = backend.open_range(_name(artifact.id), start, stop)
+            stream, size = backend.open_range(_name(stored.id), start, stop)
         except FileNotFoundError:
             raise FileMissing from None
         with closing(stream):
-            if size != artifact.size:
+            if size != stored.size:
                 raise FileChanged
             try:
                 yield from in_blocks(stream, stop - start)
             except EOFError:
                 raise FileChanged from None
+
+
+@contextmanager
+def on_disk(stored: Stored) -> Iterator[Path]:
+    """The file itself, which must not be changed, or a passing copy of one in a bucket."""
+    if isinstance(disk := storages["default"], FileSystemStorage):
+        path = Path(disk.path(_name(stored.id)))
+        if not path.exists():
+            raise FileMissing
+        yield path
+        return
+    with tempfile.NamedTemporaryFile(prefix="memoryadmin-") as copy:
+        copy.writelines(read(stored))
+        copy.flush()
+        yield Path(copy.name)
 
 
 def in_blocks(stream: Readable, size: int) -> Iterator[bytes]:

@@ -1,0 +1,54 @@
+"""The formats that can be imported, and which of them a file is in."""
+
+from functools import cache
+
+from django.utils.translation import gettext_noop
+
+from agents.transfer.files import decoding
+from agents.transfer.files.bundle import Bundle, Source
+from agents.transfer.formats.base import Format, Found
+from agents.transfer.notes import Note, Unreadable
+from agents.transfer.options import Options
+
+_OTHER_FILE = gettext_noop("This file in the archive holds nothing that can be imported.")
+
+
+@cache
+def formats() -> dict[str, Format]:
+    """The first that recognises a file reads it, so the ones that take anything come last."""
+    ours: list[Format] = []
+
+    langgraph: list[Format] = []
+
+    conversations: list[Format] = []
+
+    facts: list[Format] = []
+
+    return {each.name: each for each in (*ours, *langgraph, *conversations, *facts)}
+
+
+def detect(bundle: Bundle, options: Options) -> tuple[Format, list[Source]]:
+    if not any(source.head.strip() for source in bundle.sources):
+        raise Unreadable("empty", gettext_noop("The file is empty."))
+    try:
+        if named := formats().get(options.format):
+            return named, named.pick(bundle) or bundle.sources
+        for each in formats().values():
+            if sources := each.pick(bundle):
+                return each, sources
+    except UnicodeError:
+        raise decoding.undecodable() from None
+    message = gettext_noop("This is none of the formats that can be imported.")
+    raise Unreadable("unknown_format", message, option="format")
+
+
+def read(bundle: Bundle, format: Format, sources: list[Source], options: Options) -> Found:
+    try:
+        yield from format.read(sources, options)
+    except UnicodeError:
+        raise decoding.undecodable() from None
+    taken = {id(source) for source in sources}
+    if id(bundle.whole) not in taken:
+        for source in bundle.sources:
+            if id(source) not in taken:
+                yield Note("other_file", _OTHER_FILE, value=source.name)

@@ -1,0 +1,83 @@
+"""An item is one thing that was read from a file, and knows how to store itself.
+
+Between the preview and the import it waits in the database, so its fields must survive JSON: text,
+numbers, bytes, datetimes, structs and plain containers.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, ClassVar
+from uuid import UUID
+
+import msgspec
+
+from agents.core.ids import keyed_hash
+from agents.core.text import fold
+from agents.transfer.notes import Place
+from agents.transfer.vocabulary import Thing
+
+if TYPE_CHECKING:
+    from agents.transfer.importing.writing import Writing
+
+
+class Sample(msgspec.Struct, kw_only=True):
+    """A row of the preview."""
+
+    thing: Thing
+    text: str
+    subject: str | None = None
+    time: datetime | None = None
+
+
+class Item(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """Keep one small enough to be stored in a second or so. A long conversation is several."""
+
+    # Whether NUL, half a surrogate pair and NaN must stay as they are. Its reader then checks them.
+    is_exact: ClassVar[bool] = False
+
+    place: Place
+    # As the file names it. By the time of `write`, the import's own has taken the place of None.
+    subject: str | None = None
+
+    def counts(self) -> Mapping[Thing, int]:
+        raise NotImplementedError
+
+    def sample(self) -> Sample | None:
+        return None
+
+    def mentions(self) -> Iterable[UUID]:
+        """Of what it holds, besides its subject. Erasing any of that stops the import."""
+        return ()
+
+    def check(self) -> None:
+        """Raises `Invalid` for what would be refused later, so that the preview tells of it."""
+
+    @contextmanager
+    def prepared(self, writing: "Writing") -> Iterator[None]:
+        """Surrounds the transaction of `write`, for work with files."""
+        yield
+
+    def write(self, writing: "Writing") -> None:
+        """Runs in a transaction that has joined the writers, and tallies all that `counts` gave.
+
+        If it raises a `Refusal`, it is rolled back, and the item is counted as left out.
+        """
+        raise NotImplementedError
+
+
+def mention_of_subject(name: str) -> UUID:
+    return keyed_hash("mention", "subject", name)
+
+
+def mention_of_thread(name: str) -> UUID:
+    return keyed_hash("mention", "thread", name)
+
+
+def mention_of_statement(statement: str) -> UUID:
+    return keyed_hash("mention", "statement", fold(statement).rstrip(".!… "))
+
+
+def mention_of_id(id: UUID) -> UUID:
+    """For a file that was exported from here, and names a record, a task or the like by its id."""
+    return keyed_hash("mention", "id", id)
