@@ -21,7 +21,7 @@ from agents.threads.reading import list_threads
 M = TypeVar("M", bound=Model)
 _BATCH = 500
 _INHERITED = (
-    *("subject", "scope", "last_position", "last_message_at", "paused"),
+    *("title", "subject", "scope", "last_position", "last_message_at", "paused"),
     *("waiting_since", "was_interrupted", "redactions"),
 )
 

@@ -83,7 +83,7 @@ def _withhold_sources(plan: Plan) -> None:
         words = list(_telling_words(cited))
         archived.restore_holding(replace(plan.actor, subject_id=plan.target.subject_id), words)
         own = Message.objects.filter(thread__subject=plan.target.subject_id, evidence=None)
-        own.filter(fingerprint__in=words).update(withheld=True)
+        withholding.mark(plan, own.filter(fingerprint__in=words))
 
 
 def _telling_words(cited: QuerySet[Evidence]) -> Iterator[UUID]:

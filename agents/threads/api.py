@@ -80,6 +80,7 @@ class NewMessages(Strict):
 class Thread(Shape):
     id = serializers.UUIDField()
     thread_id = Name(source="name")
+    title = OrNull(help_text="What the system that it was imported from called it.")
     subject_id = SubjectName()
     scope = Scope()
     created_at = Instant()

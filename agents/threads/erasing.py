@@ -12,7 +12,7 @@ from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
-from agents.threads import reading, withholding
+from agents.threads import reading, titles, withholding
 from agents.threads.models import SPOKEN, Message, Thread
 from agents.threads.writing import citation_stone, tombstone_id
 
@@ -63,6 +63,7 @@ def _hide(plan: Plan) -> None:
     target = plan.target
     if target.type == TargetType.MESSAGE:
         messages = Message.objects.filter(id__in=_every_form_of(target.id))
+        titles.clear(plan, messages)
     elif target.type in (TargetType.THREAD, TargetType.SUBJECT):
         column = "id" if target.type == TargetType.THREAD else "subject_id"
         threads = Thread.objects.filter(**{column: target.id})

@@ -16,6 +16,7 @@ class Thread(InWorkspace, Erasable):
     """One conversation. The API calls its name `thread_id`."""
 
     name = models.CharField(max_length=limits.NAME_CHARS)
+    title = models.CharField(max_length=limits.TITLE_CHARS, blank=True, default="", db_default="")
     subject = models.ForeignKey(Subject, models.PROTECT, null=True, related_name="threads")
     scope = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     last_position = models.PositiveIntegerField(default=0)

@@ -10,6 +10,7 @@ from agents.core.ids import keyed_hash
 from agents.erasure import words
 from agents.erasure.registry import Plan
 from agents.erasure.tombstones import bury
+from agents.threads import titles
 from agents.threads.models import SPOKEN, Message, Thread
 
 RANDOM_ID = re.compile(
@@ -22,7 +23,12 @@ def withhold(plan: Plan, messages: QuerySet[Message]) -> None:
     """These hold an erased fact. So will any of them that is sent again."""
     if plan.is_for_good:
         recognise(plan, messages)
-        messages.filter(erasure_id=None).update(withheld=True)
+        mark(plan, messages.filter(erasure_id=None))
+
+
+def mark(plan: Plan, messages: QuerySet[Message]) -> None:
+    titles.clear(plan, messages)
+    messages.update(withheld=True)
 
 
 def recognise(plan: Plan, messages: QuerySet[Message], *, telling_only: bool = False) -> None:
@@ -69,3 +75,6 @@ def after_assigning(thread: Thread, _previous: UUID | None) -> None:
     dated = thread.messages.filter(role__in=SPOKEN, created_at__lt=F("received_at"))
     resent = screen(thread, list(dated.only("thread", "text", "created_at", "received_at")))
     Message.objects.filter(id__in=[row.id for row in resent]).update(withheld=True)
+    if resent and thread.title:
+        thread.title = ""
+        thread.save(update_fields=["title"])

@@ -77,7 +77,8 @@ def thread_list(visit: Visit) -> HttpResponse:
     if given["q"]:
         matches = reading.list_messages(actor).filter(keywords=keywords.every_prefix(given["q"]))
         named = threads.none() if actor.is_member else threads.filter(name__icontains=given["q"])
-        threads = named | threads.filter(Exists(matches.filter(thread=OuterRef("id"))))
+        titled = threads.filter(title__icontains=given["q"])
+        threads = named | titled | threads.filter(Exists(matches.filter(thread=OuterRef("id"))))
     rows = (recognisable if actor.is_member else with_openings)(actor, threads)
     found = paginate(rows.order_by("-last_message_at", "-id"), cursor=given["cursor"], size=_ROWS)
     template = "threads/mine.html" if actor.is_member else "threads/list.html"

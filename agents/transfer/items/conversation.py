@@ -7,13 +7,14 @@ from uuid import UUID
 
 import msgspec
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid
 from agents.core.ids import canonical_json
 from agents.threads import writing as threads
-from agents.threads.models import Speaker
+from agents.threads.models import Message, Speaker
 from agents.threads.writing import NewMessage
 from agents.transfer.items.base import Item, Sample, mention_of_thread
 from agents.transfer.notes import Note
@@ -54,6 +55,7 @@ class Said(msgspec.Struct, kw_only=True, omit_defaults=True):
 class Conversation(Item, kw_only=True):
     thread: str
     messages: list[Said]
+    title: str = ""
     created_at: datetime | None = None
     off_record: bool = False  # its owner asked that nothing be remembered from it
     is_continued: bool = False  # an earlier item has its beginning
@@ -80,7 +82,7 @@ class Conversation(Item, kw_only=True):
         first = next((m for m in self.messages if m.role == Speaker.USER), self.messages[0])
         return Sample(
             thing=Thing.THREADS,
-            text=first.as_new().text or self.thread,
+            text=self.title or first.as_new().text or self.thread,
             subject=self.subject,
             time=self.created_at or first.created_at,
         )
@@ -106,7 +108,9 @@ class Conversation(Item, kw_only=True):
                     raise
                 stored = sum(self._store_if_it_agrees(writing, said) for said in self.messages)
         if is_new and stored:
-            self._keep_its_age(writing)
+            self._describe(writing)
+        if self.title and self._has_lost_words(writing):
+            writing.threads().filter(name=self.thread).update(title="")
         if not self.is_continued:
             exists = writing.threads().filter(name=self.thread).exists()
             outcome = Outcome.CREATED if is_new else Outcome.CHANGED if stored else Outcome.REPEATED
@@ -136,8 +140,18 @@ class Conversation(Item, kw_only=True):
             writing.leave_out(Thing.MESSAGES, Note("message_differs", _DIFFERS, self.place))
             return 0
 
-    def _keep_its_age(self, writing: "Writing") -> None:
-        times = [self.created_at, *(said.created_at for said in self.messages)]
-        if began := min(filter(None, times), default=None):
-            thread = writing.threads().filter(name=self.thread, created_at__gt=began)
-            thread.update(created_at=began)
+    def _describe(self, writing: "Writing") -> None:
+        """Only a new thread is given a title, so one that an erasure has cleared stays away."""
+        times = [timezone.now(), self.created_at, *(said.created_at for said in self.messages)]
+        title = "" if self.is_continued else " ".join(self.title.split())
+        writing.threads().filter(name=self.thread).update(
+            created_at=min(filter(None, times)),
+            title=title[: limits.TITLE_CHARS],
+        )
+
+    def _has_lost_words(self, writing: "Writing") -> bool:
+        """Whether it holds something that was erased here, which its title may tell too."""
+        withheld = Message.objects.filter(
+            thread__in=writing.threads().filter(name=self.thread), withheld=True
+        )
+        return any(note.code == "erased" for note in writing.notes) or withheld.exists()

@@ -18,6 +18,8 @@ class Thread(Model):
     """Set while its agent waits for a person."""
     archived_at: datetime | None = None
     """Set while it is archived."""
+    title: str | None = None
+    """What the system that it was imported from called it."""
 
 
 class Message(Model):
