@@ -16,9 +16,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
 THREADS = int(os.environ.setdefault("MEMORYADMIN_DB_POOL_SIZE", "12"))
 
 _wsgi: Any = get_wsgi_application()
+
+from agents.integrations.mcp.endpoint import McpEndpoint, is_mcp  # noqa: E402  It needs models.
+
 _django: Any = WSGIMiddleware(_wsgi, workers=max(THREADS, 1))
 _shortcut = Shortcut(_django, _django.executor)
 _slow_lane = SlowLane(_wsgi)
+_mcp = McpEndpoint(_django.executor)
 background.begin_configured()
 # What start-up made stays for good, and a request's objects are mostly freed by their counts.
 gc.freeze()
@@ -37,4 +41,5 @@ async def application(
     async def send_event(event: Any) -> None:
         await send(event)
 
-    await (_slow_lane if is_slow(scope) else _shortcut)(scope, receive_event, send_event)
+    lane = _mcp if is_mcp(scope) else _slow_lane if is_slow(scope) else _shortcut
+    await lane(scope, receive_event, send_event)

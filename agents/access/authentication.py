@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.http import HttpRequest
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
-from rest_framework.request import Request
 
 from agents.access import keys
 from agents.access.actor import Actor
@@ -16,7 +16,7 @@ former_keys: list[Callable[[str], tuple[Actor, str] | None]] = []
 
 
 class KeyAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[None, Actor]:
+    def authenticate(self, request: HttpRequest) -> tuple[None, Actor]:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise NotAuthenticated("Send a key as `Authorization: Bearer KEY`.")
@@ -28,7 +28,7 @@ class KeyAuthentication(BaseAuthentication):
             raise AuthenticationFailed("This key was revoked.")
         return None, keys.use_key(key)
 
-    def authenticate_header(self, request: Request) -> str:
+    def authenticate_header(self, request: HttpRequest) -> str:
         return "Bearer"
 
 

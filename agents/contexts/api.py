@@ -97,10 +97,10 @@ def give_feedback(call: Call, id: UUID) -> object:
     return feedback.give_feedback(call.actor, id, **call.given)
 
 
-_create = _AssemblingFirst(Endpoint(shapes.Context, takes=shapes.ContextRequest), create_context)
+assemble = _AssemblingFirst(Endpoint(shapes.Context, takes=shapes.ContextRequest), create_context)
 
 urlpatterns = [
-    route("contexts/", get=list_contexts, post=_create),
+    route("contexts/", get=list_contexts, post=assemble),
     route("contexts/<uuid:id>/", get=get_context),
     route("contexts/<uuid:id>/feedback/", post=give_feedback),
 ]

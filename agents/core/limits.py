@@ -98,6 +98,7 @@ OLD_SECRET_LIFETIME = timedelta(days=1)
 
 PAGE_SIZE = 100
 PAGE_SIZE_MAX = 1_000
+TOOL_PAGE_SIZE = 20  # A model reads every item.
 SEARCH_RESULTS_MAX = 100
 
 CONTEXT_TOKENS = 8_000

@@ -50,7 +50,7 @@ class RequestGuard:
         if _is_upload(request):
             request.encoding = "utf-8"  # Django would read the query in the file's charset.
         try:
-            _check_host(request)
+            check_host(request)
             _check_slash(request)
             _check_body_size(request)
             for fields in (request.GET, request.POST if _is_page_form(request) else request.GET):
@@ -76,7 +76,7 @@ def _is_page_form(request: HttpRequest) -> bool:
     return request.method == "POST" and not request.path.startswith("/api/")
 
 
-def _check_host(request: HttpRequest) -> None:
+def check_host(request: HttpRequest) -> None:
     try:
         request.get_host()
     except DisallowedHost:
@@ -88,9 +88,13 @@ def _check_host(request: HttpRequest) -> None:
 
 
 def _check_body_size(request: HttpRequest) -> None:
-    length = request.headers.get("Content-Length", "")
-    if "Transfer-Encoding" in request.headers and not length:
+    if "Transfer-Encoding" in request.headers and not request.headers.get("Content-Length"):
         raise errors.LengthRequired("Send the body with a Content-Length header.")
+    check_declared_size(request)
+
+
+def check_declared_size(request: HttpRequest) -> None:
+    length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > limits.BODY_BYTES and not _is_upload(request):
         raise errors.TooLarge(f"A request body may be {limits.BODY_BYTES:,} bytes at most.")
 

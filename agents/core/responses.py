@@ -13,7 +13,7 @@ from agents.core.errors import FieldError, Refusal
 
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if request.path.startswith("/api/"):
-        response = _as_json(refusal)
+        response = as_json(refusal)
     else:
         response = render(request, "problem.html", {"refusal": refusal}, status=refusal.status)
     if seconds := getattr(refusal, "retry_after", None):
@@ -28,18 +28,18 @@ def api_exception_handler(error: Exception, context: dict[str, Any]) -> HttpResp
         found = list(_field_errors(error.detail))
         refusal = Refusal(" ".join(f"{e.field}: {e.message}".removeprefix(": ") for e in found[:5]))
         refusal.errors = found
-        return _as_json(refusal)
+        return as_json(refusal)
     if isinstance(error, exceptions.APIException):
         refusal = Refusal(str(error.detail), code=str(error.get_codes()))
         refusal.status = error.status_code
-        response = _as_json(refusal)
+        response = as_json(refusal)
         if challenge := getattr(error, "auth_header", None):
             response["WWW-Authenticate"] = challenge
         return response
     return None
 
 
-def _as_json(refusal: Refusal) -> HttpResponse:
+def as_json(refusal: Refusal) -> HttpResponse:
     errors = [asdict(error) for error in refusal.errors]
     return JsonResponse(
         {"code": refusal.code, "detail": refusal.detail, "errors": errors},

@@ -83,6 +83,7 @@ urlpatterns = [
     path("settings/", settings.key_list, name="keys"),
     path("settings/keys/new/", settings.create_key, name="create-key"),
     path("settings/keys/<uuid:id>/revoke/", settings.revoke_key, name="revoke-key"),
+    path("settings/clients/", connect.clients, name="clients"),
     path("settings/people/", settings.person_list, name="people"),
     path("settings/people/invite/", settings.invite, name="invite"),
     path("settings/people/<uuid:id>/", settings.change_role, name="change-role"),

@@ -266,6 +266,7 @@ PAGES = {
     "GET settings/keys/new/": Entry("X"),
     "POST settings/keys/new/": Entry("X", send={"name": "New", "role": "agent"}),
     "POST settings/keys/<uuid:id>/revoke/": Entry("X", "key"),
+    "GET settings/clients/": Entry("X"),
     "GET settings/people/": Entry("X"),
     "GET settings/people/invite/": Entry("X"),
     "POST settings/people/invite/": Entry("X", send={"email": "new@example.com", "role": "reader"}),

@@ -55,6 +55,16 @@ def test_uploads_that_stall_hold_up_no_other_request(instance, client):
         assert client.get("operations/", timeout=30).status_code == 200
 
 
+def test_mcp_is_served_with_and_without_a_slash(instance, client):
+    from tests.mcp.host import connected
+
+    key = client.headers["Authorization"].removeprefix("Bearer ")
+    for path, mode in [("/mcp", "auto"), ("/mcp/", "legacy")]:
+        with connected(instance.url + path, key, mode) as host:
+            made = host.call("remember", statement=f"Came by {mode}", subject_id="visitor")
+        assert client.get(f"memories/{made['id']}/").json()["statement"] == f"Came by {mode}"
+
+
 def test_services_listen_on_loopback_and_demand_their_passwords(instance):
     urls = instance.services()
     with psycopg.connect(urls["DATABASE_URL"]) as connection:

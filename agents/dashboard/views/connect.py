@@ -51,6 +51,11 @@ def first_write(visit: Visit) -> HttpResponse:
     return visit.render("connect/first_write.html", first_page=first_page(visit.actor))
 
 
+@page("GET", needs=Right.ADMINISTER)
+def clients(visit: Visit) -> HttpResponse:
+    return visit.render("settings/clients.html", url=settings.PUBLIC_URL)
+
+
 @public_page("GET")
 def api_docs(request: HttpRequest) -> HttpResponse:
     return render_template(request, "connect/api_docs.html")

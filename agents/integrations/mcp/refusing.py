@@ -1,0 +1,27 @@
+"""Outside Django's middleware, an exception still gets the answer that the REST API gives."""
+
+import logging
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpResponse
+
+from agents.core.errors import Refusal, Unavailable
+from agents.core.responses import api_exception_handler, as_json
+
+logger = logging.getLogger(__name__)
+
+
+def refusal_for(error: Exception) -> HttpResponse:
+    if isinstance(error, Refusal):
+        return as_json(error)
+    if response := api_exception_handler(error, {}):
+        if response.status_code == 401:
+            response["WWW-Authenticate"] = "Bearer"
+        return response
+    # The SDK would send the exception's own words, which often quote data.
+    logger.error("An MCP request failed.", exc_info=error)
+    if isinstance(error, OperationalError | InterfaceError):
+        return as_json(Unavailable("The database can't be reached. Try again in a moment."))
+    refusal = Refusal("Something broke on the server. Its log says where.", code="server_error")
+    refusal.status = 500
+    return as_json(refusal)
