@@ -47,7 +47,8 @@ class McpEndpoint:
         admitted = await self._in_thread(lambda: _admit(scope))
         if isinstance(admitted, HttpResponse):
             return await _respond(admitted, send_uncached)
-        self._serve = self._serve or await asyncio.to_thread(_load_sdk)
+        if self._serve is None:
+            self._serve = await asyncio.to_thread(_load_sdk)
         return await self._serve(admitted, self._in_thread, scope, receive, send_uncached)
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
