@@ -17,6 +17,7 @@ Getting started
   up [--demo] [--host H] [--port N]   start everything and print a sign-in link
   signin [EMAIL]                      print a new sign-in link
   createkey --workspace W --role R    print a new API key
+  importdata PATH --workspace W       import a file, a folder or a database
   services                            print the addresses of PostgreSQL and Redis
 
 With your own PostgreSQL and Redis

@@ -14,6 +14,7 @@ API_APPS = [
     "contexts",
     "archives",
     "integrations",
+    "transfer",
     "erasure",
     "jobs",
     "access",

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-_UPLOAD = ("POST", "/api/v1/artifacts/")
+_UPLOADS = ("/api/v1/artifacts/", "/api/v1/imports/", "/imports/upload/")
 
 
 def health_probes(get_response: Handler) -> Handler:
@@ -69,7 +69,7 @@ class RequestGuard:
 
 def _is_upload(request: HttpRequest) -> bool:
     """Its body is streamed, and its use case has a limit of its own."""
-    return (request.method, request.path) == _UPLOAD
+    return request.method == "POST" and request.path in _UPLOADS
 
 
 def _is_page_form(request: HttpRequest) -> bool:

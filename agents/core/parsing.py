@@ -4,16 +4,25 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from typing import IO, Any
 
+from django.http import HttpRequest
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
 from agents.core import limits
-from agents.core.errors import Invalid
+from agents.core.errors import Invalid, LengthRequired
 from agents.core.text import check_storable
 
 _TOO_DEEP = f"JSON may nest {limits.JSON_DEPTH} levels deep at most."
+
+
+def content_length(request: HttpRequest) -> int:
+    """Of a body that is streamed."""
+    length = request.headers.get("Content-Length", "")
+    if not length.isdecimal():
+        raise LengthRequired("Send the body with a Content-Length header.")
+    return int(length)
 
 
 class CheckedJSONParser(BaseParser):

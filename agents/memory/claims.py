@@ -53,6 +53,7 @@ class Claim:
     valid_from: datetime | None = None  # default: when it was said
     valid_to: datetime | None = None
     review_after: datetime | None = None
+    recorded_at: datetime | None = None  # for an import, which keeps its own times
     pinned: bool = False
     metadata: dict[str, Any] = field(default_factory=dict)
     external_id: str = ""

@@ -45,7 +45,7 @@ class Edit:
         return [self.own(record) for record in records]
 
     def add(self, record: Record) -> Record:
-        record.created_at = record.recorded_at = self.now
+        record.created_at = record.recorded_at = record.recorded_at or self.now
         record.valid_to = record.ends_at
         seal(record)
         record.save(force_insert=True)

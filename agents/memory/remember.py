@@ -107,7 +107,7 @@ def _subject_of(actor: Actor, claim: Claim, references: list[Reference]) -> Subj
 def _candidate(
     edit: Edit, claim: Claim, subject: Subject | None, references: list[Reference], *, decided: bool
 ) -> Candidate:
-    said_at = evidence.said_at(references) or edit.now
+    said_at = evidence.said_at(references) or claim.recorded_at or edit.now
     default_kind = EvidenceKind.HUMAN_EDIT if decided else EvidenceKind.AGENT_CLAIM
     draft = Record(
         workspace_id=edit.actor.workspace_id,
@@ -117,6 +117,7 @@ def _candidate(
         valid_from=claim.valid_from or said_at,
         ends_at=claim.valid_to,
         asserted_at=said_at,
+        recorded_at=claim.recorded_at or edit.now,
         decided_at=edit.now if decided else None,
     )
     draft.line = line_of_key(draft) if draft.key else new_id()

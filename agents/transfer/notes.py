@@ -12,6 +12,7 @@ from django.db import models
 from django.utils.translation import gettext, pgettext_lazy
 
 from agents.core import limits
+from agents.core.errors import Invalid
 from agents.core.text import storable
 
 Params = Mapping[str, str | int]
@@ -76,7 +77,21 @@ class Unreadable(Exception):
         self.option = option
 
 
+class Unfit(Invalid):
+    """A refusal of one item, in words that are translated when they are shown."""
+
+    def __init__(
+        self, message: str, params: Params | None = None, *, field: str = "", code: str = ""
+    ) -> None:
+        self.message, self.params = message, params or {}
+        super().__init__(message % self.params if params else message, field=field, code=code)
+
+
 def worded(message: str, params: Params) -> str:
+    """A message that does not name its `field` follows it."""
+    if "field" in params and "%(field)" not in message:
+        rest = {name: value for name, value in params.items() if name != "field"}
+        return f"{params['field']}: {worded(message, rest)}"
     return gettext(message) % params if params else gettext(message)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from agents.access.actor import Actor
 from agents.transfer.files.bundle import open_bundle
 from agents.transfer.formats import known
+from agents.transfer.importing import directing, foreground
 from agents.transfer.items.base import Item
 from agents.transfer.notes import Note
 from agents.transfer.options import Options
@@ -36,8 +37,6 @@ def read(content, name="file", **options):
 
 def previewed(workspace_id, content, name="file", **options):
     """The `Import`, once it is ready or unreadable."""
-    from agents.transfer.importing import directing, foreground
-
     body = _as_bytes(content)
     job = directing.upload(
         Actor.command_line(workspace_id),
@@ -51,16 +50,12 @@ def previewed(workspace_id, content, name="file", **options):
 
 def imported(workspace_id, content, name="file", **options):
     """The `Import`, once it is done. Its `counts` and `remarks` tell what happened."""
-    from agents.transfer.importing import directing, foreground
-
     job = previewed(workspace_id, content, name, **options)
     assert job.state == "ready", [(remark.code, remark.message) for remark in job.remarks.all()]
     return foreground.see_through(directing.start(job.requester, job.id))
 
 
 def undone(job):
-    from agents.transfer.importing import directing, foreground
-
     return foreground.see_through(directing.undo(job.requester, job.id))
 
 

@@ -19,7 +19,8 @@ from agents.access.rest import (
     route,
 )
 from agents.access.roles import Right
-from agents.core.errors import LengthRequired, Mismatch
+from agents.core.errors import Mismatch
+from agents.core.parsing import content_length
 from agents.execution.artifacts import downloading, lines, reading, shapes, uploading
 from agents.execution.artifacts.survey import Survey
 from agents.execution.artifacts.uploading import ANY_BYTES, Draft, Received
@@ -71,14 +72,11 @@ def create_artifact(call: Call, request: HttpRequest) -> HttpResponse:
 
 
 def _draft(request: HttpRequest, given: dict[str, Any]) -> Draft:
-    length = request.headers.get("Content-Length", "")
-    if not length.isdecimal():
-        raise LengthRequired("Send the body with a Content-Length header.")
     media_type = request.content_type or ""
     if media_type == _CURLS_DEFAULT or not _MEDIA_TYPE.fullmatch(media_type):
         media_type = ANY_BYTES
     charset = cast(dict[str, str], request.content_params).get("charset", "")
-    return Draft(size=int(length), media_type=media_type, charset=charset, **given)
+    return Draft(size=content_length(request), media_type=media_type, charset=charset, **given)
 
 
 def _kept(received: Received) -> replays.Answer:

@@ -102,13 +102,18 @@ def receive(actor: Actor, draft: Draft, body: storage.Readable) -> Iterator[Rece
 
 
 def surveyed(body: storage.Readable, size: int, survey: Survey) -> Iterator[bytes]:
+    for block in arriving(body, size):
+        survey.add(block)
+        yield block
+
+
+def arriving(body: storage.Readable, size: int) -> Iterator[bytes]:
     deadline = time.monotonic() + limits.ARTIFACT_UPLOAD_TIME.total_seconds()
     try:
         for block in storage.in_blocks(body, size):
             if time.monotonic() > deadline:
                 detail = f"An upload may take {limits.ARTIFACT_UPLOAD_TIME} at most."
                 raise Invalid(detail, code="incomplete_body")
-            survey.add(block)
             yield block
     except (EOFError, OSError):
         detail = f"The body ended before its Content-Length of {size:,} bytes. Nothing was stored."

@@ -7,14 +7,17 @@ numbers, bytes, datetimes, structs and plain containers.
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 from uuid import UUID
 
 import msgspec
+from django.utils.translation import gettext_noop
 
+from agents.core import limits
 from agents.core.ids import keyed_hash
 from agents.core.text import fold
-from agents.transfer.notes import Place
+from agents.transfer.notes import Place, Unfit
+from agents.transfer.options import Options
 from agents.transfer.vocabulary import Thing
 
 if TYPE_CHECKING:
@@ -40,6 +43,15 @@ class Item(msgspec.Struct, kw_only=True, omit_defaults=True):
     # As the file names it. By the time of `write`, the import's own has taken the place of None.
     subject: str | None = None
 
+    @property
+    def needs_subject(self) -> bool:
+        """Whether the preview should warn if it has none."""
+        return False
+
+    def with_defaults(self, options: Options, nobody: str) -> Self:
+        """`nobody` names a stand-in subject, for what can't be stored without one."""
+        return msgspec.structs.replace(self, subject=self.subject or options.subject_id)
+
     def counts(self) -> Mapping[Thing, int]:
         raise NotImplementedError
 
@@ -49,6 +61,9 @@ class Item(msgspec.Struct, kw_only=True, omit_defaults=True):
     def mentions(self) -> Iterable[UUID]:
         """Of what it holds, besides its subject. Erasing any of that stops the import."""
         return ()
+
+    def check_subject(self) -> None:
+        check_length("subject_id", self.subject, limits.NAME_CHARS)
 
     def check(self) -> None:
         """Raises `Invalid` for what would be refused later, so that the preview tells of it."""
@@ -64,6 +79,12 @@ class Item(msgspec.Struct, kw_only=True, omit_defaults=True):
         If it raises a `Refusal`, it is rolled back, and the item is counted as left out.
         """
         raise NotImplementedError
+
+
+def check_length(field: str, text: str | None, most: int) -> None:
+    if text and len(text) > most:
+        message = gettext_noop("May be %(limit)s characters at most.")
+        raise Unfit(message, {"limit": f"{most:,}"}, field=field, code="too_long")
 
 
 def mention_of_subject(name: str) -> UUID:

@@ -16,8 +16,8 @@ from agents.core.ids import canonical_json
 from agents.threads import writing as threads
 from agents.threads.models import Message, Speaker
 from agents.threads.writing import NewMessage
-from agents.transfer.items.base import Item, Sample, mention_of_thread
-from agents.transfer.notes import Note
+from agents.transfer.items.base import Item, Sample, check_length, mention_of_thread
+from agents.transfer.notes import Note, Unfit
 from agents.transfer.vocabulary import Outcome, Thing
 
 if TYPE_CHECKING:
@@ -73,6 +73,10 @@ class Conversation(Item, kw_only=True):
                 is_continued=self.is_continued or start > 0,
             )
 
+    @property
+    def needs_subject(self) -> bool:
+        return not self.is_continued
+
     def counts(self) -> Mapping[Thing, int]:
         return {Thing.THREADS: int(not self.is_continued), Thing.MESSAGES: len(self.messages)}
 
@@ -91,10 +95,12 @@ class Conversation(Item, kw_only=True):
         return [mention_of_thread(self.thread)]
 
     def check(self) -> None:
-        ids = [self.thread, *(said.id for said in self.messages)]
-        extras = [name or "" for said in self.messages for name in (said.name, said.tool_call_id)]
-        if not all(ids) or any(len(name) > limits.NAME_CHARS for name in ids + extras):
-            raise Invalid(f"An id or a name has 1 to {limits.NAME_CHARS} characters.")
+        if not (self.thread and all(said.id for said in self.messages)):
+            raise Unfit(gettext_noop("An id can't be empty."))
+        check_length("thread_id", self.thread, limits.NAME_CHARS)
+        for said in self.messages:
+            for name in ("id", "name", "tool_call_id"):
+                check_length(name, getattr(said, name), limits.NAME_CHARS)
         if any(said.role not in Speaker.values for said in self.messages):
             raise Invalid(f"A message's role is one of: {', '.join(Speaker.values)}.")
 

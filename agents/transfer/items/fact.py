@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
 
-from agents.core import limits, scopes
-from agents.core.errors import Invalid
+import msgspec
+from django.utils.translation import gettext_noop
+
+from agents.core import limits
 from agents.core.ids import canonical_json
-from agents.memory.claims import check_period
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
-from agents.transfer.items.base import Item, Sample, mention_of_statement
+from agents.transfer.items.base import Item, Sample, check_length, mention_of_statement
+from agents.transfer.notes import Unfit
+from agents.transfer.options import Options
 from agents.transfer.vocabulary import Thing
 
 if TYPE_CHECKING:
@@ -22,7 +25,9 @@ _MOST_CHARS = {
     "evidence_ref": limits.REFERENCE_CHARS,
     **dict.fromkeys(("id", "supersedes", "key", "scope"), limits.NAME_CHARS),
 }
-_JSON_FIELDS = ("value", "metadata", "preconditions", "pitfalls", "verification")
+_STEPS = ("preconditions", "pitfalls", "verification")
+_JSON_FIELDS = ("value", "metadata", *_STEPS)
+_TOO_LARGE = gettext_noop("May be %(limit)s bytes of JSON at most.")
 
 
 class Fact(Item, kw_only=True):
@@ -50,6 +55,17 @@ class Fact(Item, kw_only=True):
     pitfalls: Any = None
     verification: Any = None
 
+    @property
+    def needs_subject(self) -> bool:
+        return not self.shared
+
+    def with_defaults(self, options: Options, nobody: str) -> Self:
+        """A record with no subject is everybody's, which must never happen by accident."""
+        shared = not self.subject and (self.shared or options.shared)
+        subject = None if shared else self.subject or options.subject_id or nobody
+        scope = self.scope or options.scope
+        return msgspec.structs.replace(self, subject=subject, shared=shared, scope=scope)
+
     def counts(self) -> Mapping[Thing, int]:
         return {Thing.MEMORIES: 1}
 
@@ -62,18 +78,19 @@ class Fact(Item, kw_only=True):
 
     def check(self) -> None:
         if not self.statement.strip():
-            raise Invalid("A statement can't be empty.", field="statement")
+            raise Unfit(gettext_noop("A statement can't be empty."), field="statement")
         for name, most in _MOST_CHARS.items():
-            if len(getattr(self, name)) > most:
-                raise Invalid(f"May be {most:,} characters at most.", field=name)
+            check_length(name, getattr(self, name), most)
         for name in _JSON_FIELDS:
-            if len(canonical_json(getattr(self, name)).encode()) > limits.VALUE_BYTES:
-                raise Invalid(f"May be {limits.VALUE_BYTES:,} bytes of JSON at most.", field=name)
-        scopes.normalise(self.scope)
+            value = getattr(self, name)
+            if value and len(canonical_json(value).encode()) > limits.VALUE_BYTES:
+                raise Unfit(_TOO_LARGE, {"limit": f"{limits.VALUE_BYTES:,}"}, field=name)
+            if value and name in _STEPS and self.kind != Kind.PROCEDURAL:
+                raise Unfit(gettext_noop("Only a procedure has this field."), field=name)
         if self.confidence is not None and not 0 <= self.confidence <= 1:
-            raise Invalid("Use a number from 0 to 1.", field="confidence")
-        if self.valid_from:
-            check_period(self.valid_from, self.valid_to)
+            raise Unfit(gettext_noop("Use a number from 0 to 1."), field="confidence")
+        if self.valid_from and self.valid_to and self.valid_to < self.valid_from:
+            raise Unfit(gettext_noop("The end is before the start."), field="valid_to")
 
     def write(self, writing: "Writing") -> None:
         from agents.transfer.importing.remembering import store_fact

@@ -10,7 +10,7 @@ from agents.core import limits
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 from agents.transfer.notes import Level
 from agents.transfer.options import Options
-from agents.transfer.vocabulary import State
+from agents.transfer.vocabulary import BUSY, State
 
 
 class Import(InWorkspace, Authored, Row):
@@ -27,15 +27,20 @@ class Import(InWorkspace, Authored, Row):
     share_read = models.FloatField(default=0)
     items = models.PositiveIntegerField(default=0)
     items_done = models.PositiveIntegerField(default=0)
+    to_undo = models.PositiveIntegerField(default=0)
     counts = models.JSONField(default=dict)  # by thing, then by outcome
     mentioned_subjects = ArrayField(models.UUIDField(), default=list)  # hashes of their names
     created_at = models.DateTimeField(default=timezone.now)
+    touched_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [one_of("import_state", "state", State)]
-        indexes = [models.Index(fields=["workspace", "id"], name="import_by_age")]
+        indexes = [
+            models.Index(fields=["workspace", "id"], name="import_by_age"),
+            models.Index(fields=["touched_at"], condition=Q(state__in=BUSY), name="import_busy"),
+        ]
 
     @property
     def chosen(self) -> Options:
@@ -51,6 +56,8 @@ class Import(InWorkspace, Authored, Row):
         """Of the stage that it is in, from 0 to 1."""
         if self.state in (State.RECEIVING, State.READING, State.UNREADABLE):
             return self.share_read
+        if self.state == State.UNDOING:
+            return 1 - self.made.count() / (self.to_undo or 1)
         return self.items_done / self.items if self.items else 1
 
 

@@ -1,0 +1,3 @@
+from agents.transfer.importing import api as importing
+
+urlpatterns = [*importing.urlpatterns]
