@@ -3,6 +3,8 @@
 import html
 import json
 import re
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -138,6 +140,9 @@ def test_any_process_answers_a_call_with_no_session(url, agent):
     assert greeting.json()["result"]["serverInfo"]["name"] == "memoryadmin"
     assert "Mcp-Session-Id" not in greeting.headers
 
+    listening = {"Authorization": f"Bearer {agent.secret}", "Accept": "text/event-stream"}
+    assert httpx.get(url, headers=listening, trust_env=False).status_code == 405
+
     with serving() as (other, _):
         assert post(other, agent.secret).json()["result"]["isError"] is False
 
@@ -162,3 +167,9 @@ def test_the_configuration_in_settings_connects(url, acme, agent, settings):
         assert "remember" in host.tools()
     assert f"--transport http memoryadmin {url} " in command
     assert f'host="{settings.PUBLIC_URL}/mem0"' in mem0
+
+
+def test_a_web_process_starts_without_the_sdk():
+    started = "import sys, memoryadmin.asgi; sys.exit('mcp' in sys.modules)"
+
+    subprocess.run([sys.executable, "-c", started], check=True)

@@ -115,6 +115,19 @@ def test_nothing_is_shared_by_leaving_the_subject_out(model, agent):
     assert (new["subject_id"], new["supersedes"]) == ("ann", old["id"])
 
 
+def test_a_null_argument_clears_nothing(model, anns_agent):
+    made = anns_agent.home("Kazan", scope="travel", metadata={"from": "form"})
+    host = model(anns_agent)
+    unused = dict.fromkeys(host.tools()["correct"].input_schema["properties"])
+    meant = {"id": made["id"], "version": 1, "statement": "Lives in Kazan, Russia"}
+
+    fixed = host.call("correct", **unused | meant)
+
+    assert fixed["statement"] == meant["statement"]
+    assert all(fixed[name] == made[name] for name in ("key", "value", "scope", "metadata"))
+    assert host.call("correct", id=made["id"], version=2, scope="")["scope"] == ""
+
+
 def test_bad_arguments_are_refused_by_name_and_write_nothing(model, anns_agent):
     host, deep = model(anns_agent), []
     for _ in range(limits.JSON_DEPTH):
@@ -136,7 +149,7 @@ def test_bad_arguments_are_refused_by_name_and_write_nothing(model, anns_agent):
         assert error["field"].startswith(field)
         assert words in error["message"]
     for tool in host.tools():
-        assert host.refused(tool, colour="red")["detail"].startswith("colour: Unknown field.")
+        assert host.refused(tool, colour=None)["detail"].startswith("colour: Unknown field.")
     assert anns_agent.get("memories/", status="all")["results"] == []
 
 

@@ -37,9 +37,15 @@ class Offered(Strict):
         fields = super().get_fields()
         for name, words in self.offers.items():
             fields[name].help_text = words or fields[name].help_text
+            fields[name].allow_null = False
         if isinstance(self, Paging):
             fields["limit"].default = limits.TOOL_PAGE_SIZE
         return {name: fields[name] for name in self.offers}
+
+    def to_internal_value(self, data: Any) -> Any:
+        """Models send null for what they don't use. To a route it clears a field, or shares."""
+        meant = {name: v for name, v in data.items() if v is not None or name not in self.offers}
+        return super().to_internal_value(meant)
 
 
 class ById(Offered):
@@ -124,9 +130,9 @@ class CorrectArguments(ById, MemoryCorrection):
         "version": _VERSION,
         "statement": "The right wording, in full.",
         "value": "The right value. If the memory has one, keep it in step with the statement.",
-        "key": "The right key.",
+        "key": "The right key. Empty text removes it.",
         "kind": "The right kind.",
-        "scope": "The right scope.",
+        "scope": "The right scope. Empty text means everywhere.",
         "evidence_kind": _EVIDENCE_KIND,
         "evidence_ref": _EVIDENCE_REF,
         "confidence": "How sure you are.",

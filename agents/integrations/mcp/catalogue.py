@@ -22,17 +22,16 @@ INSTRUCTIONS = (
 
 
 def _settle_subject(call: Call) -> None:
-    """To the route, no subject means shared. A model leaves one out, or sends null, by accident."""
-    is_shared, subject = call.given.pop("shared"), call.given.pop("subject_id", None)
-    is_settled = subject is not None or call.given.get("supersedes")
-    if is_shared and is_settled:
-        detail = "`shared` goes with neither `subject_id` nor `supersedes`, which each say whose."
-        raise Invalid(detail, field="shared")
-    if not (is_shared or is_settled or call.actor.subject_id):
+    """To the route, no subject means shared. A model can leave one out by accident."""
+    says_whose = "subject_id" in call.given or "supersedes" in call.given
+    if call.given.pop("shared"):
+        if says_whose:
+            detail = "`shared` goes with neither `subject_id` nor `supersedes`. Leave it out."
+            raise Invalid(detail, field="shared")
+        call.given["subject_id"] = None
+    elif not (says_whose or call.actor.subject_id):
         detail = "Say whom this is about with `subject_id`, or set `shared` if it is for everyone."
         raise Invalid(detail, field="subject_id")
-    if is_shared or subject is not None:
-        call.given["subject_id"] = subject
 
 
 TOOLS = [
