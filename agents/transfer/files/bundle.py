@@ -1,25 +1,19 @@
-"""An upload as the files that it holds: itself, or what a ZIP or gzip packs."""
+"""An upload as the files that it holds: itself, or what a ZIP, tar or gzip packs."""
 
 import gzip
 import io
-import zipfile
-import zlib
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from django.utils.translation import gettext_noop
-
-from agents.core import limits
-from agents.transfer.files import decoding
-from agents.transfer.notes import Unreadable
+from agents.transfer.files import decoding, packing
 
 HEAD_BYTES = 64 * 1024
-_CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", ".git"}
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
 @dataclass
@@ -31,6 +25,7 @@ class Source:
     opener: Callable[[], IO[bytes]]
     encoding: str = ""  # as the options give it
     path: Path | None = None  # if it is the upload itself
+    most_bytes: int | None = None  # for one of unknown size
     furthest: int = field(default=0, init=False)  # how many bytes were read, for showing progress
 
     @property
@@ -45,6 +40,15 @@ class Source:
     def head(self) -> bytes:
         with self.open() as stream:
             return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def start(self) -> str:
+        """The beginning as text, for telling formats apart. Empty if it is not text."""
+        try:
+            with self.text() as text:
+                return text.read(HEAD_BYTES)
+        except UnicodeError:
+            return ""
 
     def open(self) -> IO[bytes]:
         return io.BufferedReader(_Guarded(self), HEAD_BYTES)
@@ -71,61 +75,51 @@ class Bundle:
 
 @contextmanager
 def open_bundle(path: Path, name: str, encoding: str = "") -> Iterator[Bundle]:
-    """Nothing is unpacked to the disk, so a name inside an archive is only ever a label."""
-    whole = Source(name, path.stat().st_size, lambda: path.open("rb"), encoding, path)
+    """Nothing is unpacked under its own name, so a name in an archive is only ever a label."""
+    size = path.stat().st_size
+    whole = single = Source(name, size, lambda: path.open("rb"), encoding, path)
+    most = packing.most_unpacked(size)
+    if whole.head.startswith(b"\x1f\x8b"):
+        opener: Any = partial(gzip.open, path)
+        single = Source(name.removesuffix(".gz"), None, opener, encoding, most_bytes=most)
     with ExitStack() as stack:
-        if whole.head.startswith(b"PK\x03\x04"):
-            try:
-                sources = _members(stack.enter_context(zipfile.ZipFile(path)), encoding)
-            except (*_DAMAGE, ValueError, OSError):
-                raise _damaged() from None
-        elif whole.head.startswith(b"\x1f\x8b"):
-            opener: Any = partial(gzip.open, path)
-            sources = [Source(name.removesuffix(".gz"), None, opener, encoding)]
+        if whole.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            members = packing.in_zip(stack.enter_context(path.open("rb")), most)
+        elif single.head[257:265] in (b"ustar\x0000", b"ustar  \x00"):
+            members = packing.in_tar(stack.enter_context(seekable(single)), most)
         else:
-            sources = [whole]
-        yield Bundle(sources, whole)
+            yield Bundle([single], whole)
+            return
+        yield Bundle([Source(*member, encoding) for member in members], whole)
 
 
-def _members(archive: zipfile.ZipFile, encoding: str) -> list[Source]:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not _CLUTTER.intersection(PurePosixPath(member.filename).parts)
-    ]
-    if len(members) > limits.IMPORT_FILES:
-        message = gettext_noop("An archive may hold %(limit)s files at most.")
-        raise Unreadable("too_many_files", message, params={"limit": f"{limits.IMPORT_FILES:,}"})
-    if sum(member.file_size for member in members) > limits.IMPORT_UNPACKED_BYTES:
-        raise _too_large()
-    if any(member.flag_bits & 1 for member in members):
-        raise Unreadable("encrypted", gettext_noop("The archive has a password. Unpack it first."))
-    return [
-        Source(member.filename, member.file_size, partial(archive.open, member), encoding)
-        for member in sorted(members, key=lambda member: member.filename)
-    ]
+@contextmanager
+def seekable(source: Source) -> Iterator[IO[bytes]]:
+    """A packed file can only be read from its start, so it is copied to one that has no name."""
+    with source.path.open("rb") if source.path else tempfile.TemporaryFile() as file:
+        if not source.path:
+            with source.open() as stream:
+                shutil.copyfileobj(stream, file)
+            file.seek(0)
+        yield file
 
 
 class _Guarded(io.RawIOBase):
     def __init__(self, source: Source) -> None:
         self._source, self._read = source, 0
-        try:
+        with self._blame():
             self._stream = source.opener()
-        except _DAMAGE:
-            raise _damaged() from None
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
+        with self._blame():
             block = self._stream.read(len(buffer))
-        except _DAMAGE:
-            raise _damaged() from None
         self._read += len(block)
         self._source.furthest = self._read
-        if self._read > limits.IMPORT_UNPACKED_BYTES:
-            raise _too_large()
+        if (most := self._source.most_bytes) and self._read > most:
+            raise packing.too_large()
         buffer[: len(block)] = block
         return len(block)
 
@@ -134,13 +128,6 @@ class _Guarded(io.RawIOBase):
             self._stream.close()
         super().close()
 
-
-def _damaged() -> Unreadable:
-    message = gettext_noop("The archive is damaged, cut short, or packed in an unknown way.")
-    return Unreadable("damaged", message)
-
-
-def _too_large() -> Unreadable:
-    message = gettext_noop("Unpacked, a file may be %(limit)s bytes at most.")
-    params = {"limit": f"{limits.IMPORT_UNPACKED_BYTES:,}"}
-    return Unreadable("too_large_unpacked", message, params=params)
+    def _blame(self) -> AbstractContextManager[None]:
+        """Failing to read the upload itself is the disk's fault, and worth another try."""
+        return nullcontext() if self._source.path else packing.unpacking()

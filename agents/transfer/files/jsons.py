@@ -18,21 +18,30 @@ from agents.transfer.notes import Place, Unit, Unreadable
 
 _BLOCK = 256 * 1024
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_LINE_END = re.compile(r"[\r\n]")
+_OPENING = re.compile(
+    r"""(?:\s*+//.*+)*+ \s*+ (?: \{\s*["}] | \[\s*[\[\]{"] | "\s*[{\[]\s*[\\{] )""", re.VERBOSE
+)
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def values(source: Source, within: Collection[str] = ()) -> Iterator[Any]:
+def values(
+    source: Source, within: Collection[str] = (), beside: dict[str, Any] | None = None
+) -> Iterator[Any]:
     """The elements of a list, the lines of JSON Lines, or a lone value.
 
-    An object that has lists under the keys `within` gives their elements instead of itself.
+    An object that has lists under the keys `within` gives their elements instead of itself, and
+    its other members are put into `beside`.
     """
     with source.text() as text:
         scanner = _Scanner(text)
         while first := scanner.peek():
-            if first == "[":
+            if first == "/":
+                scanner.skip_comment()
+            elif first == "[":
                 yield from scanner.elements()
             elif first == "{" and within:
-                yield from scanner.unwrapped(within)
+                yield from scanner.unwrapped(within, {} if beside is None else beside)
             else:
                 yield scanner.value()
 
@@ -43,17 +52,31 @@ def first(source: Source, within: Collection[str] = ()) -> Any:
         return None
     found: Any = values(source, within)
     with closing(found):
-        return next(found, None)
+        try:
+            return next(found, None)
+        except Unreadable as refusal:
+            if refusal.note.code == "item_too_large":
+                return None  # It may be a list in a wrapper that another format knows.
+            raise
 
 
 def looks_like_json(source: Source) -> bool:
-    start = source.head.lstrip(b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n").replace(b"\x00", b"")
-    return bool(re.match(rb'\{\s*["}]|\[\s*[\[\]{"]|"\s*[{\[]\s*(\\|\{)', start))
+    return source.suffix not in (".yaml", ".yml") and bool(_OPENING.match(source.start))
+
+
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while holders := [each for each in level if isinstance(each, (dict, list))]:
+        depth, level = depth + 1, []
+        for holder in holders:
+            level += holder.values() if isinstance(holder, dict) else holder
+    return depth
 
 
 class _Scanner:
     def __init__(self, text: IO[str]) -> None:
         self._text, self._buffer, self._at, self._lines = text, "", 0, 1
+        self._passed = 0  # characters before the buffer
 
     def peek(self) -> str:
         """The next character that is not a space, or nothing at the end."""
@@ -82,18 +105,27 @@ class _Scanner:
                 # A number at the buffer's end may go on.
                 length = end - self._at
                 if end < len(self._buffer) - 2 or not self._read_more():
+                    self._check(value, length)
                     self._at += length
                     return value
+
+    def skip_comment(self) -> None:
+        while not (end := _LINE_END.search(self._buffer, self._at)) and self._read_more():
+            pass
+        if not self._buffer.startswith("//", self._at):
+            raise self._malformed(self._at)
+        self._at = end.end() if end else len(self._buffer)
 
     def elements(self) -> Iterator[Any]:
         for _element in self._separated("]"):
             yield self.value()
 
-    def unwrapped(self, within: Collection[str]) -> Iterator[Any]:
-        rest, is_wrapper = {}, False
+    def unwrapped(self, within: Collection[str], beside: dict[str, Any]) -> Iterator[Any]:
+        rest, is_wrapper, rest_chars = {}, False, 0
         for _member in self._separated("}"):
             if self.peek() != '"':
                 raise self._malformed(self._at)
+            start = self._passed + self._at
             key = self.value()
             self._take(":")
             if key in within and self.peek() == "[":
@@ -101,7 +133,13 @@ class _Scanner:
                 yield from self.elements()
             else:
                 rest[key] = self.value()
-        if not is_wrapper:
+                rest_chars += self._passed + self._at - start
+                if rest_chars > limits.IMPORT_ITEM_CHARS:
+                    raise too_long(self._place(self._at))
+        if is_wrapper:
+            beside.clear()
+            beside.update(rest)
+        else:
             yield rest
 
     def _separated(self, closer: str) -> Iterator[None]:
@@ -111,6 +149,10 @@ class _Scanner:
             if self.peek() != closer:
                 self._take(",")
         self._at += 1
+
+    def _check(self, value: object, length: int) -> None:
+        if length > 2 * limits.IMPORT_DEPTH and _depth(value) > limits.IMPORT_DEPTH:
+            raise too_deep(self._place(self._at))
 
     def _take(self, character: str) -> None:
         if self.peek() != character:
@@ -124,6 +166,7 @@ class _Scanner:
             raise too_long(self._place(self._at))
         more = self._text.read(max(_BLOCK, min(pending, limits.IMPORT_ITEM_CHARS + 1 - pending)))
         self._lines += self._buffer.count("\n", 0, self._at)
+        self._passed += self._at
         self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
 
@@ -137,10 +180,10 @@ class _Scanner:
 
 def too_deep(place: Place | None) -> Unreadable:
     message = gettext_noop("Data may nest %(limit)s levels deep at most.")
-    return Unreadable("too_deep", message, place, params={"limit": limits.JSON_DEPTH})
+    return Unreadable("too_deep", message, place, params={"limit": limits.IMPORT_DEPTH})
 
 
-def too_long(place: Place | None) -> Unreadable:
+def too_long(place: Place | None, most: int | None = None) -> Unreadable:
     message = gettext_noop("One record or conversation may be %(limit)s characters at most.")
-    params = {"limit": f"{limits.IMPORT_ITEM_CHARS:,}"}
+    params = {"limit": f"{most or limits.IMPORT_ITEM_CHARS:,}"}
     return Unreadable("item_too_large", message, place, params=params)
