@@ -21,6 +21,7 @@ _MARKS = {
 _WESTERN = re.compile(rb"[A-Za-z][\xc0-\xff]|[\xc0-\xff][a-z]|[\x80\xa3]")  # the last: € and £
 _CYRILLIC = re.compile(rb"[\xc0-\xff]{2}")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+_RARE = re.compile("[^ а-яёіїєґў]", re.IGNORECASE)
 _PUNCTUATION = "«»„“”‘’–—…•·№°§©®™\xa0".encode("cp1251")
 
 
@@ -96,6 +97,7 @@ def _likeliest(sample: bytes) -> str:
     if len(_WESTERN.findall(sample)) > len(_CYRILLIC.findall(sample)):
         return "cp1252"
     telling = b" ".join(_NOT_ASCII.findall(sample.translate(None, _PUNCTUATION)))
-    if from_bytes(telling, cp_isolation=["cp1251"]):
+    is_usual = len(_RARE.findall(telling.decode("cp1251", "replace"))) * 10 <= len(telling)
+    if is_usual and from_bytes(telling, cp_isolation=["cp1251"]):
         return "cp1251"
     raise UnicodeError
