@@ -1,0 +1,66 @@
+"""Making archives, looking into them, and editing them by hand."""
+
+import hashlib
+import io
+import json
+import re
+import zipfile
+
+from agents.access.actor import Actor
+from agents.access.models import Subject
+from agents.transfer.archive.manifest import NAME
+from agents.transfer.archive.writing import write_archive
+from tests.transfer.importing import zipped
+
+_TAIL_OF_AN_ID = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{4})\w{8}")
+
+
+def exported(workspace, subject=None, actor=None):
+    out = io.BytesIO()
+    about = subject and Subject.objects.get(workspace=workspace, name=subject)
+    write_archive(actor or Actor.command_line(workspace.id), about, out)
+    return out.getvalue()
+
+
+def files_of(archive):
+    with zipfile.ZipFile(io.BytesIO(archive)) as packed:
+        return {name: packed.read(name) for name in packed.namelist()}
+
+
+def rows_of(archive):
+    """By the file's name without its ending."""
+    return {
+        name.removesuffix(".jsonl"): [json.loads(line) for line in body.splitlines()]
+        for name, body in files_of(archive).items()
+        if name.endswith(".jsonl")
+    }
+
+
+def stems(text):
+    """Without the part of each id that an import may change."""
+    return _TAIL_OF_AN_ID.sub(r"\1", text)
+
+
+def content_of(archive):
+    return {
+        stems(name): sorted(stems(body.decode()).split("\n")) if name.endswith(".jsonl") else body
+        for name, body in files_of(archive).items()
+        if name != NAME
+    }
+
+
+def edited(archive, edit):
+    """`edit` changes what `rows_of` gives. The checksums are then put right."""
+    files, rows = files_of(archive), rows_of(archive)
+    edit(rows)
+    for name, lines in rows.items():
+        files[f"{name}.jsonl"] = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    return zipped(with_checksums(files))
+
+
+def with_checksums(files):
+    manifest = json.loads(files[NAME])
+    for name in manifest["files"]:
+        digest = hashlib.sha256(files[name]).hexdigest()
+        manifest["files"][name] = {"lines": len(files[name].splitlines()), "sha256": digest}
+    return files | {NAME: json.dumps(manifest).encode()}
