@@ -27,6 +27,7 @@ urlpatterns = [
         SpectacularJSONAPIView.as_view(generator_class=RememberedSchema),
         name="schema",
     ),
+    path("mem0/", include("agents.integrations.mem0.api")),
     path("", include("agents.dashboard.urls")),
 ]
 

@@ -16,10 +16,12 @@ former_keys: list[Callable[[str], tuple[Actor, str] | None]] = []
 
 
 class KeyAuthentication(BaseAuthentication):
+    schemes: tuple[str, ...] = ("Bearer",)
+
     def authenticate(self, request: HttpRequest) -> tuple[None, Actor]:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise NotAuthenticated("Send a key as `Authorization: Bearer KEY`.")
+        if scheme.capitalize() not in self.schemes:
+            raise NotAuthenticated(f"Send a key as `Authorization: {self.schemes[0]} KEY`.")
         key = keys.find_key(secret.strip())
         if key is None:
             return None, _former(secret.strip(), request.path)
@@ -29,7 +31,7 @@ class KeyAuthentication(BaseAuthentication):
         return None, keys.use_key(key)
 
     def authenticate_header(self, request: HttpRequest) -> str:
-        return "Bearer"
+        return self.schemes[0]
 
 
 def _former(secret: str, path: str) -> Actor:

@@ -1,6 +1,6 @@
 """Reconcile, write and index: one transaction, so that a run is all or nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
@@ -31,6 +31,9 @@ from agents.threads.models import Thread
 # The records that a message already stands behind, by its id, quote, evidence kind and key.
 Drawn = dict[tuple[UUID | None, str, str, str], Record]
 _BY_MODEL = (Skipped.NO_QUOTE, Skipped.UNSUPPORTED)
+
+# Later apps add functions here, which give a claim what came with its message, by that one's id.
+annotators: list[Callable[[Thread, UUID, Claim], Claim]] = []
 
 
 @transaction.atomic
@@ -72,6 +75,8 @@ def _keep(
     # A new value goes first, so that "I left Kazan" beside it finds nothing left to end.
     for found in sorted(_once_each(reading.findings), key=lambda found: not found.key):
         claim = _claim(thread, said, found)
+        for annotate in annotators:
+            claim = annotate(thread, said.id, claim)
         known = drawn.get((said.id, claim.citations[0].quote, _evidence_kind(found), claim.key))
         try:
             actor = Actor.system(run.workspace_id)

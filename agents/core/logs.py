@@ -7,7 +7,8 @@ from typing import Any
 
 from django.conf import settings
 
-_LINK_TOKEN = re.compile(r"(?<=/link/)[\w-]+")
+# A link's token, and the name that Mem0's client puts into a path.
+_PRIVATE = re.compile(r"(?<=/link/)[\w-]+|(?<=/mem0/v2/entities/).+")
 
 
 class ContentFreeFormatter(logging.Formatter):
@@ -17,7 +18,7 @@ class ContentFreeFormatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
-        return _LINK_TOKEN.sub("…", super().format(record))
+        return _PRIVATE.sub("…", super().format(record))
 
     def formatException(self, ei: Any) -> str:
         if settings.DEBUG:

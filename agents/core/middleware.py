@@ -10,7 +10,7 @@ from django.urls import is_valid_path
 from django.utils.translation import gettext as _
 
 from agents.core import errors, limits
-from agents.core.responses import refuse
+from agents.core.responses import is_for_programs, refuse
 from agents.core.text import check_storable
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def _is_upload(request: HttpRequest) -> bool:
 
 
 def _is_page_form(request: HttpRequest) -> bool:
-    return request.method == "POST" and not request.path.startswith("/api/")
+    return request.method == "POST" and not is_for_programs(request)
 
 
 def check_host(request: HttpRequest) -> None:

@@ -11,8 +11,12 @@ from rest_framework import exceptions
 from agents.core.errors import FieldError, Refusal
 
 
+def is_for_programs(request: HttpRequest) -> bool:
+    return request.path.startswith(("/api/", "/mem0/"))
+
+
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if is_for_programs(request):
         response = as_json(refusal)
     else:
         response = render(request, "problem.html", {"refusal": refusal}, status=refusal.status)

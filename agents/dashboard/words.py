@@ -80,6 +80,7 @@ ACTIONS = {
     "privacy.exclude": gettext_lazy("Changed the excluded topics"),
     "privacy.download": gettext_lazy("Downloaded their data"),
     "subject.merge": gettext_lazy("Merged two subjects"),
+    "memory.feedback": gettext_lazy("Gave feedback on a memory"),
     "erasure.memory": gettext_lazy("Erased a memory"),
     "erasure.message": gettext_lazy("Erased a message"),
     "erasure.thread": gettext_lazy("Erased a thread"),

@@ -7,7 +7,9 @@ class IntegrationsConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.access import events, subjects
+        from agents.consolidation import writing
         from agents.erasure import registry
+        from agents.integrations.mem0 import adding, erasing
         from agents.integrations.store import following
         from agents.integrations.webhooks import queueing, sending
         from agents.jobs import kinds, runner
@@ -17,6 +19,9 @@ class IntegrationsConfig(AppConfig):
         subjects.on_merge.append(following.move_items)
         editing.on_edited.append(following.index_changes)
         documents.locators.append(following.locate)
+
+        registry.HOLDERS.append(erasing.HOLDER)
+        writing.annotators.append(adding.annotate)
 
         events.listeners.append(queueing.record)
         kinds.register(kinds.Kind(queueing.JOB, _("Sending to a webhook"), sending.run))

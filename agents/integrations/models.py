@@ -10,6 +10,7 @@ from agents.core import limits
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 from agents.integrations.webhooks.vocabulary import DeliveryStatus
 from agents.memory.models import Record
+from agents.threads.models import Thread
 
 
 class Item(InWorkspace, Erasable):
@@ -129,3 +130,49 @@ class Delivery(InWorkspace, Row):
             ),
             models.Index(fields=["created_at"], name="delivery_by_age"),
         ]
+
+
+class Mem0Conversation(InWorkspace):
+    """The thread that takes what Mem0's client adds for one subject under these labels."""
+
+    thread = models.OneToOneField(
+        Thread, models.CASCADE, primary_key=True, related_name="mem0_conversation"
+    )
+    agent_id = models.CharField(max_length=limits.MEM0_LABEL_CHARS, blank=True)
+    app_id = models.CharField(max_length=limits.MEM0_LABEL_CHARS, blank=True)
+    run_id = models.CharField(max_length=limits.MEM0_LABEL_CHARS, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", label], name=f"mem0_by_{label}")
+            for label in ("agent_id", "app_id", "run_id")
+        ]
+
+    @property
+    def labels(self) -> dict[str, str]:
+        given = {"agent_id": self.agent_id, "app_id": self.app_id, "run_id": self.run_id}
+        return {name: value for name, value in given.items() if value}
+
+
+class Mem0Addition(InWorkspace, Row):
+    """One `add`, with what its facts are to carry. Mem0 calls it an event."""
+
+    conversation = models.ForeignKey(Mem0Conversation, models.CASCADE, related_name="+")
+    message_ids = ArrayField(models.UUIDField())  # no foreign keys: messages leave for archives
+    metadata = models.JSONField(default=dict)
+    ends_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [GinIndex(fields=["message_ids"], name="mem0_addition_by_message")]
+
+
+class Mem0Feedback(InWorkspace):
+    """The latest `feedback` on a record."""
+
+    record = models.OneToOneField(Record, models.CASCADE, primary_key=True, related_name="+")
+    verdict = models.CharField(max_length=16)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace"], name="mem0_feedback_by_workspace")]

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -24,6 +24,7 @@ from agents.recall import corpus, hits, passages, question, ranking, reranking
 from agents.recall.hits import Excerpt
 from agents.recall.hits import Hit as Hit
 from agents.recall.probing import probe_for
+from agents.recall.question import Question
 from agents.recall.ranking import Ranked
 from agents.threads import archived
 from agents.threads.reading import list_threads
@@ -82,24 +83,57 @@ def search(
     owners = [actor.workspace_id, *([about.id] if about else [])]
     said = _said(actor, about, wanted, query)
     found = corpus.read(probe, said, _records(actor, about, wanted), owners)
+    echo = query if wanted.distinct else None
+    best, reranked = _best(actor, found, asked, limit=limit, rerank=rerank, echo=echo)
+    return Findings(hits.load(actor, about, best), reranked=reranked, semantic=bool(probe))
+
+
+def search_records(
+    actor: Actor,
+    records: QuerySet[Record],
+    *,
+    query: str,
+    limit: int = 10,
+    rerank: bool = False,
+    today: date | None = None,
+) -> list[tuple[Record, float]]:
+    """The best of records that the caller chose, of any number of subjects, with their scores."""
+    asked = question.read(query, today or timezone.now().date())
+    subjects = records.order_by().values_list("subject_id", flat=True).distinct()
+    if not (owners := [id or actor.workspace_id for id in subjects]):
+        return []
+    found = corpus.read(probe_for(asked), None, records, owners)
+    best, _reranked = _best(actor, found, asked, limit=limit, rerank=rerank)
+    return [(excerpt.record, place.score) for place, excerpt in best if excerpt.record]
+
+
+def _best(
+    actor: Actor,
+    found: corpus.Corpus,
+    asked: Question,
+    *,
+    limit: int,
+    rerank: bool,
+    echo: str | None = None,
+) -> tuple[list[tuple[Ranked, Excerpt]], bool]:
+    """And whether they were reranked. With `echo`, that text and all repeats are left out."""
     judge = reranker.current() if rerank else None
-    count = max(limit, reranking.DEPTH if judge else 0) * (_SPARE if wanted.distinct else 1)
+    count = max(limit, reranking.DEPTH if judge else 0) * (1 if echo is None else _SPARE)
     ranked = ranking.rank(found, asked, count=count)
     ids = {place.passage_id for place in ranked}
     if judge:
         ids.update(place.previous_id for place in ranked if place.previous_id)
     excerpts = hits.excerpts(actor, ids)
     ranked = [place for place in ranked if place.passage_id in excerpts]
-    if wanted.distinct:
-        ranked = _distinct(ranked, excerpts, query)
+    if echo is not None:
+        ranked = _distinct(ranked, excerpts, echo)
     if judge and ranked:
         try:
             ranked = reranking.rerank(judge, asked.point, ranked, excerpts)
         except InferenceFailed as failure:
             logger.warning("The reranker failed: %s.", failure.reason)
             judge = None
-    best = [(place, excerpts[place.passage_id]) for place in ranked[:limit]]
-    return Findings(hits.load(actor, about, best), reranked=bool(judge), semantic=bool(probe))
+    return [(place, excerpts[place.passage_id]) for place in ranked[:limit]], bool(judge)
 
 
 def _distinct(ranked: list[Ranked], excerpts: dict[int, Excerpt], query: str) -> list[Ranked]:

@@ -205,6 +205,8 @@ def test_every_route_has_an_entry(anns, admin):
     """A method is served unless it is answered with 405."""
     served = set()
     for pattern in _patterns(get_resolver()):
+        if pattern.startswith("mem0/"):
+            continue  # tests/mem0/test_access.py walks those.
         path = "/" + re.sub(r"<\w+:\w+>", str(anns["memory"]), pattern)
         for method in METHODS[:2] if pattern == "language/" else METHODS:  # Django's own view
             with transaction.atomic():

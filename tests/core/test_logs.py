@@ -9,7 +9,8 @@ def test_a_log_line_has_an_errors_place_and_type_but_no_text_and_no_link():
     try:
         int(value)
     except ValueError:
-        record = logging.makeLogRecord({"msg": "At /link/s3cret/", "exc_info": sys.exc_info()})
+        paths = "At /link/s3cret/ or /mem0/v2/entities/user/Kazan/"
+        record = logging.makeLogRecord({"msg": paths, "exc_info": sys.exc_info()})
 
     line = ContentFreeFormatter().format(record)
 

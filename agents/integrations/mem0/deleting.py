@@ -1,0 +1,124 @@
+"""Mem0's deletes, which are erasures."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+
+from agents.access import audit, locks
+from agents.access.actor import Actor
+from agents.access.roles import Right
+from agents.access.subjects import find_subject
+from agents.core.errors import Erased, NotFound
+from agents.erasure.erase import erase
+from agents.erasure.models import TargetType
+from agents.integrations.mem0 import entities
+from agents.integrations.mem0.batches import item
+from agents.integrations.mem0.entities import ANY, LABELS, USER, Ids
+from agents.memory.editing import check_may_change, editing_record
+from agents.memory.models import Evidence
+from agents.memory.reading import get_record, visible_records
+from agents.memory.vocabulary import Act, EvidenceKind
+from agents.threads.reading import list_threads
+
+
+@transaction.atomic
+def delete(actor: Actor, memory_id: UUID, *, linked: bool = False) -> None:
+    """`linked` also takes what the memory superseded, and what those did."""
+    _begin(actor)
+    ids = [get_record(actor, memory_id).id]
+    if linked:
+        ids += _predecessors(actor, memory_id)
+    _erase_records(actor, ids)
+
+
+@transaction.atomic
+def delete_batch(actor: Actor, memory_ids: Sequence[UUID]) -> None:
+    _begin(actor)
+    for index, id in enumerate(memory_ids):
+        with item(index):
+            check_may_change(actor, get_record(actor, id))
+    _erase_records(actor, memory_ids)
+
+
+def delete_all(actor: Actor, ids: Ids) -> None:
+    """Erase the memories and conversations that have all of these ids.
+
+    The subject stays, with its keys and its privacy choices. An erasure stops the workspace's
+    writers, so each commits by itself. The steps' order lets a repeat finish what was interrupted.
+    """
+    actor.require(Right.ERASE)
+    records, threads = entities.owned_records(actor), list_threads(actor)
+    wanted = {name: None if value == ANY else [value] for name, value in ids.items()}
+    if USER in wanted:
+        users = entities.users(actor, wanted.pop(USER))
+        records, threads = records.filter(subject__in=users), threads.filter(subject__in=users)
+    for label, values in wanted.items():
+        records = records.filter(entities.in_metadata(label, values))
+        labelled = entities.conversations(actor).filter(entities.in_conversation(label, values))
+        threads = threads.filter(id__in=labelled.values("thread"))
+
+    evidence = Evidence.objects.filter(record=OuterRef("id"))
+    in_threads = Q(message__thread__in=threads)
+    # The rest go with their threads, which is much quicker.
+    apart = records.filter(Exists(evidence.exclude(in_threads)) | ~Exists(evidence))
+    if wanted:
+        said_elsewhere = evidence.filter(message__isnull=False, message__erasure_id=None)
+        apart = apart.exclude(Exists(said_elsewhere.exclude(in_threads)))
+    _erase_each(actor, TargetType.MEMORY, apart.values_list("id", flat=True))
+    _erase_each(actor, TargetType.THREAD, threads.values_list("id", flat=True))
+    for id in records.values_list("id", flat=True) if wanted else ():
+        _take_labels_off(actor, id)
+
+
+def delete_entity(actor: Actor, name: str, value: str) -> None:
+    """An agent, app or run may be gone already, with the users that `reset` deleted before it."""
+    actor.require(Right.ERASE)
+    if name == USER:
+        if (subject := entities.users(actor, [value]).first()) is None:
+            raise NotFound(field=USER)
+    else:
+        delete_all(actor, {name: value})
+        subject = find_subject(actor, entities.stand_in(name, value))
+    if subject:
+        erase(actor, TargetType.SUBJECT, subject.id)
+
+
+def _begin(actor: Actor) -> None:
+    actor.require(Right.ERASE)
+    locks.exclude_writers(actor.workspace_id)
+
+
+def _predecessors(actor: Actor, record_id: UUID) -> list[UUID]:
+    found, latest = list[UUID](), [record_id]
+    while latest:
+        earlier = visible_records(actor).filter(superseded_by__in=latest).exclude(id__in=found)
+        latest = list(earlier.values_list("id", flat=True))
+        found += latest
+    return found
+
+
+def _erase_records(actor: Actor, ids: Sequence[UUID]) -> None:
+    """A message that was added with `infer=False` is the memory itself, and goes with it."""
+    verbatim = entities.citing(entities.conversations(actor)).filter(
+        record__in=ids, kind=EvidenceKind.AGENT_CLAIM, message__text=F("statement")
+    )
+    message_ids = set(verbatim.values_list("message", flat=True))
+    _erase_each(actor, TargetType.MEMORY, ids)
+    _erase_each(actor, TargetType.MESSAGE, message_ids)
+
+
+def _erase_each(actor: Actor, target_type: str, ids: Iterable[UUID]) -> None:
+    for id in ids:
+        with suppress(Erased):  # It went with an earlier one.
+            erase(actor, target_type, id)
+
+
+def _take_labels_off(actor: Actor, record_id: UUID) -> None:
+    """The fact stays for whoever else added it."""
+    with suppress(Erased), editing_record(actor, record_id, None) as (edit, record):
+        rest = {name: value for name, value in record.metadata.items() if name not in LABELS}
+        edit.revise(record, Act.ANNOTATE, metadata=rest)
+        audit.log(actor, "memory.annotate", record.id, record.subject_id)
