@@ -46,6 +46,20 @@ def values(
                 yield scanner.value()
 
 
+def in_lists(source: Source) -> Iterator[tuple[int, Any]]:
+    """As `values`, each after the number of its list, for a file that has one on every line."""
+    with source.text() as text:
+        scanner, number = _Scanner(text), 0
+        while first := scanner.peek():
+            if first == "/":
+                scanner.skip_comment()
+            elif first == "[":
+                number += 1
+                yield from ((number, element) for element in scanner.elements())
+            else:
+                yield 0, scanner.value()
+
+
 def first(source: Source, within: Collection[str] = ()) -> Any:
     """For telling formats apart. None if the file has no value, or does not begin like JSON."""
     if not looks_like_json(source):
@@ -64,13 +78,13 @@ def looks_like_json(source: Source) -> bool:
     return source.suffix not in (".yaml", ".yml") and bool(_OPENING.match(source.start))
 
 
-def _depth(value: object) -> int:
-    depth, level = 0, [value]
+def depth(value: object) -> int:
+    deepest, level = 0, [value]
     while holders := [each for each in level if isinstance(each, (dict, list))]:
-        depth, level = depth + 1, []
+        deepest, level = deepest + 1, []
         for holder in holders:
             level += holder.values() if isinstance(holder, dict) else holder
-    return depth
+    return deepest
 
 
 class _Scanner:
@@ -151,7 +165,7 @@ class _Scanner:
         self._at += 1
 
     def _check(self, value: object, length: int) -> None:
-        if length > 2 * limits.IMPORT_DEPTH and _depth(value) > limits.IMPORT_DEPTH:
+        if length > 2 * limits.IMPORT_DEPTH and depth(value) > limits.IMPORT_DEPTH:
             raise too_deep(self._place(self._at))
 
     def _take(self, character: str) -> None:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_noop
 from agents.transfer.files import decoding
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
+from agents.transfer.formats.chats import chatgpt, claude, letta, memfs, openai_log, pydantic_log
 from agents.transfer.notes import Note, Unreadable
 from agents.transfer.options import Options
 
@@ -20,7 +21,9 @@ def formats() -> dict[str, Format]:
 
     langgraph: list[Format] = []
 
-    conversations: list[Format] = []
+    conversations = [
+        each.FORMAT for each in (chatgpt, claude, letta, pydantic_log, openai_log, memfs)
+    ]
 
     facts: list[Format] = []
 

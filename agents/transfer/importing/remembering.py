@@ -144,8 +144,9 @@ def _reconciled(writing: Writing, fact: Fact, subject: Subject | None, claim: Cl
         if conflict.code != "external_id_differs":
             raise
     old = _named(writing, subject, fact.id)
-    if old and fact.updated_at and fact.updated_at > old.valid_from:
-        newer = replace(claim, valid_from=fact.updated_at, recorded_at=None)
+    updated_at = timezone.now() if fact.is_latest else fact.updated_at
+    if old and updated_at and updated_at > old.valid_from:
+        newer = replace(claim, valid_from=updated_at, recorded_at=None)
         if result := _in_place_of(writing, old, newer):
             return result
     writing.notes.append(Note("id_taken", _ID_TAKEN, fact.place, Level.CHANGED))

@@ -48,6 +48,7 @@ class Fact(Item, kw_only=True):
     valid_to: datetime | None = None
     recorded_at: datetime | None = None
     updated_at: datetime | None = None  # lets it replace an older import of the same `id`
+    is_latest: bool = False  # does the same from now on, for a file that has no times
     review_after: datetime | None = None
     pinned: bool = False
     metadata: dict[str, Any] = {}

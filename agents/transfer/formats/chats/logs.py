@@ -1,0 +1,88 @@
+"""How a file of logged messages falls into conversations."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count, groupby
+from operator import itemgetter
+from typing import Any
+
+from agents.transfer.files import jsons
+from agents.transfer.files.bundle import Source
+from agents.transfer.formats.base import Found
+from agents.transfer.formats.chats.remarks import Remark
+from agents.transfer.formats.chats.shapes import Fields, fields, text, time, unique
+from agents.transfer.formats.chats.transcript import Transcript
+from agents.transfer.notes import Place, Unit
+from agents.transfer.options import Options
+
+_THREAD_KEYS = ("thread_id", "conversation_id", "session_id")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    listed: Callable[[Fields], list[Any] | None]  # the messages, if the record holds a conversation
+    is_message: Callable[[Fields], bool]
+    add: Callable[[Transcript, Fields, str], None]  # takes the time zone too
+
+    def fits(self, record: object) -> bool:
+        messages = self._whole(record)
+        return any(map(self.is_message, map(fields, [record] if messages is None else messages)))
+
+    def read(self, sources: list[Source], options: Options) -> Found:
+        places = (Place(Unit.CONVERSATION, number) for number in count(1))
+        for source in sources:
+            for _list, records in groupby(jsons.in_lists(source), key=itemgetter(0)):
+                yield from self._run(map(itemgetter(1), records), places, options.timezone)
+
+    def _run(self, records: Iterator[Any], places: Iterator[Place], zone: str) -> Found:
+        """A record is a whole conversation, or one more message of the run's own."""
+        loose = _Sorter(self, places, zone, {})
+        for record in records:
+            if (messages := self._whole(record)) is None:
+                yield from loose.add(fields(record))
+                continue
+            whole = _Sorter(self, places, zone, fields(record))
+            for message in messages:
+                yield from whole.add(fields(message))
+            yield from whole.finish() if messages else [Remark.EMPTY_CONVERSATION.at(next(places))]
+        yield from loose.finish()
+
+    def _whole(self, record: object) -> list[Any] | None:
+        if isinstance(record, list):
+            return record
+        return None if self.is_message(fields(record)) else self.listed(fields(record))
+
+
+class _Sorter:
+    """Messages may each name their conversation. Only the current one's are held in memory."""
+
+    def __init__(self, dialect: Dialect, places: Iterator[Place], zone: str, about: Fields) -> None:
+        self.dialect, self.places, self.zone, self.about = dialect, places, zone, about
+        self.transcripts: dict[str, Transcript] = {}
+        self.name = self.current = text(about, *_THREAD_KEYS) or unique(text(about, "id"))
+
+    def add(self, message: Fields) -> Found:
+        thread = self.name or text(message, *_THREAD_KEYS) or self.current
+        if thread != self.current and self.current in self.transcripts:
+            yield from self.transcripts[self.current].take()
+        if thread not in self.transcripts:
+            self.transcripts[thread] = self._begin(thread, message)
+        self.current, transcript = thread, self.transcripts[thread]
+        self.dialect.add(transcript, message, self.zone)
+        if transcript.is_full:
+            yield from transcript.take()
+
+    def finish(self) -> Found:
+        for transcript in self.transcripts.values():
+            yield from transcript.finish()
+
+    def _begin(self, thread: str, first: Fields) -> Transcript:
+        return Transcript(
+            place=next(self.places),
+            origin=self.dialect.name,
+            thread=thread,
+            title=text(self.about, "title"),
+            subject=text(first | self.about, "subject_id", "user_id") or None,
+            created_at=time(self.about, "created_at", "created", "timestamp", zone=self.zone),
+        )
