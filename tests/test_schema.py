@@ -63,7 +63,7 @@ def test_the_manual_has_every_route(served):
 
 
 def test_the_manual_has_every_limit():
-    listed = set(re.findall(r"`([A-Z_]+)` \|$", MANUAL.read_text(), re.MULTILINE))
+    listed = set(re.findall(r"`([A-Z0-9_]+)` \|$", MANUAL.read_text(), re.MULTILINE))
 
     assert listed == {name for name in vars(limits) if name.isupper()}
 

@@ -122,10 +122,8 @@ def test_dates_mean_what_they_do_in_mem0(client):
     [current] = client.get_all(filters={"user_id": "ann"})["results"]
     assert ("Perm" in current["memory"], current["expiration_date"]) == (True, "2999-01-31")
     assert texts(client, latest_only=False, end_date="2023-11-14") == [old["memory"]]
-    assert (found(client, "trial"), found(client, "trial", show_expired=True)) == (
-        [],
-        ["On a trial plan"],
-    )
+    assert "On a trial plan" not in found(client, "trial")
+    assert found(client, "trial", show_expired=True) == ["On a trial plan"]
     assert client.update(trial, expiration_date=None)["status"] == "active"
     assert client.update(trial, expiration_date="2019-05-05")["expiration_date"] == "2019-05-05"
 

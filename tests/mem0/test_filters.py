@@ -113,7 +113,9 @@ def test_a_filter_gives_exactly_what_it_says_or_is_refused(client, agent, refuse
 
     assert found(client, "cat memo", top_k=1) == ["Has a cat memo"]
     assert found(client, "cat", threshold=0) == ["Has a cat memo", "c memo", "Любит Москву memo"]
-    assert found(client, "cat", threshold=1) == []
+    assert found(client, "cat") == ["Has a cat memo"]
+    assert found(client, "What do you know about me?", top_k=1) == ["c memo"]
+    assert found(client, "cat", threshold=1) == found(client, "Who am I?", threshold=0.1) == []
     assert client.search("cat", filters={"user_id": "ann"}, fields=["memory"])["results"] == [
         {"memory": "Has a cat memo"}
     ]
@@ -132,7 +134,7 @@ def test_what_has_no_user_is_shared_with_nobody(client, agent):
 
 def test_a_fact_that_two_runs_added_belongs_to_both(client):
     def add(run):
-        return client.add("I live in Kazan.", user_id="ann", run_id=run)["results"]
+        return client.add("I work as a nurse at Initech.", user_id="ann", run_id=run)["results"]
 
     def runs(filters):
         return [memory["run_id"] for memory in client.get_all(filters=filters)["results"]]

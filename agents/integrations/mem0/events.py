@@ -54,9 +54,9 @@ def _results(actor: Actor, addition: Mem0Addition) -> list[dict[str, Any]]:
     own = Evidence.objects.filter(message__in=addition.message_ids)
     earlier = Evidence.objects.filter(record=OuterRef("record"), id__lt=OuterRef("id"))
     new = set(own.filter(~Exists(earlier)).values_list("record", flat=True))
-    records = list(visible_records(actor).filter(id__in=own.values("record")).order_by("id"))
+    records = showing.once_each(visible_records(actor).filter(id__in=own.values("record")))
     labels = addition.conversation.labels.items()
     return [
         one | {"event": "ADD" if one["id"] in new else "NONE", "data": {"memory": one["memory"]}}
-        for one in showing.memories(actor, records, asked_for=labels)
+        for one in showing.memories(actor, list(records.order_by("id")), asked_for=labels)
     ]

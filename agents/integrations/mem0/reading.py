@@ -49,12 +49,15 @@ def search(
     rerank: bool,
     today: date | None,
 ) -> list[dict[str, Any]]:
-    """With a `threshold` of 0, the newest of the unrelated memories fill the list up."""
+    """Programs count on Mem0 to answer “What do you know about me?”, which matches nothing.
+
+    So the newest memories stand in for an empty list, and with a `threshold` of 0 fill any list up.
+    """
     chosen = Filter(actor, wanted.filters, wanted.narrower)
     records = _records(actor, wanted, chosen)
     found = search_records(actor, records, query=query, limit=top_k, rerank=rerank, today=today)
     scores = {record: _between_0_and_1(signals) for record, signals in found}
-    if threshold == 0:
+    if threshold == 0 or not scores:
         unrelated = records.exclude(id__in=[record.id for record in scores])
         scores |= dict.fromkeys(unrelated[: top_k - len(scores)], 0.0)
     kept = [record for record, score in scores.items() if score >= (threshold or 0)]
@@ -87,7 +90,8 @@ def _records(actor: Actor, wanted: Wanted, chosen: Filter) -> QuerySet[Record]:
         statuses |= having_status(Status.EXPIRED, now)
     if not wanted.latest_only:
         statuses |= having_status(Status.SUPERSEDED, now)
-    return entities.owned_records(actor).filter(statuses, chosen.condition).order_by("-id")
+    records = entities.owned_records(actor).filter(statuses, chosen.condition)
+    return showing.once_each(records).order_by("-id")
 
 
 def _between_0_and_1(signals: float) -> float:

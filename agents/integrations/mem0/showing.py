@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
 from agents.access.actor import Actor
 from agents.integrations.mem0 import entities, metadata, times
 from agents.integrations.mem0.entities import LABELS
@@ -15,6 +17,17 @@ FIELDS = (
     *("id", "memory", *entities.NAMES, "metadata", "categories", "status"),
     *("created_at", "updated_at", "expiration_date", "feedback", "feedback_reason", "score"),
 )
+
+
+def once_each(records: QuerySet[Record]) -> QuerySet[Record]:
+    """“I am a nurse at Initech” is a record for each of two keys. Mem0 has no keys to tell by."""
+    siblings = records.exclude(key="").filter(
+        subject=OuterRef("subject"),
+        wording=OuterRef("wording"),
+        scope=OuterRef("scope"),
+        id__lt=OuterRef("id"),
+    )
+    return records.filter(Q(key="") | ~Exists(siblings.exclude(key=OuterRef("key"))))
 
 
 def memories(
