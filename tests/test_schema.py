@@ -20,6 +20,7 @@ from tests.cast import Api, run_jobs
 from tests.execution import files, ledger
 from tests.loopback import Loopback
 from tests.openapi import COMMITTED, breaking_changes, committed, operations
+from tests.transfer import importing, uploading
 
 MANUAL = COMMITTED.with_name("api.md")
 
@@ -216,6 +217,7 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
         visit_operations(api, receiver.url)
         visit_tasks(api)
         visit_webhooks(api, receiver.url)
+    visit_imports(api)
     visit_access(api)
     visit_erasure(api)
 
@@ -386,6 +388,26 @@ def visit_webhooks(api, url):
     api.get(path)
     api.get("webhooks/")
     api.post(f"{path}remove/")
+
+
+def visit_imports(api):
+    log = json.dumps([{"role": "user", "content": "I row"}, {"role": "user", "content": "\0"}])
+    good, bad = (
+        f"imports/{api.held('POST', 'imports/', uploading.send(api, body)).json()['id']}/"
+        for body in (importing.zipped({"log.json": log, "other": "?"}), b"")
+    )
+    run_jobs()
+    assert api.get(bad)["error"]
+    api.post(f"{bad}cancel/")
+    api.post(f"{good}reread/", subject_id="rower", date_order="dmy")
+    run_jobs()
+    preview = api.get(good)
+    assert preview["samples"]
+    assert preview["problems"]
+    api.post(f"{good}start/")
+    run_jobs()
+    api.get("imports/")
+    api.post(f"{good}undo/")
 
 
 def visit_access(api):

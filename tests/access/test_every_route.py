@@ -14,9 +14,11 @@ from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Membership, Subject
 from agents.access.workspaces import ensure_workspace
 from agents.jobs.models import Job
+from agents.transfer.importing import reports
 from tests.access.routes import ANN, ANYONE, API, PAGES, WEBHOOK
 from tests.cast import Api
 from tests.execution import files, ledger
+from tests.transfer import importing
 from tests.visitors import Visitor, through_review_link, with_account
 
 # Ann's texts hold this. Others must never get it, and no page may hold it as markup.
@@ -86,7 +88,20 @@ def anns_work(agent, admin, settings):
 
 
 @pytest.fixture
-def anns(acme, agent, anns_work):
+def anns_imports(acme):
+    """One that shows its preview, and one that can be undone."""
+    log = json.dumps([{"role": "user", "content": f"Imported {MARKED}"}])
+    done = importing.imported(acme.id, log, MARKED, subject_id=ANN, consolidate=False)
+    archive = importing.zipped({"log.json": log, MARKED: "Another file"})
+    ready = importing.previewed(acme.id, archive, MARKED, subject_id=MARKED, scope=MARKED)
+    report = reports.describe([ready])[0]
+    assert MARKED in report.samples[0].text
+    assert (report.subjects, report.problems[0].where[0].value) == ([MARKED], MARKED)
+    return {"import": ready.id, "done_import": done.id}
+
+
+@pytest.fixture
+def anns(acme, agent, anns_work, anns_imports):
     """One of everything, with Ann's secret in every field that a page shows."""
     admin = Actor.command_line(acme.id)
     call = {"id": "c", "function": {"name": MARKED, "arguments": json.dumps({MARKED: MARKED})}}
@@ -136,7 +151,9 @@ def anns(acme, agent, anns_work):
     context = agent.post("contexts/", query=f"Cat {MARKED}", instructions=MARKED, **asked)
     Job.objects.update(status="failed", finished_at=memory["created_at"])
     with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
-    return anns_work | {
+    return {
+        **anns_work,
+        **anns_imports,
         "workspace": acme.id,
         "subject": Subject.objects.get(name=ANN).id,
         "thread": stored["thread"]["id"],

@@ -18,7 +18,9 @@ def blocking(client: Client, history: list[dict[str, str]]) -> None:
     assert_type(client.memories.list().page(), Page[Memory])
     for found in client.memories.list():
         assert_type(found, Memory)
+    assert_type(client.imports.wait(client.imports.upload("a.csv", shared=True).id).size, int)
 
+    client.imports.upload("a.csv", date_order="ymd")  # type: ignore[arg-type]
     client.memories.create("Likes tea", subject="ann")  # type: ignore[call-arg]
     client.memories.create("Likes tea", pinned="yes")  # type: ignore[arg-type]
     client.contexts.create("Tea?", budget=100)  # type: ignore[call-arg]
@@ -29,6 +31,7 @@ def blocking(client: Client, history: list[dict[str, str]]) -> None:
 
 async def awaiting(client: AsyncClient) -> None:
     assert_type(await client.memories.create("Likes tea", subject_id="ann"), WrittenMemory)
+    assert_type((await client.imports.wait("id", timeout=5)).size, int)
     assert_type(await client.profile(), dict[str, ProfileValue])
     assert_type(await client.memories.list().page(), Page[Memory])
     async for found in client.memories.list():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from agents.access.rest import (
     route,
 )
 from agents.access.roles import Right
-from agents.core.errors import Invalid
+from agents.core.errors import Invalid, Mismatch
 from agents.core.fields import Paging
 from agents.core.parsing import content_length
 from agents.transfer.importing import directing, reports, shapes
@@ -38,8 +39,12 @@ def create_import(call: Call, request: HttpRequest) -> HttpResponse:
     if request.content_type == "multipart/form-data":
         raise Invalid("Send the file itself as the body, as with curl's --data-binary.")
     given, size = dict(call.given), content_length(request)
+    sha256 = given.pop("sha256", None)
     about = {"name": given.pop("name"), "start": given.pop("start"), "options": Options(**given)}
     with directing.receive(call.actor, request, size=size, **about) as received:
+        if sha256 and directing.digest_of(sha256) != received.digest:
+            detail = "The body has another SHA-256. Nothing was stored."
+            raise Mismatch(detail, field="sha256", code="sha256_mismatch")
 
         def keep() -> replays.Answer:
             return replays.Answer(201, rendered(shapes.Import(_described(received.keep())).data))
@@ -75,7 +80,7 @@ def reread_import(call: Call, id: UUID) -> object:
 @Endpoint(shapes.Import)
 def start_import(call: Call, id: UUID) -> object:
     """Import what the preview showed."""
-    return _described(directing.start(call.actor, id))
+    return _without_excerpts(_described(directing.start(call.actor, id)))
 
 
 @Endpoint(shapes.Import)
@@ -92,6 +97,15 @@ def undo_import(call: Call, id: UUID) -> object:
 
 def _described(job: Import) -> reports.Report:
     return reports.describe([job])[0]
+
+
+def _without_excerpts(report: reports.Report) -> reports.Report:
+    """An answer that is stored for its `Idempotency-Key` outlasts the file, and any erasure."""
+    problems = [
+        replace(problem, where=[replace(each, value="") for each in problem.where if each.place])
+        for problem in report.problems
+    ]
+    return replace(report, samples=[], subjects=[], problems=problems)
 
 
 urlpatterns = [

@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from agents.core import limits
 from agents.core.fields import Instant, Name, OrNull, Scope, Shape, Strict
+from agents.execution.artifacts.shapes import Sha256
 from agents.transfer.notes import Level, Unit
 from agents.transfer.options import DateOrder
 from agents.transfer.vocabulary import State, Thing
@@ -37,6 +38,7 @@ class ImportOptionChanges(Strict):
 class NewImport(ImportOptionChanges):
     name = Name(default="", allow_blank=True, help_text="The file's name.")
     start = serializers.BooleanField(default=False, help_text="Don't wait after the preview.")
+    sha256 = Sha256(help_text="If the body's differs, nothing is stored.")
 
 
 class ImportOptions(Shape):
@@ -86,8 +88,8 @@ class Import(Shape):
     status = serializers.ChoiceField(State.values, source="job.state")
     progress = serializers.FloatField(source="job.progress", help_text="Of this stage, 0 to 1.")
     name = serializers.CharField(source="job.name")
-    size = serializers.IntegerField(source="job.size")
-    format = OrNull(source="job.format")
+    size = serializers.IntegerField(source="job.size", help_text="In bytes.")
+    format = OrNull(source="job.format", help_text="Null until it is known.")
     options = ImportOptions(source="job.chosen")
     counts = serializers.DictField(child=ImportCounts(), help_text="By the type of thing.")
     subjects = serializers.ListField(

@@ -35,6 +35,7 @@ from memoryadmin_client.errors import (
     ThrottledError,
     TooLargeError,
     UnexpectedResponseError,
+    WaitTimeoutError,
 )
 
 __all__ = [
@@ -73,4 +74,5 @@ __all__ = [
     "ThrottledError",
     "TooLargeError",
     "UnexpectedResponseError",
+    "WaitTimeoutError",
 ]

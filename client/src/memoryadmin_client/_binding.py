@@ -10,6 +10,7 @@ from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
 from memoryadmin_client._calls import Call, M
+from memoryadmin_client._guard.steps import Steps, arun, run
 from memoryadmin_client._paging import AsyncListing, Listing
 from memoryadmin_client._transport import Async, Sync
 from memoryadmin_client.models import Page
@@ -72,3 +73,32 @@ class listing(Generic[P, M]):
     def __get__(self, resource: Resource[Async], owner: type) -> Callable[P, AsyncListing[M]]: ...
     def __get__(self, resource: Resource[Any] | None, owner: type) -> Callable[..., Any]:
         return self.describe if resource is None else MethodType(self._start, resource)
+
+
+class stepwise(Generic[P, R]):
+    """A method that makes several calls, with pauses between them."""
+
+    def __init__(self, describe: Callable[Concatenate[Any, P], Steps[R]]) -> None:
+        @wraps(describe)
+        def blocking(resource: Resource[Sync], /, *args: P.args, **kwargs: P.kwargs) -> R:
+            return run(describe(resource, *args, **kwargs), resource._transport)
+
+        @wraps(describe)
+        async def awaiting(resource: Resource[Async], /, *args: P.args, **kwargs: P.kwargs) -> R:
+            return await arun(describe(resource, *args, **kwargs), resource._transport)
+
+        self.describe, self._blocking, self._awaiting = describe, blocking, awaiting
+
+    @overload
+    def __get__(self, resource: None, owner: type) -> Callable[..., Steps[R]]: ...
+    @overload
+    def __get__(self, resource: Resource[Sync], owner: type) -> Callable[P, R]: ...
+    @overload
+    def __get__(
+        self, resource: Resource[Async], owner: type
+    ) -> Callable[P, Coroutine[Any, Any, R]]: ...
+    def __get__(self, resource: Resource[Any] | None, owner: type) -> Callable[..., Any]:
+        if resource is None:
+            return self.describe
+        is_async = isinstance(resource._transport, Async)
+        return MethodType(self._awaiting if is_async else self._blocking, resource)

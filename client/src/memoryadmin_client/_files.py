@@ -116,6 +116,11 @@ class Download:
             draft.unlink(missing_ok=True)
 
 
+def name_of(source: File | bytes) -> str | None:
+    path = getattr(source, "name", source) if hasattr(source, "read") else source
+    return Path(path).name if isinstance(path, str | os.PathLike) else None
+
+
 def _measured(file: IO[bytes]) -> Content:
     start, size, digest = file.tell(), 0, hashlib.sha256()
     while block := file.read(BLOCK_BYTES):

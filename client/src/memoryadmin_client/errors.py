@@ -27,6 +27,10 @@ class IntegrityError(MemoryAdminError):
     """A file's bytes were not the expected ones. Nothing was stored or written."""
 
 
+class WaitTimeoutError(MemoryAdminError, TimeoutError):
+    """A `wait` ran out of time. The server's work goes on, and can be waited for again."""
+
+
 class APIError(MemoryAdminError):
     """The server answered with an error. Branch on `code`: `detail` is for people."""
 

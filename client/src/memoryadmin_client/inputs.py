@@ -222,6 +222,24 @@ class StoreListing(TypedDict, total=False):
     offset: int
 
 
+class ImportOptionChanges(TypedDict, total=False):
+    """What a file does not say itself. Format, encoding and date order are detected by default."""
+
+    format: str
+    subject_id: str | None
+    """For whatever names no subject."""
+    shared: bool
+    """Facts that name no subject are everybody's."""
+    scope: str
+    """For whatever names no scope."""
+    consolidate: bool
+    """Whether facts are drawn from the conversations. By default they are."""
+    encoding: str
+    date_order: Literal["dmy", "mdy", ""]
+    timezone: str
+    """Of times that name none, such as `Europe/Moscow`. By default, UTC."""
+
+
 class WorkspaceChanges(TypedDict, total=False):
     needs_approval: Sequence[EvidenceKind]
     """New records with these kinds of evidence wait for a person."""

@@ -1,11 +1,9 @@
 import io
-import os
 from dataclasses import replace
-from pathlib import Path
 
 from memoryadmin_client._binding import Mode, Resource, endpoint, listing
 from memoryadmin_client._calls import Call, Repeat, get, given, pages, segment
-from memoryadmin_client._files import Download, Upload
+from memoryadmin_client._files import Download, Upload, name_of
 from memoryadmin_client.inputs import File, Id
 from memoryadmin_client.models import (
     Artifact,
@@ -36,11 +34,8 @@ class Artifacts(Resource[Mode]):
 
         It is stored only if it arrives with `sha256`, by default its hash before sending.
         """
-        if name is None:
-            path = getattr(source, "name", source) if hasattr(source, "read") else source
-            if not isinstance(path, str | os.PathLike):
-                raise TypeError("This source has no file name, so pass a `name`.")
-            name = Path(path).name
+        if name is None and (name := name_of(source)) is None:
+            raise TypeError("This source has no file name, so pass a `name`.")
         query = given(task_id=task_id, thread_id=thread_id, subject_id=subject_id, sha256=sha256)
         return Call(
             "POST",

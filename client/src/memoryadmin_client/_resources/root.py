@@ -18,6 +18,7 @@ from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.consolidations import Consolidations
 from memoryadmin_client._resources.contexts import Contexts
 from memoryadmin_client._resources.erasures import Erasures
+from memoryadmin_client._resources.imports import Imports
 from memoryadmin_client._resources.jobs import Jobs
 from memoryadmin_client._resources.memories import Disputes, Memories
 from memoryadmin_client._resources.operations import Checks, Operations
@@ -60,6 +61,7 @@ class Root(Resource[Mode]):
         self.disputes = Disputes(transport)
         self.contexts = Contexts(transport)
         self.store = Store(transport)
+        self.imports = Imports(transport)
         self.erasures = Erasures(transport)
         self.subjects = Subjects(transport)
         self.review_links = ReviewLinks(transport)

@@ -60,6 +60,15 @@ from memoryadmin_client.models._contexts import (
     Tokenizer,
     Verdict,
 )
+from memoryadmin_client.models._imports import (
+    Import,
+    ImportCounts,
+    ImportOptions,
+    ImportPlace,
+    ImportProblem,
+    ImportSample,
+    ImportStatus,
+)
 from memoryadmin_client.models._jobs import (
     Backlog,
     Erasure,
@@ -165,6 +174,13 @@ __all__ = [
     "FieldProblem",
     "Finding",
     "Hit",
+    "Import",
+    "ImportCounts",
+    "ImportOptions",
+    "ImportPlace",
+    "ImportProblem",
+    "ImportSample",
+    "ImportStatus",
     "IncludedItem",
     "IssuedLink",
     "Job",
