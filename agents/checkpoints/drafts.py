@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from agents.checkpoints.packing import Node, State
@@ -20,6 +21,7 @@ class NewCheckpoint:
     schema_version: int = 1
     messages_key: str = "messages"
     inherits_wait: bool = False
+    created_at: datetime | None = None  # if it was made elsewhere; its messages get this time too
 
 
 @dataclass(kw_only=True)

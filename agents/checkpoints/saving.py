@@ -113,7 +113,8 @@ def save(
         if row.messages_key not in row.state:  # Its messages may be among the writes.
             prepared.apply(*changes)
             changes = []
-        said = new_messages(target, shelf, row, parent, consolidate=consolidate)
+        at = checkpoint.created_at if checkpoint else None
+        said = new_messages(target, shelf, row, parent, consolidate=consolidate, said_at=at)
     changes += shelf.storing(reach)
     claiming = [sql.claiming(target.id, claim.mine)] if claim and claim.mine != target.claim else []
     if said:
@@ -204,6 +205,7 @@ def _place(
     position = position or order.now()
     if known and not is_history:
         position = max(position, known[0].position + 1)
+    now = timezone.now()
     row = Checkpoint(
         id=checkpoint_id(thread.id, namespace, new.name),
         thread=thread,
@@ -220,7 +222,7 @@ def _place(
         packed_frame=pack_frame(new.frame),
         messages_key=new.messages_key,
         inherits_wait=new.inherits_wait,
-        created_at=timezone.now(),
+        created_at=min(new.created_at or now, now),
     )
     row.state, row.frame = new.state, new.frame
     return Saved(thread, row)

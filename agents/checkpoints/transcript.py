@@ -1,6 +1,7 @@
 """Finds the messages that a checkpoint brings to its thread's transcript."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -24,6 +25,7 @@ def new_messages(
     parent: Checkpoint | None,
     *,
     consolidate: bool,
+    said_at: datetime | None = None,
 ) -> list[Message]:
     """The rows to append. A subgraph's own messages stay out: its "user" is often another model."""
     if checkpoint.namespace != ROOT or not checkpoint.messages_key:
@@ -31,6 +33,8 @@ def new_messages(
     said, own_ids = _brought_by(shelf, checkpoint, parent)
     if not said:
         return []
+    if said_at:
+        said = [replace(message, created_at=said_at) for message in said]
     now = timezone.now()
     names = [name for message in said for name in (message.id, _revision_name(message))]
     # What an earlier thread of this name lost stays out, though the agent's state may have it.

@@ -28,7 +28,7 @@ def prune(actor: Actor, *, threads: Collection[str], keep: int = 1) -> int:
         newest_first = [F("position").desc(), F("name").desc()]
         rank = Window(RowNumber(), partition_by="namespace", order_by=newest_first)
         rows = Checkpoint.objects.filter(thread=thread).annotate(rank=rank).filter(rank__gt=keep)
-        deleted += _delete(actor, thread, set(rows.values_list("id", flat=True)))
+        deleted += delete(actor, thread, set(rows.values_list("id", flat=True)))
     return deleted
 
 
@@ -38,7 +38,7 @@ def delete_runs(actor: Actor, *, run_ids: Collection[str]) -> int:
     rows = Checkpoint.objects.filter(run_id__in=run_ids).exclude(run_id="")
     archived.restore_holding(actor, [run_key(run_id) for run_id in run_ids])
     return sum(
-        _delete(actor, thread, set(rows.filter(thread=thread).values_list("id", flat=True)))
+        delete(actor, thread, set(rows.filter(thread=thread).values_list("id", flat=True)))
         for thread in _locked(actor, list_threads(actor).filter(id__in=rows.values("thread_id")))
     )
 
@@ -57,7 +57,7 @@ def expire(actor: Actor, thread: Thread, *, before: datetime, at_most: int | Non
     """Delete a locked thread's spare checkpoints from before then, oldest first."""
     old = spare().filter(thread=thread, created_at__lt=before).order_by("position")
     doomed = set(old.values_list("id", flat=True)[:at_most])
-    return _delete(actor, thread, doomed) if doomed else 0
+    return delete(actor, thread, doomed) if doomed else 0
 
 
 def _locked(actor: Actor, threads: QuerySet[Thread]) -> list[Thread]:
@@ -68,7 +68,8 @@ def _locked(actor: Actor, threads: QuerySet[Thread]) -> list[Thread]:
     return locked
 
 
-def _delete(actor: Actor, thread: Thread, doomed: set[UUID]) -> int:
+def delete(actor: Actor, thread: Thread, doomed: set[UUID]) -> int:
+    """Delete these checkpoints of a locked thread."""
     shelf = Shelf(thread.id)
     checkpoints, writes = (
         Checkpoint.objects.filter(thread=thread),

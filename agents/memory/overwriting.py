@@ -32,6 +32,7 @@ def put(
     value: dict[str, Any],
     *,
     kept_until: datetime | None,
+    kind: EvidenceKind = EvidenceKind.AGENT_CLAIM,
 ) -> Result:
     """Give the line's document this value, or start a new one if an agent ended the last."""
     record = latest(edit, line)
@@ -39,9 +40,11 @@ def put(
         record = None
     screen_document(edit.actor, subject_id, record.value if record else {}, value)
     if record:
-        return audited(edit, Act.UPDATE, overwrite(edit, record, value, kept_until=kept_until))
-    standing = Standing.PROPOSED if needs_approval(edit) else Standing.ACCEPTED
-    record = draft(edit, line, subject_id, value, standing=standing, kept_until=kept_until)
+        result = overwrite(edit, record, value, kept_until=kept_until, kind=kind)
+        return audited(edit, Act.UPDATE, result)
+    standing = Standing.PROPOSED if needs_approval(edit, kind) else Standing.ACCEPTED
+    fields = {"standing": standing, "kept_until": kept_until, "evidence_kind": kind}
+    record = draft(edit, line, subject_id, value, **fields)
     return audited(edit, Act.CREATE, Result(edit.add(record), Outcome.CREATED, is_new=True))
 
 
@@ -84,17 +87,22 @@ def draft(
     )
 
 
-def needs_approval(edit: Edit) -> bool:
-    return EvidenceKind.AGENT_CLAIM in get_workspace(edit.actor).needs_approval
+def needs_approval(edit: Edit, kind: EvidenceKind = EvidenceKind.AGENT_CLAIM) -> bool:
+    return kind in get_workspace(edit.actor).needs_approval
 
 
 def overwrite(
-    edit: Edit, record: Record, wanted: dict[str, Any], *, kept_until: datetime | None
+    edit: Edit,
+    record: Record,
+    wanted: dict[str, Any],
+    *,
+    kept_until: datetime | None,
+    kind: EvidenceKind = EvidenceKind.AGENT_CLAIM,
 ) -> Result:
     holds = record.holds_at(edit.now)
     if record.decided_at and not holds:
         return Result(record, _contest(edit, record, wanted, [WHOLE]))
-    guarded = [WHOLE] if holds and needs_approval(edit) else record.corrected_paths
+    guarded = [WHOLE] if holds and needs_approval(edit, kind) else record.corrected_paths
     value = paths.overlay(wanted, record.value, guarded)
     contested = paths.differing(value, wanted)
     # Compared as written, since a new order of keys must be read back too.
@@ -106,7 +114,7 @@ def overwrite(
         fields = documents.content(value) | {"kept_until": kept_until, "asserted_at": edit.now}
         if not (record.corrected_fields or record.ends_at or paths.same(value, record.value)):
             # What a person confirmed is no longer what it says.
-            fields |= {"decided_at": None, "evidence_kind": EvidenceKind.AGENT_CLAIM}
+            fields |= {"decided_at": None, "evidence_kind": kind}
         edit.revise(record, Act.UPDATE, **fields)
     return Result(record, _contest(edit, record, wanted, contested) if contested else outcome)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -24,7 +24,16 @@ from agents.memory.edit import Edit
 from agents.memory.editing import editing
 from agents.memory.models import Record, documents_lock
 from agents.memory.reconcile import Outcome, Result
-from agents.memory.vocabulary import Act
+from agents.memory.vocabulary import Act, EvidenceKind
+
+
+@dataclass(frozen=True)
+class Past:
+    """An imported item's times in the store that it comes from."""
+
+    created_at: datetime
+    updated_at: datetime
+    expires_at: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +44,7 @@ class Put:
     indexed_fields: Sequence[str] | None = None  # None: the whole value
     ttl: timedelta | None = None
     subject: str | None = None  # default: by the rule
+    past: Past | None = None
 
     @property
     def address(self) -> UUID:
@@ -120,11 +130,16 @@ def _put(
         if subject_id and not item.subject_id:
             _adopt(edit, item, subject_id)
         kept_until = None if put.ttl is None else edit.now + put.ttl
-        result = overwriting.put(edit, item.id, item.subject_id, value, kept_until=kept_until)
+        kind = EvidenceKind.AGENT_CLAIM
+        if past := put.past:
+            edit.now, kept_until, kind = past.updated_at, past.expires_at, EvidenceKind.IMPORTED
+        result = overwriting.put(
+            edit, item.id, item.subject_id, value, kept_until=kept_until, kind=kind
+        )
         item.ttl = put.ttl
         item.indexed_fields = None if put.indexed_fields is None else list(put.indexed_fields)
         if result.is_new:
-            item.created_at = edit.now
+            item.created_at = past.created_at if past else edit.now
         item.save(update_fields=["subject", "ttl", "indexed_fields", "created_at"])
         if result.record.id not in edit.changes:
             index(item, result.record, edit.now)  # The value is as it was; `index` may not be.
@@ -136,7 +151,7 @@ def _claim_name(actor: Actor, put: Put, subject_id: UUID | None) -> Item:
     # The subject's own key may have written here first. It must not come to see two items.
     item = Item.objects.filter(Q(subject_id=subject_id), address=put.address, private=True).first()
     if item is None:
-        now = timezone.now()
+        now = put.past.created_at if put.past else timezone.now()
         namespace = list(put.namespace)
         neighbours = visible_items(actor).filter(namespace__contains=namespace, namespace=namespace)
         item = Item(

@@ -8,6 +8,7 @@ from agents.transfer.files import decoding
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import chatgpt, claude, letta, memfs, openai_log, pydantic_log
+from agents.transfer.formats.langgraph import dump, sqlite
 from agents.transfer.notes import Note, Unreadable
 from agents.transfer.options import Options
 
@@ -19,7 +20,7 @@ def formats() -> dict[str, Format]:
     """The first that recognises a file reads it, so the ones that take anything come last."""
     ours: list[Format] = []
 
-    langgraph: list[Format] = []
+    langgraph: list[Format] = [sqlite.FORMAT, dump.FORMAT]
 
     conversations = [
         each.FORMAT for each in (chatgpt, claude, letta, pydantic_log, openai_log, memfs)

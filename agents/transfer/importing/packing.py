@@ -1,5 +1,6 @@
 """Makes one file of whatever the command is pointed at."""
 
+import re
 import shutil
 import tempfile
 import zipfile
@@ -9,26 +10,42 @@ from pathlib import Path
 
 from agents.core import limits
 from agents.core.errors import Invalid, TooLarge
+from agents.transfer.formats.langgraph import live
 
 
 @contextmanager
 def as_file(place: str) -> Iterator[tuple[Path, str]]:
     """A path to read, and the name to show."""
+    if live.is_database_url(place):
+        with _scratch() as file:
+            with file.open("wb") as out:
+                live.dump_database(place, out)
+            yield file, "PostgreSQL"
+        return
+    if re.match(r"[\w+]+://", place):  # It may hold a password, so it is not repeated.
+        raise Invalid("A database's address begins with postgresql://.")
     path = Path(place).expanduser()
     if not path.exists():
         raise Invalid("There is no such file or folder.")
     name = path.resolve().name
-    if path.is_file():
+    if path.is_file() and not live.has_log(path):
         yield path, name
         return
-    with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
-        file = Path(folder, "upload")
+    with _scratch() as file:
         if path.is_dir():
             _zip(path, file)
+        elif path.is_file():
+            live.snapshot_sqlite(path, file)
         else:  # a pipe
             with path.open("rb") as source, file.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
         yield file, name
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
+        yield Path(folder, "upload")
 
 
 def _zip(folder: Path, file: Path) -> None:

@@ -21,7 +21,7 @@ from agents.memory.models import Evidence, Record
 from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
-from agents.transfer.importing import lifecycle, remarks
+from agents.transfer.importing import growth, lifecycle, remarks
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
 from agents.transfer.provenance import ref_prefix
@@ -76,6 +76,8 @@ def _undo_thread(job: Import, made: Made) -> bool:
         has_gone_on = (
             thread.messages.filter(received_at__gt=made.at).exists()
             or Checkpoint.objects.filter(thread=thread, created_at__gt=made.at).exists()
+            or thread.claim is not None
+            or growth.has_grown(made)
         )
         if has_gone_on:
             return False
@@ -87,13 +89,19 @@ def _undo_record(job: Import, made: Made) -> bool:
         later = record.evidence.filter(recorded_at__gt=made.at)
         is_said_again = later.exclude(ref__startswith=ref_prefix(job.id)).exists()
         is_changed = record.versions.filter(_BY_A_CALLER, recorded_at__gt=made.at).exists()
-        if is_said_again or is_changed:
+        if is_said_again or is_changed or growth.has_grown(made) or _has_other_values(record):
             return False
         # Erased as it stands, it would send the value before it to review.
         has_replaced = Record.objects.filter(superseded_by=record.id).exists()
         if has_replaced and record.standing != Standing.RETRACTED:
             acts.retract(job.requester, record.id, version=record.version)
     return _take_back(job, made)
+
+
+def _has_other_values(record: Record) -> bool:
+    """A store item is erased with all that was ever kept under its name."""
+    others = Record.objects.filter(line=record.line).exclude(id=record.id)
+    return record.is_document and others.exists()
 
 
 def _undo_evidence(job: Import, made: Made) -> bool:
@@ -120,4 +128,5 @@ UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
     TargetType.MEMORY: _undo_record,
     TargetType.SUBJECT: _undo_subject,
     EVIDENCE: _undo_evidence,
+    **growth.UNDOERS,
 }

@@ -1,0 +1,1 @@
+from tests.transfer.langgraph.seeds import dumps as seeds  # noqa: F401
