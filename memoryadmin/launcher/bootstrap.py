@@ -45,16 +45,16 @@ def _ensure_environment(venv: Path, *, development: bool) -> None:
     print("Installing Python packages", file=sys.stderr)
     if not exists:
         python = _quickest_python() if development else sys.executable
-        _run(uv, "venv", "--allow-existing", "--python", python, venv)
+        run_uv(uv, "venv", "--allow-existing", "--python", python, venv)
     selection = ["--frozen"] if development else ["--frozen", "--no-dev"]
     if pip_settings.index_url():
         # `uv sync` downloads from the lock file's addresses. This takes the same versions and
         # hashes from the mirror.
         requirements = venv / "requirements.txt"
-        _run(uv, "export", *selection, "--output-file", requirements)
-        _run(uv, "pip", "install", "--python", venv, "--no-deps", "--requirements", requirements)
+        run_uv(uv, "export", *selection, "--output-file", requirements)
+        run_uv(uv, "pip", "install", "--python", venv, "--no-deps", "--requirements", requirements)
     else:
-        _run(uv, "sync", *selection, "--inexact")
+        run_uv(uv, "sync", *selection, "--inexact")
     stamp.write_text(fingerprint)
 
 
@@ -71,7 +71,7 @@ def _quickest_python() -> str:
     return sys.executable if probe.returncode else SYSTEM_PYTHON
 
 
-def _run(uv: Path, *arguments: str | Path) -> None:
+def run_uv(uv: Path, *arguments: str | Path) -> None:
     settings = {"SSL_CERT_FILE": pip_settings.certificates()}
     settings["UV_DEFAULT_INDEX"] = pip_settings.index_url()
     environment = os.environ | {name: value for name, value in settings.items() if value}

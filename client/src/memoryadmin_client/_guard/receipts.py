@@ -8,12 +8,12 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from memoryadmin_client._retries import logger
+from memoryadmin_client._text import storable
 
 RECEIPT_BYTES = 1024 * 1024
 TEXT_CHARS = 500
 STAND_IN = "memoryadmin_stand_in"
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # HTTP libraries quote the URL in their errors, and these parts of it often hold a key.
 _USER_INFO = re.compile(r"(?<=://)[^\s/@]+@")
 _QUERY = re.compile(r"\?[^\s='\"]+=[^\s'\"]*")
@@ -56,4 +56,4 @@ def _excerpt(value: object) -> str:
     except Exception:
         return ""
     text = _QUERY.sub("?…", _USER_INFO.sub("…@", text))
-    return _UNSTORABLE.sub("\ufffd", text[:TEXT_CHARS])
+    return storable(text[:TEXT_CHARS])

@@ -7,7 +7,8 @@ if find_spec("langchain") is None:
         "This needs LangChain. Install the client as `memoryadmin-client[langchain]`."
     )
 
-from memoryadmin_client.langchain._tool_call import ErrorMessage, idempotency_key
+from memoryadmin_client._guard.tools import idempotency_key
+from memoryadmin_client.langchain._tool_call import ErrorMessage
 from memoryadmin_client.langchain.memory import MemoryMiddleware
 from memoryadmin_client.langchain.middleware import GuardMiddleware
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, convert_to_messages
 
+from memoryadmin_client._text import storable
 from memoryadmin_client.inputs import NewMessage
 from memoryadmin_client.langchain import _parts
-from memoryadmin_client.langgraph._config import storable
 
 MOST_MESSAGES = 1_000
 MESSAGE_BYTES = 2_000_000

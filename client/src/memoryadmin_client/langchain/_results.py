@@ -1,13 +1,12 @@
 """What a tool gave, as a receipt and back. Only messages and commands are ever rebuilt."""
 
-import json
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage, message_to_dict, messages_from_dict
 from langchain_core.messages.tool import ToolCall
 from langgraph.types import Command, Send
 
-from memoryadmin_client._guard import receipts
+from memoryadmin_client._guard import receipts, tools
 
 RESULT = "langchain_result"
 MESSAGE, COMMAND, SEND = "$message", "$command", "$send"
@@ -28,17 +27,11 @@ def result_from(receipt: Any, call: ToolCall) -> Any:
     """A check or an operator may have given any JSON as the receipt."""
     if isinstance(receipt, dict) and set(receipt) == {RESULT}:
         return _rebuilt(receipt[RESULT])
-    if isinstance(receipt, dict) and receipts.STAND_IN in receipt:
-        return message(f"This was carried out. Its result was not kept: {as_text(receipt)}", call)
-    return message("This was carried out." if receipt is None else as_text(receipt), call)
+    return message(tools.without_result(receipt) or tools.as_text(receipt), call)
 
 
 def message(text: str, call: ToolCall, status: str = "success") -> ToolMessage:
     return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status=status)
-
-
-def as_text(receipt: Any) -> str:
-    return receipt if isinstance(receipt, str) else json.dumps(receipt, ensure_ascii=False)
 
 
 def _flattened(value: Any) -> Any:

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from copy import deepcopy
 from typing import Any, NoReturn
 
@@ -16,21 +15,12 @@ from pydantic import BaseModel, ValidationError
 
 from memoryadmin_client import errors
 from memoryadmin_client._client import Client
-from memoryadmin_client._guard import protocol, receipts
+from memoryadmin_client._guard import protocol, receipts, tools
 from memoryadmin_client._guard.blocks import Effect
 from memoryadmin_client._guard.options import Options
 from memoryadmin_client.langchain import _results
 from memoryadmin_client.langgraph._config import Place
 from memoryadmin_client.models import Operation
-
-_key: ContextVar[str] = ContextVar("idempotency_key")
-
-
-def idempotency_key() -> str:
-    """Inside a guarded tool: the key to pass to the receiver. It is the `operation_id`."""
-    if key := _key.get(None):
-        return key
-    raise RuntimeError("Only a tool that GuardMiddleware guards has an idempotency key.")
 
 
 class ErrorMessage(Exception):
@@ -97,17 +87,15 @@ class ToolCall:
         if not op.execute or op.operation.attempt > 1:
             _discard_resume_values()
         self.has_run = op.execute
-        token = _key.set(op.idempotency_key)
         try:
-            yield
+            with tools.keyed(op.idempotency_key):
+                yield
         except GraphInterrupt as error:
             raise _Interrupted(
                 f"The guarded tool {self._call['name']!r} called interrupt(), and would run again "
                 "from its start. Ask first, with HumanInTheLoopMiddleware, or leave the tool "
                 "unguarded and use `client.guard` in it, after the question."
             ) from error
-        finally:
-            _key.reset(token)
 
     def take(self, op: Effect, result: Any) -> None:
         for message in _messages_in(result):
@@ -139,17 +127,10 @@ class ToolCall:
         raise error
 
     def _not_started(self, error: errors.APIError) -> ToolMessage:
-        if error.code == "similar_unresolved":
-            return self._error(
-                "Not run. An earlier call with the same arguments may have taken effect, and is "
-                "not settled yet. Don't repeat it or work around it. Tell the user."
-            )
-        if isinstance(error, errors.ErasedError):
-            return self._error("Not run. This may have been done before, and its record is erased.")
         if isinstance(error, errors.MismatchError):
             return self._edited()
-        if any(problem.field.startswith("arguments") for problem in error.errors):
-            return self._error(f"Not run. Fix the arguments. {error.detail}")
+        if why := tools.refusal(error):
+            return self._error(why)
         raise error
 
     def _edited(self) -> ToolMessage:
@@ -158,17 +139,10 @@ class ToolCall:
         if first.outcome not in ("succeeded", "failed"):
             _pause(first, self._call["id"])
         _discard_resume_values()
-        what = "was carried out" if first.outcome == "succeeded" else "had no effect"
-        return self._error(
-            "Not run with these arguments. This call was already made with "
-            f"{_results.as_text(first.arguments)}, and {what}."
-        )
+        return self._error(tools.made_otherwise(first))
 
     def _failure(self, receipt: Any) -> ToolMessage:
-        if isinstance(receipt, dict) and set(receipt) == {"error", "message"}:
-            receipt = f"{receipt['error']}: {receipt['message']}"
-        why = "" if receipt is None else f" {_results.as_text(receipt)}"
-        return self._error(f"This failed, and had no effect.{why}")
+        return self._error(tools.failure(receipt))
 
     def _error(self, text: str) -> ToolMessage:
         return _results.message(text, self._call, "error")
@@ -203,15 +177,7 @@ def _messages_in(result: Any) -> Iterator[ToolMessage]:
 
 
 def _pause(operation: Operation, tool_call_id: str | None) -> NoReturn:
-    question = {
-        "type": "unresolved_operation",
-        "message": f"It is not settled whether {operation.action} took effect. Resume when it is.",
-        "outcome": operation.outcome,
-        "id": operation.id,
-        "operation_id": operation.operation_id,
-        "action": operation.action,
-        "tool_call_id": tool_call_id,
-    }
+    question = tools.question(operation, tool_call_id)
     while True:  # It returns once for each earlier resume, and the ledger was asked after those.
         interrupt(question)
 

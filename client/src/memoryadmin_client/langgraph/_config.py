@@ -10,12 +10,13 @@ from uuid import uuid4
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointMetadata, get_checkpoint_metadata
 
+from memoryadmin_client._text import storable
+
 KEPT_CONFIGURABLE = ("user_id", "run_id", "assistant_id", "graph_id")
 _SECRET_NAME = re.compile(
     r"api_?key|(?:^|[_-])(?:key|token|auth)$|secret|passw|credential|authorization|cookie",
     re.IGNORECASE,
 )
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(eq=False)
@@ -122,11 +123,6 @@ def as_json(values: Mapping[str, Any]) -> dict[str, Any]:
     """Metadata is stored as JSON, to be filtered by. What JSON can't hold becomes text."""
     plain = json.loads(json.dumps(values, default=str), parse_constant=str)
     return dict(_storable(plain))
-
-
-def storable(text: str) -> str:
-    """The server takes no NUL, and no half of a surrogate pair."""
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def _is_secret(key: str) -> bool:
