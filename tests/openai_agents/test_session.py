@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from django.utils.html import strip_tags
+
 from tests import canary
 from tests.cast import run_jobs
 from tests.openai_agents.environment import run_beside_the_sdk
@@ -25,6 +27,6 @@ def test_the_sdks_sessions_are_kept_shown_and_remembered(
     assert agent.statements(subject_id="ann") == ["I live in Perm"]
     assert canary.in_tables() == set()
     [thread] = agent.get("threads/", thread_id="talk")["results"]
-    page = with_account(acme, "reader").read(f"/threads/{thread['id']}/")
+    page = strip_tags(with_account(acme, "reader").read(f"/threads/{thread['id']}/"))
     shown = ("I live in Perm.", "look", "Nothing in the shed", "All well.")
     assert [text for text in shown if text not in page] == []

@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from django.utils.html import strip_tags
 from memoryadmin_client.errors import ConflictError
 from pydantic_ai import Agent, BinaryContent, Conversation, ModelRetry, Tool, ToolReturn, UserError
 from pydantic_ai.conversation import ConversationTypeAdapter
@@ -67,7 +68,7 @@ def test_the_transcript_shows_it_and_only_the_users_words_become_facts(store, ru
     assert [message.role for message in said(client)].count("user") == 1
     assert [m.statement for m in client.memories.list(subject_id="ann")] == ["I live in Kazan"]
     [thread] = client.threads.list()
-    page = with_account(acme, "reader").read(f"/threads/{thread.id}/")
+    page = strip_tags(with_account(acme, "reader").read(f"/threads/{thread.id}/"))
     assert [text for text in ("I live in Kazan.", "shed", "All well.") if text not in page] == []
 
 

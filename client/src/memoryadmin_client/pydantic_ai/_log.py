@@ -147,13 +147,13 @@ def _without_deferred(message: Json) -> Json:
     return {key: value for key, value in message.items() if key != _DEFERRED}
 
 
-def _dumped(value: object, **which: set[str]) -> Json:
-    dumped: Json = _adapter(type(value)).dump_python(value, mode="json", **which)
+def _dumped(value: Any, **which: set[str]) -> Json:
+    dumped: Json = _adapter(value.__class__).dump_python(value, mode="json", **which)
     return dumped
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def _adapter(kind: Any) -> Any:
     # An adapter of a dataclass takes no config, and one of an optional dataclass does.
     config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     return TypeAdapter(kind | None, config=config)

@@ -50,7 +50,8 @@ class MemoryAdminConversationStore(ConversationStore):
         for _ in range(threads.MOST_TRIES):
             with suppress(ConversationConflict):
                 return await self.save(result, scope=scope)
-            log, ours = _last_read.get(), result.conversation
+            ours = result.conversation
+            log = await asyncio.to_thread(self._log_of, ours.conversation_id)
             if log.has_run(result.run_id) and scope in (None, log.record and log.record.scope):
                 return []
             start = 0 if ours.revision is None else ours.new_message_index
