@@ -102,16 +102,11 @@ class Log:
         }
 
     def question(self) -> Json | None:
-        """For the Inbox. Each call is as its message has it, which is how an erasure knows it."""
+        """For the Inbox, which shows the calls' arguments beside it."""
         if not (self.record and (waiting := self.record.deferred_tool_requests)):
             return None
-        return {
-            kind: [
-                chat.call(call["tool_call_id"], call["tool_name"], call["args"]) for call in calls
-            ]
-            for kind, calls in _dumped(waiting, include={"approvals", "calls"}).items()
-            if calls
-        }
+        kinds = {"approvals": waiting.approvals, "calls": waiting.calls}
+        return {kind: [call.tool_name for call in calls] for kind, calls in kinds.items() if calls}
 
     def _line(self, head_id: str | None) -> list[str]:
         line = []

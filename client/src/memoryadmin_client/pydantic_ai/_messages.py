@@ -34,7 +34,7 @@ def to_chat(entry_id: str, message: ModelMessage) -> list[Json]:
     parts = whole["parts"]
     pieces = [{**whole, "parts": parts[:1]}, *({"parts": [part]} for part in parts[1:])]
     messages = [
-        {"id": f"{entry_id}#{n}" if n else entry_id, **_shown(piece), OWN: piece}
+        {"id": f"{entry_id}.{n}" if n else entry_id, **_shown(piece), OWN: piece}
         for n, piece in enumerate(pieces)
     ]
     if all(one.get("role") != "tool" for one in messages):
@@ -44,7 +44,7 @@ def to_chat(entry_id: str, message: ModelMessage) -> list[Json]:
 
 
 def entry_id_of(message: Json) -> str:
-    return str(message["id"]).partition("#")[0]
+    return str(message["id"]).partition(".")[0]
 
 
 def is_as_written(message: Json) -> bool:
