@@ -18,6 +18,7 @@ Getting started
   signin [EMAIL]                      print a new sign-in link
   createkey --workspace W --role R    print a new API key
   importdata PATH --workspace W       import a file, a folder or a database
+  exportdata PATH --workspace W       export a workspace or a subject to a file
   services                            print the addresses of PostgreSQL and Redis
 
 With your own PostgreSQL and Redis

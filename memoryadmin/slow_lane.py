@@ -12,6 +12,7 @@ from memoryadmin.shortcut import Event, Receive, Send
 _SLOW = re.compile(
     r"POST /api/v1/artifacts/|POST .*/resume-check/|GET .*/artifacts/.+/(content|download|search)/"
     r"|POST /privacy/download/|POST /api/v1/imports/|POST /imports/upload/"
+    r"|GET .*/exports/.+/(content|download)/"
 )
 
 

@@ -218,12 +218,14 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
         visit_tasks(api)
         visit_webhooks(api, receiver.url)
     visit_imports(api)
+    visit_exports(api)
     visit_access(api)
     visit_erasure(api)
 
     described = {(name, status) for name, op in api.operations.items() for status in op.answers}
     unseen = {name for name, status in described - api.answered if status != "default"}
-    assert unseen == {"GET /api/v1/artifacts/{id}/content/"}  # Its answer is not JSON.
+    not_json = {f"GET /api/v1/{files}/{{id}}/content/" for files in ("artifacts", "exports")}
+    assert unseen == not_json
 
 
 @pytest.mark.parametrize(
@@ -408,6 +410,15 @@ def visit_imports(api):
     run_jobs()
     api.get("imports/")
     api.post(f"{good}undo/")
+
+
+def visit_exports(api):
+    export = api.post("exports/", subject_id="ann", format="csv", delimiter=";")
+    run_jobs()
+    api.post("exports/", format="markdown")
+    api.get(f"exports/{export['id']}/")
+    api.get("exports/")
+    api.post(f"exports/{export['id']}/remove/")
 
 
 def visit_access(api):

@@ -215,3 +215,10 @@ MEM0_FILTER_JSON_BYTES = 512
 MEM0_QUERY_FILTER_CHARS = 4_000
 MEM0_PAGES = 1_000_000
 MEM0_ENTITIES = 100_000
+
+EXPORT_BYTES = IMPORT_BYTES  # so that every export can be imported
+EXPORT_LIFETIME = timedelta(hours=24)
+EXPORT_LISTED = timedelta(days=7)  # after its lifetime
+EXPORTS_UNFINISHED = 10  # for each person or key
+EXPORTS_KEPT = 10  # the same, of one subject or of the whole workspace
+MARKDOWN_ENTRY_CHARS = 8 * 1024 * 1024  # A store item's value grows sixfold at worst.

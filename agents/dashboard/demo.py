@@ -16,6 +16,7 @@ from agents.consolidation.vocabulary import Topic
 from agents.dashboard.demo_archives import load_archives
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_derived import load_derived
+from agents.dashboard.demo_exports import load_exports
 from agents.dashboard.demo_operations import load_operations
 from agents.dashboard.demo_privacy import load_privacy
 from agents.dashboard.demo_threads import load_threads
@@ -106,6 +107,7 @@ def _load_memory() -> tuple[Actor, Actor] | None:
     load_threads(agent, desk)
     load_operations(agent, desk)
     load_derived(agent)
+    load_exports(desk)
     return agent, desk
 
 

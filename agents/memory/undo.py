@@ -43,9 +43,14 @@ def is_undoable(actor: Actor, record: Record) -> bool:
 
 
 def _made_together(actor: Actor, record: Record) -> list[Version]:
-    versions = Version.objects.filter(
-        BY_A_PERSON, actor_id=actor.party.id, recorded_at=record.recorded_at
-    )
+    versions = Version.objects.filter(actor_id=actor.party.id, recorded_at=record.recorded_at)
+    if actor.is_person:
+        versions = versions.filter(BY_A_PERSON)
+    else:  # An import through a key or the command. No index finds its versions by their time.
+        near = Q(record__subject=record.subject_id) if record.subject_id else Q()
+        versions = versions.filter(
+            near, actor_type=actor.party.type, record__workspace_id=actor.workspace_id
+        )
     return list(versions.select_related("record"))
 
 

@@ -1,3 +1,4 @@
+from agents.transfer.exporting import api as exporting
 from agents.transfer.importing import api as importing
 
-urlpatterns = [*importing.urlpatterns]
+urlpatterns = [*importing.urlpatterns, *exporting.urlpatterns]

@@ -9,6 +9,7 @@ class TransferConfig(AppConfig):
         from agents.access import subjects
         from agents.erasure import registry
         from agents.jobs import kinds, runner
+        from agents.transfer.exporting import wiring
         from agents.transfer.importing import applying, erasing, lifecycle, staging
 
         reading = _("Reading a file to import")
@@ -17,3 +18,4 @@ class TransferConfig(AppConfig):
         runner.on_tidy.append(lifecycle.tidy)
         registry.HOLDERS.append(erasing.HOLDER)
         subjects.on_merge.append(erasing.follow_merge)
+        wiring.connect()

@@ -13,6 +13,7 @@ from agents.access import accounts, links, people
 from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Membership, Subject
 from agents.access.workspaces import ensure_workspace
+from agents.jobs import runner
 from agents.jobs.models import Job
 from agents.transfer.importing import reports
 from tests.access.routes import ANN, ANYONE, API, PAGES, WEBHOOK
@@ -149,6 +150,8 @@ def anns(acme, agent, anns_work, anns_imports):
     said = [{"role": "user", "content": f"Is it {MARKED}?"}]
     read = agent.post("messages/", thread_id=f"r{MARKED}", subject_id=ANN, messages=said, wait=True)
     context = agent.post("contexts/", query=f"Cat {MARKED}", instructions=MARKED, **asked)
+    export = agent.post("exports/", subject_id=ANN, format="csv")
+    runner.run(Job.objects.get(target_id=export["id"]).id)
     Job.objects.update(status="failed", finished_at=memory["created_at"])
     with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
     return {
@@ -169,6 +172,7 @@ def anns(acme, agent, anns_work, anns_imports):
         "ref": "t<i-marked>/m<i-marked>",
         "dispute": agent.disputes()[0]["id"],
         "erasure": erasure["id"],
+        "export": export["id"],
         "job": Job.objects.first().id,
         "key": Api(acme, "agent", name=MARKED).key.id,
         "person": Membership.objects.get().id,

@@ -1,13 +1,13 @@
 """The settings screen, and archived threads as people see them."""
 
 import html
-import json
 import re
 
 import pytest
 
 from tests.archives.shelving import archive, archived_names, talk, thread_of
 from tests.cast import run_jobs
+from tests.transfer.exporting import unzipped
 from tests.visitors import through_review_link, with_account
 
 SETTINGS = "/settings/approval/"
@@ -91,12 +91,12 @@ def test_a_person_lists_downloads_and_reads_an_archived_conversation(acme, opera
     ann = through_review_link(acme, "ann")
 
     def download():
-        return json.loads(ann.post("/privacy/download/").getvalue())["conversations"]
+        return unzipped(ann.post("/privacy/download/").getvalue())["messages.jsonl"].splitlines()
 
     before = download()
     archive(operator)
 
     assert "Hello" in ann.read("/threads/")
     assert (download(), archived_names(operator)) == (before, ["t1"])
-    assert len(before[0]["messages"]) == 3
+    assert len(before) == 3
     assert "The ferry leaves at nine" in ann.read(page)

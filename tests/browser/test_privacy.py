@@ -1,10 +1,9 @@
 """A person on a phone decides what is remembered, takes their data, and leaves."""
 
-import json
-
 from playwright.sync_api import expect
 
 from tests.browser.test_review import PHONE, statements
+from tests.transfer.exporting import unzipped
 
 
 def test_a_person_pauses_excludes_downloads_and_erases(client, subject, open_page):
@@ -35,9 +34,9 @@ def test_a_person_pauses_excludes_downloads_and_erases(client, subject, open_pag
     page.get_by_role("link", name="Privacy").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download my data").click()
-    data = json.loads(download.value.path().read_text())
-    assert data["privacy"]["topics"] == ["health"]
-    assert data["conversations"][0]["messages"][0]["content"] == "I live in Perm"
+    readable = unzipped(download.value.path().read_bytes())["my-data.html"]
+    assert "<li>Health" in readable
+    assert "I live in Perm" in readable
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
 
     page.get_by_role("link", name="See what would go").click()

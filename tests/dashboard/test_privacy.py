@@ -1,24 +1,30 @@
 """The person's own screens: Privacy, and My conversations."""
 
 import json
+import re
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.consolidation.privacy import downloading
 from agents.core import limits
+from agents.dashboard.privacy import downloading
 from agents.inference.llm_settings import LLMSettings
 from tests.archives.shelving import archive, archived_names, talk
 from tests.cast import run_jobs
 from tests.consolidation.privacy.choosing import choose, path_of
 from tests.dashboard.pages import link, typed, words
+from tests.transfer.exporting import unzipped
 
 
 def downloaded(visitor):
     response = visitor.post("/privacy/download/")
     assert response["Content-Disposition"].startswith("attachment")
     assert "no-store" in response["Cache-Control"]
-    return json.loads(response.getvalue())
+    return unzipped(response.getvalue())
+
+
+def lines(file):
+    return [json.loads(line) for line in file.splitlines()]
 
 
 def test_the_person_pauses_and_resumes_and_operators_see_it(ann, staff, agent):
@@ -95,7 +101,7 @@ def test_the_download_has_all_that_the_member_may_read_and_no_more(ann, agent, a
     ]
     agent.act("correct", agent.home("Kazan", evidence=cited), statement="Lives in old Kazan")
     agent.act("retract", agent.remember("Likes tea"))
-    agent.remember("Likes jam")
+    agent.remember("Likes jam <script>")
     agent.remember("hidden", subject_id="bob")
     agent.remember("hidden", subject_id=None, key="currency")
     agent.post("erasures/", memory_id=agent.remember("hidden and erased")["id"])
@@ -104,12 +110,13 @@ def test_the_download_has_all_that_the_member_may_read_and_no_more(ann, agent, a
     data = downloaded(ann)
 
     assert "hidden" not in json.dumps(data)
-    assert (data["profile"], data["privacy"]["words"]) == ({"home": "Kazan"}, ["debts"])
-    home, tea, _jam = data["memories"]
-    assert [v["statement"] for v in home["versions"]] == ["Lives in Kazan", "Lives in old Kazan"]
-    assert ([row["quote"] for row in home["evidence"]], tea["status"]) == (["Слово"], "retracted")
-    (conversation,) = data["conversations"]
-    assert [m["content"] for m in conversation["messages"]] == [f"Слово {n}" for n in range(5)]
+    home, _tea, _jam = lines(data["memories.jsonl"])
+    assert all(said in json.dumps(home) for said in ("Lives in Kazan", "Lives in old Kazan"))
+    assert len(lines(data["messages.jsonl"])) == 5
+    page = words(data["my-data.html"])
+    assert all(said in page for said in ("debts", "Lives in old Kazan", "Likes tea Never true"))
+    assert re.findall(r"Слово \d", page) == [f"Слово {n}" for n in range(5)]
+    assert "<script>" not in data["my-data.html"]
     assert len(admin.get("audit/", action="privacy.download")["results"]) == 1
 
 
@@ -120,17 +127,26 @@ def test_an_archived_conversation_is_downloaded_whole_and_stays_archived(ann, op
     operator.say("Three", id="aside")
     archive(operator)
 
-    messages = downloaded(ann)["conversations"][0]["messages"]
+    data = downloaded(ann)
 
-    said = [(message["content"], message["off_record"]) for message in messages]
-    assert said == [("One", False), ("Two", False), ("Three", True)]
+    assert [message["content"] for message in lines(data["messages.jsonl"])] == [
+        "One",
+        "Two",
+        "Three",
+    ]
+    assert re.search("One .* Two .* Off the record Three", words(data["my-data.html"]))
+    assert "hidden" not in json.dumps(data)
     assert archived_names(operator) == ["t1"]
 
 
 def test_a_download_of_nothing_is_a_whole_document(ann):
     data = downloaded(ann)
 
-    assert (data["subject_id"], data["memories"], data["conversations"]) == ("ann", [], [])
+    assert (json.loads(data["memoryadmin.json"])["subject_id"], data["memories.jsonl"]) == (
+        "ann",
+        "",
+    )
+    assert data["my-data.html"].rstrip().endswith("</html>")
 
 
 def test_a_conversation_is_known_by_its_words_and_shows_what_came_of_them(ann, agent, operator):

@@ -258,3 +258,16 @@ def test_a_thread_is_archived_listed_and_restored(client):
     assert archived.archived_at
     assert [*client.threads.list(archived=True)] == [archived]
     assert client.threads.restore(thread.id) == thread
+
+
+def test_an_export_is_followed_downloaded_and_removed(client, tmp_path):
+    client.memories.create("Likes tea", subject_id="ann")
+
+    export = client.exports.create(subject_id="ann", format="csv", delimiter=";")
+    run_jobs()
+    client.exports.download(export.id, tmp_path / "ann.csv")
+
+    assert ";Likes tea;" in (tmp_path / "ann.csv").read_text()
+    assert [*client.exports.list(subject_id="ann")] == [client.exports.get(export.id)]
+    assert client.exports.remove(export.id).id == export.id
+    assert [*client.exports.list()] == []

@@ -4,19 +4,18 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
-from agents.consolidation.privacy import downloading
 from agents.consolidation.privacy.choosing import change_choices, read_choices
 from agents.consolidation.privacy.stored import under_exclusions
 from agents.core.errors import Conflict, Invalid, NotFound, StaleVersion
 from agents.core.paging import paginate
 from agents.dashboard.cards import cards_for
 from agents.dashboard.forms.base import Filters
+from agents.dashboard.privacy import downloading
 from agents.dashboard.privacy.forms import ExclusionsForm, PauseForm
 from agents.dashboard.privacy.keeping import what_is_kept
 from agents.dashboard.visit import Visit, page
@@ -90,12 +89,8 @@ def remembered(visit: Visit) -> HttpResponse:
 
 @page("POST")
 def download(visit: Visit) -> Any:
-    name = f"my-data-{timezone.localdate()}.json"
-    return StreamingHttpResponse(
-        downloading.download(visit.actor),
-        content_type="application/json",
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    name = f"my-data-{timezone.localdate()}.zip"
+    return FileResponse(downloading.download(visit.actor), as_attachment=True, filename=name)
 
 
 def _own_subject(visit: Visit) -> UUID:

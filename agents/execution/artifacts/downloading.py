@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from uuid import UUID
 
@@ -17,9 +17,15 @@ _FILE_NAME_CHARS = 120
 
 def download(actor: Actor, artifact_id: UUID) -> StreamingHttpResponse:
     artifact = reading.get_artifact(actor, artifact_id)
+    blocks = storage.read(artifact)
+    return attachment(blocks, name=artifact.name, size=artifact.size, sha256=artifact.sha256)
 
+
+def attachment(
+    blocks: Generator[bytes, None, None], *, name: str, size: int, sha256: str
+) -> StreamingHttpResponse:
     def content() -> Iterator[bytes]:
-        with closing(storage.read(artifact)) as blocks:
+        with closing(blocks):
             first = next(blocks, b"")
             yield b""
             yield first
@@ -27,13 +33,13 @@ def download(actor: Actor, artifact_id: UUID) -> StreamingHttpResponse:
 
     opened = content()
     next(opened)  # A missing file must be known before the status is sent.
-    disposition = content_disposition_header(True, _file_name(artifact.name)) or "attachment"
+    disposition = content_disposition_header(True, _file_name(name)) or "attachment"
     headers = {
         "Content-Disposition": disposition,
-        "Content-Length": str(artifact.size),
+        "Content-Length": str(size),
         "Cache-Control": "no-store",
         "X-Content-Type-Options": "nosniff",
-        "ETag": f'"{artifact.sha256}"',
+        "ETag": f'"{sha256}"',
     }
     return StreamingHttpResponse(opened, content_type="application/octet-stream", headers=headers)
 

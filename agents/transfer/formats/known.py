@@ -9,6 +9,7 @@ from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import chatgpt, claude, letta, memfs, openai_log, pydantic_log
 from agents.transfer.formats.langgraph import dump, sqlite
+from agents.transfer.markdown import reading as markdown
 from agents.transfer.notes import Note, Unreadable
 from agents.transfer.options import Options
 
@@ -18,7 +19,7 @@ _OTHER_FILE = gettext_noop("This file in the archive holds nothing that can be i
 @cache
 def formats() -> dict[str, Format]:
     """The first that recognises a file reads it, so the ones that take anything come last."""
-    ours: list[Format] = []
+    ours: list[Format] = [markdown.FORMAT]
 
     langgraph: list[Format] = [sqlite.FORMAT, dump.FORMAT]
 

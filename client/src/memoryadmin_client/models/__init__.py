@@ -60,6 +60,7 @@ from memoryadmin_client.models._contexts import (
     Tokenizer,
     Verdict,
 )
+from memoryadmin_client.models._exports import Export, ExportFormat, ExportStatus
 from memoryadmin_client.models._imports import (
     Import,
     ImportCounts,
@@ -169,6 +170,9 @@ __all__ = [
     "EventType",
     "Evidence",
     "EvidenceKind",
+    "Export",
+    "ExportFormat",
+    "ExportStatus",
     "ExternalRef",
     "Feedback",
     "FieldProblem",
