@@ -14,6 +14,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.text import storable
+from agents.transfer.vocabulary import Thing
 
 Params = Mapping[str, str | int]
 
@@ -57,6 +58,7 @@ class Note:
     params: Params = field(default_factory=dict)
     value: str = ""
     count: int = 1
+    thing: Thing | None = None  # what a reader left out, to be counted as found and as left out
 
 
 class Unreadable(Exception):

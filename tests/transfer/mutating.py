@@ -19,8 +19,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 from random import Random
 
-from agents.core.errors import Invalid
+from agents.core.errors import Refusal
+from agents.transfer.importing.chunks import made_storable
 from agents.transfer.notes import Unreadable, worded
+from agents.transfer.options import Options
 from tests.transfer.importing import read, zipped
 
 SEEDS = Path(__file__).parent / "seeds"
@@ -75,9 +77,11 @@ def survive(content, name, **options):
         worded(note.message, note.params)
     for item in items:
         item.counts()
-        item.sample()
-        with suppress(Invalid, UnicodeError, ValueError):  # What the engine cleans beforehand.
-            item.check()
+        with suppress(Refusal):
+            storable, _ = made_storable(item.with_defaults(Options(**options), "nobody"))
+            storable.check_subject()
+            storable.check()
+            storable.sample()
     return True
 
 

@@ -173,14 +173,12 @@ def test_streamed_json_is_what_the_standard_decoder_gives(opened, monkeypatch):
         monkeypatch.setattr(jsons, "_BLOCK", random.randint(1, 30))
         values = random.choices(parts, k=random.randint(0, 12))
         wrapped = {"count": 12, "results": values, "next": None}
-        beside = {}
         for text in (
             json.dumps(values, indent=random.choice([None, 2])),
             "// exported\n" + "\r\n".join(map(json.dumps, values)),
             json.dumps(wrapped),
         ):
-            assert list(jsons.values(opened(text).whole, ["results"], beside)) == values
-        assert beside == {"count": 12, "next": None}
+            assert list(jsons.values(opened(text).whole, ["results"])) == values
 
 
 def test_bad_json_is_refused_with_its_line(opened):

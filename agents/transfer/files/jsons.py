@@ -16,6 +16,8 @@ from agents.core import limits
 from agents.transfer.files.bundle import Source
 from agents.transfer.notes import Place, Unit, Unreadable
 
+Beside = dict[str, Any] | None  # It fills up as the file is read.
+
 _BLOCK = 256 * 1024
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _LINE_END = re.compile(r"[\r\n]")
@@ -25,25 +27,28 @@ _OPENING = re.compile(
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def values(
-    source: Source, within: Collection[str] = (), beside: dict[str, Any] | None = None
-) -> Iterator[Any]:
+def values(source: Source, within: Collection[str] = ()) -> Iterator[Any]:
     """The elements of a list, the lines of JSON Lines, or a lone value.
 
-    An object that has lists under the keys `within` gives their elements instead of itself, and
-    its other members are put into `beside`.
+    An object that has lists under the keys `within` gives their elements instead of itself.
     """
     with source.text() as text:
-        scanner = _Scanner(text)
-        while first := scanner.peek():
-            if first == "/":
-                scanner.skip_comment()
-            elif first == "[":
-                yield from scanner.elements()
-            elif first == "{" and within:
-                yield from scanner.unwrapped(within, {} if beside is None else beside)
-            else:
-                yield scanner.value()
+        for value, _beside in wrapped_values(text, within):
+            yield value
+
+
+def wrapped_values(text: IO[str], within: Collection[str]) -> Iterator[tuple[Any, Beside]]:
+    """As `values`, each with the other members of the object that it stands in."""
+    scanner = _Scanner(text)
+    while first := scanner.peek():
+        if first == "/":
+            scanner.skip_comment()
+        elif first == "[":
+            yield from ((element, None) for element in scanner.elements())
+        elif first == "{" and within:
+            yield from scanner.unwrapped(within)
+        else:
+            yield scanner.value(), None
 
 
 def in_lists(source: Source) -> Iterator[tuple[int, Any]]:
@@ -134,8 +139,9 @@ class _Scanner:
         for _element in self._separated("]"):
             yield self.value()
 
-    def unwrapped(self, within: Collection[str], beside: dict[str, Any]) -> Iterator[Any]:
-        rest, is_wrapper, rest_chars = {}, False, 0
+    def unwrapped(self, within: Collection[str]) -> Iterator[tuple[Any, Beside]]:
+        rest: dict[str, Any] = {}
+        is_wrapper, rest_chars = False, 0
         for _member in self._separated("}"):
             if self.peek() != '"':
                 raise self._malformed(self._at)
@@ -144,17 +150,14 @@ class _Scanner:
             self._take(":")
             if key in within and self.peek() == "[":
                 is_wrapper = True
-                yield from self.elements()
+                yield from ((element, rest) for element in self.elements())
             else:
                 rest[key] = self.value()
                 rest_chars += self._passed + self._at - start
                 if rest_chars > limits.IMPORT_ITEM_CHARS:
                     raise too_long(self._place(self._at))
-        if is_wrapper:
-            beside.clear()
-            beside.update(rest)
-        else:
-            yield rest
+        if not is_wrapper:
+            yield rest, None
 
     def _separated(self, closer: str) -> Iterator[None]:
         self._at += 1

@@ -8,6 +8,7 @@ from agents.transfer.files import decoding
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import chatgpt, claude, letta, memfs, openai_log, pydantic_log
+from agents.transfer.formats.facts.known import fact_formats
 from agents.transfer.formats.langgraph import dump, sqlite
 from agents.transfer.markdown import reading as markdown
 from agents.transfer.notes import Note, Unreadable
@@ -27,7 +28,7 @@ def formats() -> dict[str, Format]:
         each.FORMAT for each in (chatgpt, claude, letta, pydantic_log, openai_log, memfs)
     ]
 
-    facts: list[Format] = []
+    facts = fact_formats()
 
     return {each.name: each for each in (*ours, *langgraph, *conversations, *facts)}
 
@@ -43,6 +44,8 @@ def detect(bundle: Bundle, options: Options) -> tuple[Format, list[Source]]:
                 return each, sources
     except UnicodeError:
         raise decoding.undecodable() from None
+    if len(bundle.sources) == 1 and not (only := bundle.sources[0]).start and 0 not in only.head:
+        raise decoding.undecodable()
     message = gettext_noop("This is none of the formats that can be imported.")
     raise Unreadable("unknown_format", message, option="format")
 

@@ -59,7 +59,7 @@ class Survey:
             self.format = format.name
             for found in known.read(bundle, format, sources, self.options):
                 if isinstance(found, Note):
-                    self.remarks.add(found)
+                    self._note(found)
                 elif item := self._admit(found):
                     yield item
         except Unreadable as unreadable:
@@ -72,6 +72,12 @@ class Survey:
         self.is_readable, self.items, self.counts = False, 0, {}
         self.samples, self.subjects, self.remarks = [], {}, Remarks()
         self.remarks.add(why.note, is_fatal=True, option=why.option)
+
+    def _note(self, note: Note) -> None:
+        self.remarks.add(note)
+        if note.thing:
+            tally(self.counts, {note.thing: note.count}, Outcome.FOUND)
+            tally(self.counts, {note.thing: note.count}, Outcome.SKIPPED)
 
     def _admit(self, found: Item) -> Item | None:
         tally(self.counts, found.counts(), Outcome.FOUND)

@@ -1,0 +1,62 @@
+"""What Mem0's `get_all()` returns, from the platform or the library."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from agents.transfer.files.bundle import Source
+from agents.transfer.formats.facts import documents
+from agents.transfer.formats.facts.foreign import translated
+from agents.transfer.formats.facts.rows import Layout, Row, Rows
+from agents.transfer.notes import Level, Note
+from agents.transfer.options import Options
+
+_ONE_PAGE = gettext_noop(
+    "The file has exactly 20 memories, which is all that Mem0's get_all() gives by default. "
+    "There may be more: export again with a higher top_k."
+)
+_DEFAULT_PAGE = 20
+_FIELDS = {
+    **{"memory": "statement", "user_id": "subject_id", "id": "id"},
+    **{"created_at": "recorded_at", "updated_at": "updated_at", "valid_to": "valid_to"},
+    "status": "status",
+}
+_SIGNS = {"user_id", "agent_id", "app_id", "run_id", "hash", "created_at", "categories"}
+_DERIVED = {"hash", "score", "structured_attributes"}
+
+
+def _holds(source: Source, is_alone: bool) -> bool:
+    return any(
+        isinstance(each, dict) and {"id", "memory"} <= each.keys() and not _SIGNS.isdisjoint(each)
+        for each in documents.first_records(source)
+    )
+
+
+def _rows(source: Source, options: Options) -> Rows:
+    count = 0
+    for row in documents.json_rows(source, options):
+        if isinstance(row, Row):
+            count += 1
+            yield from translated(_with_end(row), _FIELDS, _DERIVED)
+        else:
+            yield row
+    if count == _DEFAULT_PAGE:
+        yield Note("mem0_default_page", _ONE_PAGE, level=Level.NOTICE)
+
+
+LAYOUT = Layout(_holds, _rows)
+
+
+def _with_end(row: Row) -> Row:
+    """A memory holds through its last day, in UTC, and for good if that is no date."""
+    fields: dict[str, Any] = dict(row.fields)
+    try:
+        last_day = date.fromisoformat(str(fields.get("expiration_date"))[:10])
+        end = datetime.combine(last_day + timedelta(days=1), time(), UTC)
+    except (ValueError, OverflowError):
+        return row
+    if end.year == date.max.year:
+        return row
+    del fields["expiration_date"]
+    return Row(row.place, fields | {"valid_to": end.isoformat()})

@@ -1,0 +1,117 @@
+"""What people call a fact's fields and their values, in English and in Russian."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from operator import itemgetter
+
+from agents.core import limits
+from agents.core.text import storable
+from agents.memory.vocabulary import EvidenceKind, Kind, Status
+
+# If a row has several names of one field, the one that stands first here is taken.
+_FIELDS = {
+    "statement": "fact, memory, text, content, fact text, memory text, sentence, note, description,"
+    "notes, утверждение, факт, воспоминание, формулировка, текст, текст факта, содержание,"
+    "заметка, запись, память, описание",
+    "subject_id": "subject, user id, user, username, person, customer id, customer, client id,"
+    "client, about, who, субъект, id субъекта, id пользователя, пользователь, клиент, человек,"
+    "о ком, кто",
+    "id": "memory id, fact id, record id, uuid, идентификатор, ид",
+    "external_id": "внешний id, внешний идентификатор",
+    "shared": "общий, общая, общее, для всех",
+    "kind": "memory type, type, вид, тип",
+    "scope": "область, область действия",
+    "key": "attribute, ключ, атрибут",
+    "value": "значение",
+    "status": "статус",
+    "supersedes": "replaces, заменяет",
+    "evidence_kind": "вид подтверждения",
+    "evidence_ref": "source, reference, источник",
+    "evidence": "подтверждение",
+    "quote": "цитата",
+    "confidence": "certainty, уверенность, достоверность",
+    "valid_from": "valid at, valid since, effective from, since, start date, start, from date,"
+    "действует с, действительно с, дата начала, начало",
+    "valid_to": "valid until, invalid at, until, end date, end, to date, expires at, expires,"
+    "expiration date, expiry date, действует до, действует по, действительно до, дата окончания,"
+    "окончание",
+    "recorded_at": "created at, recorded, created, timestamp, date, записано, создано,"
+    "дата записи, дата создания, дата",
+    "updated_at": "updated, modified at, modified, обновлено, изменено, дата изменения",
+    "review_after": "review date, пересмотреть после, проверить после",
+    "pinned": "pin, закреплено, закреплён, закрепить",
+    "metadata": "meta, метаданные",
+    "preconditions": "предусловия",
+    "pitfalls": "подводные камни",
+    "verification": "проверка",
+}
+_NOT_WORD = re.compile(r"[\W_]+")
+_REMARK = re.compile(r"\([^()]*\)\W*$")
+_LONGEST = 80
+
+
+def plain(name: str) -> str:
+    """`Valid from`, `validFrom` and `VALID_FROM:` are one."""
+    folded = unicodedata.normalize("NFKC", name).casefold().replace("ё", "е")
+    return _NOT_WORD.sub("", folded)
+
+
+def _by_name(synonyms: Mapping[str, str]) -> dict[str, str]:
+    return {
+        plain(name): meaning
+        for meaning, others in synonyms.items()
+        for name in (meaning, *others.split(","))
+    }
+
+
+KINDS = _by_name(
+    {
+        Kind.SEMANTIC: "fact, факт, семантическая, семантический",
+        Kind.EPISODIC: "event, episode, событие, эпизод, эпизодическая, эпизодический",
+        Kind.PROCEDURAL: "procedure, процедура, процедурная, процедурный",
+    }
+)
+STATUSES = _by_name(
+    {
+        Status.ACTIVE: "in use, current, confirmed, используется, действует, активно, активен,"
+        "активна, активный, актуально",
+        Status.DISPUTED: "оспаривается, спорно",
+        Status.PROPOSED: "awaiting review, pending, draft, предложено, ждёт проверки, черновик",
+        Status.SCHEDULED: "starts later, запланировано",
+        Status.SUPERSEDED: "replaced, заменено, заменён, заменена",
+        Status.EXPIRED: "no longer used, inactive, archived, outdated, истекло, истёк, устарело",
+        Status.RETRACTED: "never true, отозвано, отозван, отозвана",
+    }
+)
+EVIDENCE_KINDS = {plain(kind): kind for kind in EvidenceKind.values}
+ANSWERS = {
+    **dict.fromkeys(("true", "yes", "y", "on", "1", "x", "+", "✓", "да", "д", "истина"), True),
+    **dict.fromkeys(("false", "no", "n", "off", "0", "нет", "н", "ложь"), False),
+}
+
+_RANKED = {name: (rank, field) for rank, (name, field) in enumerate(_by_name(_FIELDS).items())}
+
+
+def assigned(names: Iterable[object]) -> dict[str, str]:
+    """For each field, the name that gives it."""
+    short = (name for name in names if isinstance(name, str) and len(name) <= _LONGEST)
+    known = [(*found, name) for name in short if (found := _known(name))]
+    return {field: name for _, field, name in sorted(known, key=itemgetter(0))[::-1]}
+
+
+def make_a_fact(names: Iterable[object]) -> bool:
+    fields = assigned(names).keys()
+    return "statement" in fields or {"key", "value"} <= fields
+
+
+def label(name: str) -> str:
+    """For a note."""
+    return storable(name[: limits.LABEL_CHARS])
+
+
+@lru_cache(maxsize=1024)
+def _known(name: str) -> tuple[int, str] | None:
+    """A remark such as `(optional)` does not count."""
+    return _RANKED.get(plain(_REMARK.sub("", name)))

@@ -1,0 +1,121 @@
+"""Finds the header in a table's rows, and tells the facts from the titles and totals."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from agents.core import limits
+from agents.transfer.formats.facts import names
+from agents.transfer.formats.facts.rows import Cell, Row, Rows
+from agents.transfer.notes import Level, Note, Place, Unit, Unreadable
+from agents.transfer.vocabulary import Thing
+
+Line = tuple[int, Sequence[Any]]  # a row's number and its cells
+
+_NO_HEADER = gettext_noop(
+    "No column is named as the one with the facts. Put a row of names on top, with “statement” "
+    "over the facts and “subject” over whom they are about."
+)
+_ONE_COLUMN = gettext_noop("The table has no header, so each row was read as a statement.")
+_ABOVE = gettext_noop("This row is above the table's header.")
+_NOT_DATA = gettext_noop("This row is a total, a footer or the header again.")
+_TOO_MANY_CELLS = gettext_noop(
+    "This row has more cells than the header. Put text that holds the separator in quotes."
+)
+_TOTAL = re.compile(
+    r"(grand total|(sub)?totals?|sum|итого|всего)( (rows|records|строк|записей))?[\s:\d.,]*",
+    re.IGNORECASE,
+)
+_FOOTER = re.compile(
+    r"\(\d+ \w+\)$|#\s|(exported|generated|printed|выгружено|сформировано?)\b", re.IGNORECASE
+)
+# What our export puts before a cell that a spreadsheet would take for a formula.
+_GUARDED = re.compile(r"'+(\s*[=+\-@＝＋－＠]|[\t\r\n])")
+
+
+def header_in(lines: Sequence[Line]) -> tuple[int, int] | None:
+    """Its index, and how many fields it names. A title or a fact may name one too."""
+    scores = [
+        (len(names.assigned(cells)), len(_filled(cells)), -index)
+        for index, (_, cells) in enumerate(lines)
+        if names.make_a_fact(cells) and _may_head(lines, index)
+    ]
+    return (-max(scores)[2], max(scores)[0]) if scores else None
+
+
+def rows_of(lines: Iterator[Line], decimal_mark: str = "") -> Rows:
+    filled = (line for line in lines if _filled(line[1]))
+    first = list(islice(filled, limits.IMPORT_HEADER_ROWS))
+    if not (found := header_in(first)):
+        yield from _headless(chain(first, filled))
+        return
+    for number, cells in first[: found[0]]:
+        yield Note("not_a_fact", _ABOVE, Place(Unit.ROW, number), value=_joined(cells))
+    header = first[found[0]][1]
+    columns = _columns(header)
+    statement = names.assigned(columns).get("statement")
+    for number, cells in chain(first[found[0] + 1 :], filled):
+        place = Place(Unit.ROW, number)
+        fields = dict(zip(columns, chain(map(_cell, cells), [""] * len(columns)), strict=False))
+        if cells == header or _is_footer(_filled(cells), fields.get(statement or ""), columns):
+            yield Note("not_a_fact", _NOT_DATA, place, value=_joined(cells))
+        elif _filled(cells[len(columns) :]):
+            yield Note(
+                "too_many_cells", _TOO_MANY_CELLS, place, value=_joined(cells), thing=Thing.MEMORIES
+            )
+        else:
+            yield Row(place, fields, decimal_mark)
+
+
+def _may_head(lines: Sequence[Line], index: int) -> bool:
+    """Under rows as wide as its own, one known word is more likely a value, such as `note`."""
+    cells = lines[index][1]
+    if index == 0 or len(names.assigned(cells)) > 1:
+        return True
+    is_widest = all(len(_filled(above)) < len(_filled(cells)) for _, above in lines[:index])
+    return is_widest or (index <= 2 and len(_filled(cells)) == 1)
+
+
+def _headless(lines: Iterator[Line]) -> Rows:
+    for count, (number, cells) in enumerate(lines):
+        place = Place(Unit.ROW, number)
+        if len(filled := _filled(cells)) > 1:
+            raise Unreadable("no_header", _NO_HEADER, place, value=_joined(cells))
+        if not count:
+            yield Note("no_header", _ONE_COLUMN, place, Level.NOTICE, value=_joined(cells))
+        yield Row(place, {"statement": _cell(filled[0])})
+
+
+def _columns(header: Sequence[Any]) -> list[str]:
+    """Each gets a name of its own, so that none hides another."""
+    columns: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = str(cell).strip() or f"column {number}"
+        while name in columns:
+            name = f"{name} {number}"
+        columns[name] = None
+    return list(columns)
+
+
+def _is_footer(filled: list[Any], statement: object, columns: list[str]) -> bool:
+    first = str(filled[0]).strip()
+    if _TOTAL.fullmatch(first):  # A subject or a key may be called that too.
+        return not isinstance(statement, str) or statement.strip() in ("", first)
+    return len(filled) == 1 < len(columns) and bool(_FOOTER.match(first))
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return Cell(value[1:] if _GUARDED.match(value) else value)
+
+
+def _filled(cells: Sequence[Any]) -> list[Any]:
+    return [cell for cell in cells if not isinstance(cell, str) or cell.strip()]
+
+
+def _joined(cells: Sequence[Any]) -> str:
+    return " | ".join(map(str, _filled(cells)))
