@@ -17,6 +17,7 @@ from agents.dashboard.demo_archives import load_archives
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_derived import load_derived
 from agents.dashboard.demo_exports import load_exports
+from agents.dashboard.demo_imports import load_imports
 from agents.dashboard.demo_operations import load_operations
 from agents.dashboard.demo_privacy import load_privacy
 from agents.dashboard.demo_threads import load_threads
@@ -85,6 +86,7 @@ def load_demo() -> bool:
     """False if it is already there: what people changed or erased in it stays so."""
     if actors := _load_memory():
         load_contexts(*actors)  # It may call models, so it comes after the transaction.
+        load_imports(actors[1])
     return bool(actors)
 
 

@@ -29,6 +29,7 @@ class NavItem:
 
 def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
     path = path.replace("/checkpoints/", "/threads/", 1)  # A checkpoint is a part of its thread.
+    path = path.replace("/exports/", "/imports/", 1)  # They are two tabs of one screen.
 
     def item(label: str, name: str, icon: str, count: int = 0, *, urgent: bool = False) -> NavItem:
         url = reverse(name)
@@ -54,6 +55,7 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         item(_("Contexts"), "contexts", "scan-text"),
         item(_("Tasks"), "tasks", "list-checks", capped_count(tasks.visible(actor))),
         item(_("Operations"), "operations", "zap", capped_count(operations.visible(actor))),
+        item(_("Import and export"), "imports", "arrow-down-up"),
         item(_("Audit log"), "audit", "scroll-text"),
         item(_("Health"), "health", "activity"),
         item(_("Connect an agent"), "connect", "plug"),

@@ -65,7 +65,7 @@ urlpatterns = [
     path("", include("agents.dashboard.tasks.urls")),
     path("", include("agents.dashboard.operations.urls")),
     path("", include("agents.dashboard.outbound.urls")),
-    path("", include("agents.dashboard.transfer.exports_urls")),
+    path("", include("agents.dashboard.transfer.urls")),
     # Erasure
     path("erase/<slug:target_type>/<uuid:id>/", erasure.erase_target, name="erase"),
     path("erasures/<uuid:id>/", erasure.receipt, name="erasure"),

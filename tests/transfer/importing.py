@@ -1,6 +1,7 @@
 """Importing a file in a test, with no worker."""
 
 import io
+import json
 import tempfile
 import zipfile
 from pathlib import Path
@@ -35,17 +36,16 @@ def read(content, name="file", **options):
     return format.name, items, [each for each in found if isinstance(each, Note)]
 
 
+def uploaded(workspace_id, content, name="file", **options):
+    """The `Import`, before anything has read it."""
+    body = _as_bytes(content)
+    about = {"size": len(body), "name": name, "options": Options(**options)}
+    return directing.upload(Actor.command_line(workspace_id), io.BytesIO(body), **about)
+
+
 def previewed(workspace_id, content, name="file", **options):
     """The `Import`, once it is ready or unreadable."""
-    body = _as_bytes(content)
-    job = directing.upload(
-        Actor.command_line(workspace_id),
-        io.BytesIO(body),
-        size=len(body),
-        name=name,
-        options=Options(**options),
-    )
-    return foreground.see_through(job)
+    return foreground.see_through(uploaded(workspace_id, content, name, **options))
 
 
 def imported(workspace_id, content, name="file", **options):
@@ -57,6 +57,25 @@ def imported(workspace_id, content, name="file", **options):
 
 def undone(job):
     return foreground.see_through(directing.undo(job.requester, job.id))
+
+
+def problems(job):
+    return {remark.code: remark.count for remark in job.remarks.all()}
+
+
+def facts(*rows):
+    """A JSON file of facts about Ann. Each row is a statement, or a record's fields."""
+    records = (row if isinstance(row, dict) else {"statement": row} for row in rows)
+    return json.dumps([{"subject_id": "ann"} | record for record in records])
+
+
+def chat(id, *texts, at="2024-01-01T00:00:00Z"):
+    """A Claude export of one conversation, in which the person and the assistant take turns."""
+    messages = [
+        {"uuid": f"m{n}", "sender": ("assistant", "human")[n % 2], "text": text, "created_at": at}
+        for n, text in enumerate(texts, 1)
+    ]
+    return json.dumps([{"uuid": id, "name": "", "chat_messages": messages}])
 
 
 def _as_bytes(content):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from typing import Any
+from uuid import UUID
 
 from django import template
 from django.utils.html import escape, format_html, format_html_join
@@ -24,6 +25,8 @@ from agents.dashboard.words import readable
 from agents.jobs.kinds import KINDS
 from agents.memory.models import Record
 from agents.memory.vocabulary import Status
+from agents.transfer import provenance
+from agents.transfer.notes import Place
 
 register = template.Library()
 register.filter("readable", readable)
@@ -143,6 +146,11 @@ def in_words(name: str) -> str:
     """`create_ticket` as “Create ticket”."""
     words = name.replace("_", " ").replace(".", " · ")
     return words[:1].upper() + words[1:]
+
+
+@register.filter
+def import_source(ref: str) -> tuple[UUID, Place] | None:
+    return provenance.parse_ref(ref)
 
 
 @register.filter

@@ -19,7 +19,7 @@ from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import ACTIONS, party_label
 
 _ROWS = 50
-_TARGET_PAGES = ("memory", "thread", "task", "operation", "artifact")
+_TARGET_PAGES = ("memory", "thread", "task", "operation", "artifact", "import")
 _SETTINGS_PAGES = {"check": "checks", "webhook": "webhooks"}
 
 
@@ -36,6 +36,7 @@ class AuditFilters(Filters):
             ("task", _("Tasks")),
             ("operation", _("Operations")),
             ("artifact", _("Artifacts")),
+            ("import", _("Imports")),
             ("check", _("Checks")),
             ("webhook", _("Webhooks")),
             ("erasure", _("Erasures")),

@@ -50,7 +50,7 @@ class Received:
     def keep(self, *, by_worker: bool = True) -> Import:
         job = _lock(self.actor, self.job.id)
         if job.state != State.RECEIVING:
-            raise Erased(_("The upload was stopped, by a person or an erasure. Nothing was kept."))
+            raise _stopped()
         Upload.objects.filter(job=job).update(digest=self.digest)
         job.state = State.READING
         lifecycle.save(job, "state")
@@ -87,7 +87,12 @@ def receive(
 
     received = None
     try:
-        storage.save(file.id, blocks())
+        try:
+            storage.save(file.id, blocks())
+        except Unavailable:
+            if Upload.objects.filter(id=file.id, is_discarded=False).exists():
+                raise
+            raise _stopped() from None  # Its file was deleted from under it.
         yield (received := Received(actor, file.job, digest_of(sha256.hexdigest())))
     finally:
         if not (received and received.is_kept):
@@ -176,6 +181,10 @@ def _announce(actor: Actor, size: int, name: str, options: Options, start: bool)
         starts_unasked=start,
     )
     return Upload.objects.create(workspace_id=actor.workspace_id, job=job, size=size)
+
+
+def _stopped() -> Erased:
+    return Erased(_("The upload was stopped, by a person or an erasure. Nothing was kept."))
 
 
 def _lock(actor: Actor, import_id: UUID, *states: State) -> Import:

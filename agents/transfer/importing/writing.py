@@ -76,12 +76,14 @@ class Writing:
     @contextmanager
     def adding_to_thread(self, name: str, subject: str | None) -> Iterator[bool]:
         """Gives whether the thread is new, and notes for undoing what the block adds to it."""
-        self.subject(subject)
+        had_subject = find_subject(self.system, subject) is not None
         before = self.threads().filter(name=name).select_for_update(no_key=True).first()
         yield before is None
         thread = before or self.threads().filter(name=name).first()
         if thread is None:
             return
+        if thread.subject_id and subject and not had_subject:
+            self.made(TargetType.SUBJECT, thread.subject_id)
         own = Made.objects.filter(job=self.job, kind=TargetType.THREAD, target_id=thread.id)
         if before is None or own.exists():
             self.made(TargetType.THREAD, thread.id)

@@ -1,0 +1,42 @@
+"""Importing, from a dropped file to its undoing."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.faults import faults_of
+
+_DROP = """([name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def workspace():
+    return "importing"
+
+
+def test_a_dropped_file_is_settled_previewed_imported_and_undone(
+    client, session, open_page, subject
+):
+    page = open_page("/imports/", storage_state=session)
+    page.on("dialog", lambda dialog: dialog.accept())
+    table = f"subject;statement;valid from\n{subject};<b>Любит чай</b>;03/04/2020\n"
+
+    page.evaluate(_DROP, ["facts.csv", table])
+    expect(page.get_by_role("alert")).to_contain_text("03/04/2020")
+    page.get_by_label("Dates").select_option("dmy")
+    page.get_by_role("button", name="Read again").click()
+    expect(page.get_by_role("cell", name="<b>Любит чай</b>")).to_be_visible()
+    assert list(faults_of(page)) == []
+    assert list(client.memories.list(subject_id=subject)) == []
+
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("The import is done")).to_be_visible()
+    [memory] = client.memories.list(subject_id=subject)
+    assert (memory.valid_from.month, memory.evidence_kind) == (4, "imported")
+
+    page.get_by_role("button", name="Undo the import").click()
+    expect(page.get_by_text("What this import added was removed")).to_be_visible()
+    assert list(client.memories.list(subject_id=subject)) == []
