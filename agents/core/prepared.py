@@ -12,6 +12,7 @@ from uuid import UUID
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import AutoField, Field, JSONField, Model
 
 M = TypeVar("M", bound=Model)
@@ -33,14 +34,19 @@ def run_in_bulk(statement: str, values: Sequence[Any]) -> list[Any]:
 
 
 def _execute(statement: str, values: Sequence[Any], **options: bool) -> list[Any]:
+    database = _connected()
+    with database.wrap_database_errors:
+        cursor = psycopg.Cursor(database.connection).execute(statement, values, **options)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+
+def _connected() -> BaseDatabaseWrapper:
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     if database.connection is None:
         database.ensure_connection()
     database.validate_no_broken_transaction()
-    with database.wrap_database_errors:
-        cursor = psycopg.Cursor(database.connection).execute(statement, values, **options)
-        return cursor.fetchall() if cursor.rownumber is not None else []
+    return database
 
 
 def array(items: Iterable[bytes | str | int | UUID | None]) -> str:
@@ -80,6 +86,19 @@ def insertion(row: Model) -> Change:
         values.append(field.get_db_prep_save(value, database) if is_json else value)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     return Change(_insert_statement(type(row)), values)
+
+
+def copy_in(rows: Sequence[Model]) -> None:
+    """Many rows of one table. `bulk_create` spends longer on their SQL than PostgreSQL on them."""
+    model, database = type(rows[0]), _connected()
+    names = ", ".join(field.column or "" for field in _given_fields(model))
+    with (
+        database.wrap_database_errors,
+        psycopg.Cursor(database.connection) as cursor,
+        cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN") as copy,
+    ):
+        for row in rows:
+            copy.write_row(insertion(row).values)
 
 
 def apply(*changes: Change) -> None:

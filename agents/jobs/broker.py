@@ -29,6 +29,8 @@ _in_turn = threading.Lock()  # Only the first then waits for a silent Redis.
 
 def announce_on_commit(job_id: UUID, delay: float = 0) -> None:
     """From a thread of its own, so that no answer waits for Redis."""
+    if settings.REDIS_URL == "memory://":  # A command runs alone, and messages would only pile up.
+        return
 
     def announce_later() -> None:
         _hurry.wait(delay)

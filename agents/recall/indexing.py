@@ -141,7 +141,9 @@ def _cut(text: str, **shared: Any) -> Iterator[Fields]:
 def _store(workspace_id: UUID, passages: Iterator[Fields]) -> None:
     first = list(islice(passages, _FEW + 1))
     if len(first) > _FEW:
-        _insert(Passage, chain(first, passages))
+        rows = (Passage(**fields) for fields in chain(first, passages))
+        while batch := list(islice(rows, _BATCH)):
+            prepared.copy_in(batch)
     else:
         prepared.apply(*(prepared.insertion(Passage(**fields)) for fields in first))
     if first:

@@ -53,7 +53,8 @@ _SIMPLIFIED = _Simplified()
 def words(text: str) -> list[Word]:
     """In the text's order, repeats included, without the commonest words."""
     folded = fold(unicodedata.normalize("NFKC", text))
-    found = [_word(token[:_WORD_CHARS]) for token in _tokens(folded) if token not in _common()]
+    common = _common()
+    found = [_word(token[:_WORD_CHARS]) for token in _tokens(folded) if token not in common]
     return found + [(_term(whole),) for whole in _COMPOUND.findall(folded)]
 
 

@@ -228,7 +228,7 @@ def append(
     if len(fresh) == 1:
         prepared.apply(prepared.insertion(fresh[0]), progress, *along)
     else:
-        Message.objects.bulk_create(fresh)
+        prepared.copy_in(fresh)
         prepared.apply(progress, *along)
     for react in on_stored:
         react(actor, thread, fresh)

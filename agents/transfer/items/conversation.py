@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from agents.transfer.importing.writing import Writing
 
 _PART_MESSAGES = 200
+_PART_CHARS = 1_000_000
 _ERASED = gettext_noop("A message was erased here before, and is not brought back.")
 _DIFFERS = gettext_noop("The conversation already has a message with this id and other content.")
 _TOO_LONG = gettext_noop("A message may be %(limit)s bytes at most.")
@@ -66,12 +67,9 @@ class Conversation(Item, kw_only=True):
         if left_out := len(self.messages) - len(fitting):
             params = {"limit": f"{limits.MESSAGE_BYTES:,}"}
             yield Note("message_too_long", _TOO_LONG, self.place, params=params, count=left_out)
-        for start in range(0, len(fitting), _PART_MESSAGES):
-            yield msgspec.structs.replace(
-                self,
-                messages=fitting[start : start + _PART_MESSAGES],
-                is_continued=self.is_continued or start > 0,
-            )
+        for index, part in enumerate(_in_stretches(fitting)):
+            is_continued = self.is_continued or index > 0
+            yield msgspec.structs.replace(self, messages=part, is_continued=is_continued)
 
     @property
     def needs_subject(self) -> bool:
@@ -113,14 +111,14 @@ class Conversation(Item, kw_only=True):
                 if conflict.code != "message_differs":
                     raise
                 stored = sum(self._store_if_it_agrees(writing, said) for said in self.messages)
+        is_here = stored > 0 or writing.threads().filter(name=self.thread).exists()
         if is_new and stored:
             self._describe(writing)
-        if self.title and self._has_lost_words(writing):
+        elif self.title and self._has_lost_words(writing):
             writing.threads().filter(name=self.thread).update(title="")
         if not self.is_continued:
-            exists = writing.threads().filter(name=self.thread).exists()
             outcome = Outcome.CREATED if is_new else Outcome.CHANGED if stored else Outcome.REPEATED
-            writing.tally(Thing.THREADS, outcome if exists else Outcome.SKIPPED)
+            writing.tally(Thing.THREADS, outcome if is_here else Outcome.SKIPPED)
 
     def _store(self, writing: "Writing", messages: Sequence[Said]) -> int:
         delivery = threads.store_messages(
@@ -149,7 +147,9 @@ class Conversation(Item, kw_only=True):
     def _describe(self, writing: "Writing") -> None:
         """Only a new thread is given a title, so one that an erasure has cleared stays away."""
         times = [timezone.now(), self.created_at, *(said.created_at for said in self.messages)]
-        title = "" if self.is_continued else " ".join(self.title.split())
+        title = " ".join(self.title.split())
+        if title and (self.is_continued or self._has_lost_words(writing)):
+            title = ""
         writing.threads().filter(name=self.thread).update(
             created_at=min(filter(None, times)),
             title=title[: limits.TITLE_CHARS],
@@ -161,3 +161,16 @@ class Conversation(Item, kw_only=True):
             thread__in=writing.threads().filter(name=self.thread), withheld=True
         )
         return any(note.code == "erased" for note in writing.notes) or withheld.exists()
+
+
+def _in_stretches(messages: Sequence[Said]) -> Iterator[list[Said]]:
+    part: list[Said] = []
+    chars = 0
+    for said in messages:
+        part.append(said)
+        chars += len(str(said.content)) + len(str(said.tool_calls))
+        if len(part) == _PART_MESSAGES or chars >= _PART_CHARS:
+            yield part
+            part, chars = [], 0
+    if part:
+        yield part

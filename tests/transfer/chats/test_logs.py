@@ -56,6 +56,20 @@ def test_a_call_stays_with_its_result_and_a_picture_is_only_mentioned(items):
     assert (answer.content, found.notes["attachment"]) == ("It rains.", 1)
 
 
+def test_people_who_share_a_log_are_kept_apart():
+    turns = [(HELLO[0] | {"user_id": name}, HELLO[1]) for name in ("ann", "bob", "ann")]
+
+    found = Reading(lines(*(message for turn in turns for message in turn)))
+
+    assert [
+        (each.subject, len(each.messages), each.is_continued) for each in found.conversations
+    ] == [
+        ("ann", 2, False),
+        ("bob", 2, False),
+        ("ann", 2, True),
+    ]
+
+
 def test_an_id_is_kept_only_if_no_other_log_could_have_it():
     ids = [said.id for said in Reading([*response_items(), HELLO[0] | {"id": "1"}]).messages]
 

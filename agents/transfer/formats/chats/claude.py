@@ -89,9 +89,11 @@ def _shown(messages: list[Fields], leaf: str) -> list[Fields]:
     """
     keys = [str(index) for index in range(len(messages))]
     by_id = {text(message, "uuid"): key for key, message in zip(keys, messages, strict=True)}
+    named = [text(message, "parent_message_uuid") for message in messages]
+    if by_id.keys().isdisjoint(filter(None, named)):
+        return messages
     parents, previous = {}, ""
-    for key, message in zip(keys, messages, strict=True):
-        parent = text(message, "parent_message_uuid")
+    for key, parent in zip(keys, named, strict=True):
         parents[key], previous = by_id.get(parent, "") if parent else previous, key
     last = by_id.get(leaf, previous) if leaf else previous
     return [messages[int(key)] for key in order.branch(parents, last)]

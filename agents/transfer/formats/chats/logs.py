@@ -16,6 +16,7 @@ from agents.transfer.notes import Place, Unit
 from agents.transfer.options import Options
 
 _THREAD_KEYS = ("thread_id", "conversation_id", "session_id")
+_SUBJECT_KEYS = ("subject_id", "user_id")
 
 
 @dataclass(frozen=True)
@@ -55,20 +56,27 @@ class Dialect:
 
 
 class _Sorter:
-    """Messages may each name their conversation. Only the current one's are held in memory."""
+    """Messages may each name their conversation, or failing that their subject.
+
+    One that names neither goes with the one before it. Only the current ones are held in memory.
+    """
 
     def __init__(self, dialect: Dialect, places: Iterator[Place], zone: str, about: Fields) -> None:
         self.dialect, self.places, self.zone, self.about = dialect, places, zone, about
-        self.transcripts: dict[str, Transcript] = {}
-        self.name = self.current = text(about, *_THREAD_KEYS) or unique(text(about, "id"))
+        self.transcripts: dict[tuple[str, str], Transcript] = {}
+        self.name = text(about, *_THREAD_KEYS) or unique(text(about, "id"))
+        self.current = ("", "")
 
     def add(self, message: Fields) -> Found:
-        thread = self.name or text(message, *_THREAD_KEYS) or self.current
-        if thread != self.current and self.current in self.transcripts:
+        thread = self.name or text(message, *_THREAD_KEYS) or self.current[0]
+        subject = text(self.about, *_SUBJECT_KEYS) or text(message, *_SUBJECT_KEYS)
+        key = (thread, "" if thread else subject or self.current[1])
+        if key != self.current and self.current in self.transcripts:
             yield from self.transcripts[self.current].take()
-        if thread not in self.transcripts:
-            self.transcripts[thread] = self._begin(thread, message)
-        self.current, transcript = thread, self.transcripts[thread]
+        if key not in self.transcripts:
+            self.transcripts[key] = self._begin(thread)
+        self.current, transcript = key, self.transcripts[key]
+        transcript.subject = transcript.subject or subject or None
         self.dialect.add(transcript, message, self.zone)
         if transcript.is_full:
             yield from transcript.take()
@@ -77,12 +85,11 @@ class _Sorter:
         for transcript in self.transcripts.values():
             yield from transcript.finish()
 
-    def _begin(self, thread: str, first: Fields) -> Transcript:
+    def _begin(self, thread: str) -> Transcript:
         return Transcript(
             place=next(self.places),
             origin=self.dialect.name,
             thread=thread,
             title=text(self.about, "title"),
-            subject=text(first | self.about, "subject_id", "user_id") or None,
             created_at=time(self.about, "created_at", "created", "timestamp", zone=self.zone),
         )
