@@ -2,8 +2,8 @@
 import "./keyboard.js";
 import { release } from "./drafts.js";
 import { on } from "./events.js";
+import "./imports.js";
 import "./navigation.js";
-import "./upload.js";
 
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `memoryadmin_time_zone=${zone}; path=/; max-age=31536000; samesite=lax`;

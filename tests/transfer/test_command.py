@@ -48,7 +48,8 @@ def test_an_ambiguous_date_is_named_with_the_option_that_settles_it(table, more)
     with pytest.raises(CommandError, match=r"row 2 “03/04/2026”.*--date-order"):
         run(table, *more)
 
-    assert not (Record.objects.exists() or Upload.objects.exists())
+    assert not (Record.objects.exists())
+    assert not (Upload.objects.exists())
 
 
 def test_a_folder_is_imported_without_following_its_links(db, tmp_path):

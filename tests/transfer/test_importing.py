@@ -34,7 +34,8 @@ def test_a_preview_writes_nothing_and_shows_what_would_be(acme, operator):
     assert [sample.text for sample in report.samples] == ["Likes tea"]
     assert (report.counts["memories"]["found"], report.counts["memories"]["skipped"]) == (2, 1)
     assert [each.place.number for each in report.problems[0].where] == [2]
-    assert not (Record.objects.exists() or Subject.objects.exists())
+    assert not (Record.objects.exists())
+    assert not (Subject.objects.exists())
 
 
 def test_a_fact_keeps_its_id_and_times_and_names_its_file(acme, operator):
@@ -47,7 +48,8 @@ def test_a_fact_keeps_its_id_and_times_and_names_its_file(acme, operator):
     assert memory["evidence_kind"] == "imported"
     assert operator.read(memory)["evidence_ref"].startswith(f"import:{job.id}:")
     assert operator.statements(known_at="2021-01-01") == []
-    assert not (Upload.objects.exists() or Chunk.objects.exists())
+    assert not (Upload.objects.exists())
+    assert not (Chunk.objects.exists())
 
 
 @pytest.mark.parametrize("dates", [{}, {"recorded_at": "2020-01-01"}, {"valid_from": "2020-01-01"}])

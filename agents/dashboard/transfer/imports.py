@@ -127,7 +127,7 @@ def import_list(visit: Visit) -> HttpResponse:
 
 @page("POST", needs=Right.OPERATE)
 def upload(visit: Visit) -> HttpResponse:
-    """For upload.js, which sends the file as the body: a form's would be read before sign-in."""
+    """For imports.js, which sends the file as the body: a form's would be read before sign-in."""
     request = visit.request
     try:
         job = directing.upload(

@@ -33,9 +33,11 @@ class Remarks:
             row = Remark(identity=identity, is_fatal=is_fatal, option=option, **said)
             self._rows[identity] = row
         row.count += note.count
-        if (note.place or note.value) and len(row.places) < limits.IMPORT_PLACES_SHOWN:
-            row.places.append(note.place and [note.place.unit, note.place.number])
-            row.values.append(excerpt(note.value))
+        place, value = note.place and [note.place.unit, note.place.number], excerpt(note.value)
+        is_new = (row.places[-1:], row.values[-1:]) != ([place], [value])
+        if (place or value) and is_new and len(row.places) < limits.IMPORT_PLACES_SHOWN:
+            row.places.append(place)
+            row.values.append(value)
         self._changed.add(row)
 
     def save(self, job: Import) -> None:

@@ -1,4 +1,4 @@
-// Sends a chosen or dropped file as a request's body, and shows how far it has got.
+// The Import screen. A chosen or dropped file is sent as a request's body.
 import { on } from "./events.js";
 
 function send(form, file) {
@@ -36,3 +36,10 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (type === "drop") send(form, event.dataTransfer.files[0]);
   });
 }
+
+// An option that was typed and not applied must not seem to count.
+on("input", "[data-options]", (options) => {
+  const start = document.querySelector("[action$='/start/'] button");
+  if (start) [start.disabled, start.title] = [true, options.dataset.options];
+  options.querySelector("button").classList.add("primary");
+});
