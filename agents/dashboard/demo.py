@@ -14,6 +14,7 @@ from agents.access.roles import Role
 from agents.consolidation.job import consolidate
 from agents.consolidation.vocabulary import Topic
 from agents.dashboard.demo_archives import load_archives
+from agents.dashboard.demo_chats import load_chats
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_derived import load_derived
 from agents.dashboard.demo_exports import load_exports
@@ -86,6 +87,7 @@ def load_demo() -> bool:
     """False if it is already there: what people changed or erased in it stays so."""
     if actors := _load_memory():
         load_contexts(*actors)  # It may call models, so it comes after the transaction.
+        load_chats(actors[1])
         load_imports(actors[1])
     return bool(actors)
 

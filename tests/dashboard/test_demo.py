@@ -21,6 +21,7 @@ def test_the_demo_has_something_of_each_kind_in_both_languages(db):
     proposed = {m["statement"].split("\n")[0] for m in records if m["derived_from"]}
     assert "Предпочитает ответы простым языком" in proposed
     assert "How to: Pay invoice {invoice} for the guest house" in proposed
+    assert "Сборы на Байкал" in {thread["title"] for thread in reader.get("threads/")["results"]}
     assert len(reader.get("artifacts/")["results"]) == 1
     listed = reader.get("contexts/")["results"]
     items = [item for c in listed for item in reader.get(f"contexts/{c['id']}/")["included"]]
