@@ -197,6 +197,7 @@ IMPORT_WORKBOOK_CHARS = 64 * 1024 * 1024  # its distinct texts, which are held i
 IMPORT_SUCCESSORS = 100_000  # facts that name one which they supersede
 IMPORT_ITEM_CHARS = 64 * 1024 * 1024
 IMPORT_ROW_BYTES = 128 * 1024 * 1024  # of a LangGraph database; a dump spells a byte as two
+IMPORT_HISTORY_BYTES = 256 * 1024 * 1024  # of one thing in an archive
 IMPORT_ITEMS = 5_000_000
 IMPORT_SAMPLES = 10
 IMPORT_EXCERPT_CHARS = 200

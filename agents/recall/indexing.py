@@ -61,6 +61,11 @@ def after_edit(edit: Edit) -> None:
     _store(edit.actor.workspace_id, (f for change in changes for f in _of_record(change.after)))
 
 
+def index_records(workspace_id: UUID, records: list[Record]) -> None:
+    """For records that have no passages."""
+    _store(workspace_id, (fields for record in records for fields in _of_record(record)))
+
+
 def after_merging(actor: Actor, source: Subject, target: Subject) -> None:
     Passage.objects.filter(owner=source.id).update(owner=target.id)
 

@@ -12,10 +12,11 @@ from django.utils import timezone
 from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.models import Subject
+from agents.access.roles import ActorType
 from agents.consolidation import runs
 from agents.consolidation.derive import patterns, proposals
 from agents.consolidation.derive.patterns import Episode, Pattern
-from agents.consolidation.models import Lesson
+from agents.consolidation.models import Lesson, Proposal
 from agents.consolidation.privacy.choices import choices_of
 from agents.consolidation.rules.secrets import has_secret
 from agents.consolidation.vocabulary import Topic, Trigger
@@ -24,7 +25,7 @@ from agents.jobs.kinds import Progress
 from agents.jobs.queue import enqueue
 from agents.memory.claims import Claim, Source
 from agents.memory.edit import Edit
-from agents.memory.models import Evidence, Record
+from agents.memory.models import Evidence, Record, Version
 from agents.memory.remember import remember
 from agents.memory.status import covering, ended
 from agents.memory.vocabulary import EvidenceKind, Kind, Standing
@@ -61,6 +62,25 @@ def generalise(workspace_id: UUID, subject_id: UUID) -> Progress:
         if results:
             runs.note_derivation(workspace_id, subject_id, Trigger.EPISODES, results)
     return Progress.MORE if len(found) > _PROPOSALS_PER_RUN else Progress.DONE
+
+
+def note_proposed(workspace_id: UUID, subject_id: UUID) -> None:
+    """For imported records, so that what they generalise is not put to a person again."""
+    noted = Proposal.objects.filter(subject=subject_id).values("record_id")
+    firsts = Version.objects.filter(
+        record__in=_records(subject_id).exclude(id__in=noted),
+        version=1,
+        kind=Kind.SEMANTIC,
+        evidence_kind=EvidenceKind.INFERRED,
+        actor_type=ActorType.SYSTEM,
+    )
+    drawn = list(firsts.exclude(source_ids=[]).select_related("record"))
+    for scope, episodes in _episodes(subject_id).items() if drawn else ():
+        for pattern in patterns.among(episodes):
+            ideas = [proposals.idea_of(workspace_id, scope, gist) for gist in pattern.gists]
+            told = {episode.id for episode in pattern.episodes}
+            for first in (first for first in drawn if told.intersection(first.source_ids)):
+                proposals.note(first.record, ideas)
 
 
 def _new_patterns(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from agents.access import locks
 from agents.access.actor import Actor
@@ -12,7 +13,7 @@ from agents.consolidation import runs
 from agents.consolidation.derive import proposals, trails
 from agents.consolidation.derive.procedures import Procedure, Writer
 from agents.consolidation.derive.trails import Trail
-from agents.consolidation.models import Lesson
+from agents.consolidation.models import Lesson, Proposal
 from agents.consolidation.privacy.choices import Choices, choices_of
 from agents.consolidation.vocabulary import Trigger
 from agents.core import limits
@@ -57,6 +58,17 @@ def learn(workspace_id: UUID, task_id: UUID) -> Progress:
             elif trail.is_verified:
                 _draw_from(trail)
     return Progress.DONE
+
+
+def note_proposed(workspace_id: UUID, subject_id: UUID | None) -> None:
+    """For imported lessons, so that their procedures are not put to a person again."""
+    lessons = Lesson.objects.filter(workspace_id=workspace_id, task__subject=subject_id)
+    noted = Proposal.objects.filter(record_id=OuterRef("procedure_id"))
+    for lesson in lessons.filter(~Exists(noted), is_first=True).select_related("task__subject"):
+        record = Record.objects.filter(id=lesson.procedure_id or UUID(int=0)).first()
+        if record and (procedure := Writer(trails.read(lesson.task, lesson.parts)).procedure()):
+            scope = record.versions.get(version=1).scope
+            proposals.note(record, [proposals.idea_of(workspace_id, scope, procedure.gist)])
 
 
 def _draw_from(trail: Trail) -> None:

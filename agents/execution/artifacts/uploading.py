@@ -98,7 +98,7 @@ def receive(actor: Actor, draft: Draft, body: storage.Readable) -> Iterator[Rece
         yield Received(actor, upload_id, draft, survey)
     finally:
         with suppress(Unavailable):  # The row stays, for `discard_stale`.
-            _discard(upload_id)
+            discard(upload_id)
 
 
 def surveyed(body: storage.Readable, size: int, survey: Survey) -> Iterator[bytes]:
@@ -125,7 +125,7 @@ def discard_stale() -> None:
     long_ago = timezone.now() - limits.UNFINISHED_UPLOAD_LIFETIME
     stale = Upload.objects.filter(started_at__lt=long_ago).values_list("id", flat=True)
     for upload_id in stale[:_TIDIED_AT_ONCE]:
-        _discard(upload_id)
+        discard(upload_id)
 
 
 @transaction.atomic
@@ -172,7 +172,7 @@ def _erased() -> Erased:
     return Erased("What it belongs to was erased during the upload. Nothing was stored.")
 
 
-def _discard(upload_id: UUID) -> None:
+def discard(upload_id: UUID) -> None:
     """Does nothing to a file that was kept. The update waits for a `keep` that is committing."""
     upload = Upload.objects.filter(id=upload_id)
     # With neither row, the erasure of its workspace has come and gone while the file arrived.

@@ -41,6 +41,10 @@ def name_stone(workspace_id: UUID, name: str) -> UUID:
     return keyed_hash("operation", workspace_id, name)
 
 
+def intent_of(workspace_id: UUID, action: str, arguments: Any) -> UUID:
+    return keyed_hash("intent", workspace_id, action, _by_value(arguments))
+
+
 def start(
     actor: Actor,
     *,
@@ -56,7 +60,7 @@ def start(
     actor.require(Right.CONVERSE)
     lease = timedelta(seconds=lease_seconds)
     stone = name_stone(actor.workspace_id, operation)
-    intent = keyed_hash("intent", actor.workspace_id, action, _by_value(arguments))
+    intent = intent_of(actor.workspace_id, action, arguments)
     leases.end_overdue(operation__fingerprint=intent)  # So that a warning gives true outcomes.
     with transaction.atomic():
         locks.join_writers(actor.workspace_id)

@@ -20,6 +20,7 @@ from agents.core import limits
 from agents.execution import vocabulary as work
 from agents.memory import vocabulary as memory
 from agents.threads.models import Speaker
+from agents.threads.writing import NewMessage
 
 R = TypeVar("R", bound=Struct)
 M = TypeVar("M", bound=Model)
@@ -119,6 +120,16 @@ class Message(Struct, kw_only=True):
     revises: Short
     copy_of: UUID | None
     fingerprint: UUID | None = field(name="digest")  # only where the content no longer gives it
+
+    def as_sent(self) -> NewMessage:
+        return NewMessage(
+            id=self.name,
+            role=self.role,
+            content=self.content,
+            name=self.author,
+            tool_calls=self.tool_calls,
+            tool_call_id=self.tool_call_id,
+        )
 
 
 class Piece(Struct, kw_only=True):
@@ -346,16 +357,11 @@ class Evidence(Struct, kw_only=True):
     fingerprint: UUID | None = field(name="digest")
 
 
-class Slot(Struct, frozen=True):
-    scope: Short
-    key: Name
-
-
 class Memory(Snapshot, kw_only=True):
     subject_id: UUID | None = field(name="subject")
     external_id: Short
     line: UUID  # the id of the line's first memory
-    slot: Slot | None  # set if the line is that of this memory's key
+    line_of_key: bool  # the line is that of this memory's key
     asserted_at: Time
     corrected_at: Time | None
     copy_of: list[UUID]
@@ -364,9 +370,14 @@ class Memory(Snapshot, kw_only=True):
     versions: list[Version]
     evidence: list[Evidence]
 
+    @property
+    def rests_on(self) -> set[UUID]:
+        """The memories whose words it may hold."""
+        sources = (source.id for version in self.versions for source in version.derived_from)
+        return {*self.copy_of, *sources}
+
 
 class StoreItem(Struct, kw_only=True):
-    id: UUID
     subject_id: UUID | None = field(name="subject")
     private: bool
     namespace: Annotated[list[Short], Meta(max_length=limits.STORE_NAMESPACE_LABELS)]
@@ -375,7 +386,7 @@ class StoreItem(Struct, kw_only=True):
     ttl_seconds: Seconds | None
     created_at: Time
     namespace_created_at: Time
-    memories: list[Memory]
+    memories: Annotated[list[Memory], Meta(min_length=1)]
 
 
 class Dispute(Authored, kw_only=True):

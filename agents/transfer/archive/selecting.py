@@ -27,7 +27,6 @@ from agents.memory.describe import visible_evidence
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.threads.models import SPOKEN, Message, Thread
 from agents.threads.reading import ORDER
-from agents.threads.writing import NewMessage
 from agents.transfer.archive import rows
 from agents.transfer.archive.rows import row_of
 
@@ -194,30 +193,18 @@ def _summary(summary: Summary) -> rows.Summary:
 
 def _message(message: Message) -> rows.Message:
     row = row_of(rows.Message, message)
-    if as_sent(row).fingerprint == message.fingerprint:
+    if row.as_sent().fingerprint == message.fingerprint:
         row.fingerprint = None
     return row
 
 
-def as_sent(row: rows.Message) -> NewMessage:
-    return NewMessage(
-        id=row.name,
-        role=row.role,
-        content=row.content,
-        name=row.author,
-        tool_calls=row.tool_calls,
-        tool_call_id=row.tool_call_id,
-    )
-
-
 def _memory(record: Any, versions: list[Version], evidence: Iterable[Evidence]) -> rows.Memory:
     claims = {version.fingerprint: version.version for version in versions if not version.redacted}
-    has_slot = record.key and not record.is_document and record.line == line_of_key(record)
     return row_of(
         rows.Memory,
         record,
         line=record.first,
-        slot=rows.Slot(record.scope, record.key) if has_slot else None,
+        line_of_key=bool(record.key) and record.line == line_of_key(record),
         derived_from=_sources(record),
         versions=[row_of(rows.Version, each, derived_from=_sources(each)) for each in versions],
         evidence=[

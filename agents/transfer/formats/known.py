@@ -4,6 +4,7 @@ from functools import cache
 
 from django.utils.translation import gettext_noop
 
+from agents.transfer.archive import reading as archive
 from agents.transfer.files import decoding
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
@@ -20,7 +21,7 @@ _OTHER_FILE = gettext_noop("This file in the archive holds nothing that can be i
 @cache
 def formats() -> dict[str, Format]:
     """The first that recognises a file reads it, so the ones that take anything come last."""
-    ours: list[Format] = [markdown.FORMAT]
+    ours: list[Format] = [archive.FORMAT, markdown.FORMAT]
 
     langgraph: list[Format] = [sqlite.FORMAT, dump.FORMAT]
 

@@ -21,6 +21,7 @@ from agents.memory.models import Evidence, Record
 from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
+from agents.transfer.archive import undoing as archive
 from agents.transfer.importing import growth, lifecycle, remarks
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
@@ -129,4 +130,5 @@ UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
     TargetType.SUBJECT: _undo_subject,
     EVIDENCE: _undo_evidence,
     **growth.UNDOERS,
+    **archive.UNDOERS,
 }

@@ -101,4 +101,4 @@ def mention_of_statement(statement: str) -> UUID:
 
 def mention_of_id(id: UUID) -> UUID:
     """For a file that was exported from here, and names a record, a task or the like by its id."""
-    return keyed_hash("mention", "id", id)
+    return keyed_hash("mention", "id", id.hex[:24])  # An archive's import may change the rest.

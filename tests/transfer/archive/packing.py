@@ -5,12 +5,17 @@ import io
 import json
 import re
 import zipfile
+from functools import cache
+
+from django.db import connection
 
 from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.transfer.archive.manifest import NAME
 from agents.transfer.archive.writing import write_archive
-from tests.transfer.importing import zipped
+from tests.cast import Api
+from tests.transfer import mutating
+from tests.transfer.importing import imported, zipped
 
 _TAIL_OF_AN_ID = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{4})\w{8}")
 
@@ -64,3 +69,51 @@ def with_checksums(files):
         digest = hashlib.sha256(files[name]).hexdigest()
         manifest["files"][name] = {"lines": len(files[name].splitlines()), "sha256": digest}
     return files | {NAME: json.dumps(manifest).encode()}
+
+
+def moved(archive, workspace, **options):
+    """Imports it, and checks that everything in it is accounted for."""
+    job = imported(workspace.id, archive, **options)
+    connection.check_constraints()
+    assert "not_stored" not in codes_of(job)
+    for outcomes in job.counts.values():
+        assert sum(outcomes.values()) == 2 * outcomes["found"], job.counts
+    return job
+
+
+def outcomes_of(job):
+    return {outcome for outcomes in job.counts.values() for outcome in outcomes} - {"found"}
+
+
+def codes_of(job):
+    return {remark.code for remark in job.remarks.all()}
+
+
+def shown(workspace):
+    """What the REST API tells of a workspace, without the part of each id that may change."""
+    reader = Api(workspace, "reader")
+
+    def listed(path, **query):
+        return reader.get(path, limit=1_000, **query)["results"]
+
+    told = {name: listed(f"{name}/") for name in ("subjects", "threads", "messages", "artifacts")}
+    told["privacy"] = [reader.get(f"subjects/{s['id']}/privacy/") for s in told["subjects"]]
+    told["memories"] = listed("memories/", status="all")
+    told["histories"] = [listed(f"memories/{m['id']}/history/") for m in told["memories"]]
+    told["disputes"] = listed("disputes/", status="all")
+    told["tasks"] = listed("tasks/")
+    told["events"] = [listed(f"tasks/{task['id']}/events/") for task in told["tasks"]]
+    told["operations"] = [reader.get(f"operations/{o['id']}/") for o in listed("operations/")]
+    told["store"] = reader.post("store/read/", searches=[{}, {"query": "dark"}])
+    told["states"] = [
+        reader.get(f"checkpoints/{row['id']}/") | {"id": None}  # It is a hash of the thread's.
+        for thread in told["threads"]
+        for row in listed("checkpoints/", thread_id=thread["thread_id"])
+    ]
+    return json.loads(stems(json.dumps(told)))
+
+
+@cache
+def kept_archive(version=1):
+    """Made from `living` when that version of the format was new. Never make one again."""
+    return mutating.seeds("archive")[f"archive/version-{version}.zip"]

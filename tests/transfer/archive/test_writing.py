@@ -12,6 +12,8 @@ from agents.archives.models import Archive
 from agents.execution.artifacts import storage
 from agents.execution.models import Artifact
 from agents.threads.models import Thread
+from agents.transfer.archive.selecting import Selection
+from tests.cast import at_once
 from tests.transfer.archive import living
 from tests.transfer.archive.packing import content_of, exported, files_of, rows_of
 
@@ -71,3 +73,19 @@ def test_a_lost_or_changed_file_does_not_stop_the_rest(acme, agent, harm):
     storage.delete(id := Artifact.objects.get().id)
     harm(id)
     assert [row["file"] for row in rows_of(exported(acme))["artifacts"]] == [None]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_archive_is_of_one_moment(acme, agent, monkeypatch):
+    agent.remember("Before", evidence_ref=agent.say("Before"))
+    memories = Selection.memories
+
+    def late(selection):
+        at_once(lambda: agent.remember("After", evidence_ref=agent.say("After", id="m2")))
+        return memories(selection)
+
+    monkeypatch.setattr(Selection, "memories", late)
+    archive = exported(acme)
+
+    assert agent.statements() == ["After", "Before"]
+    assert [row["statement"] for row in rows_of(archive)["memories"]] == ["Before"]

@@ -1,0 +1,211 @@
+"""Takes back what an archive brought. What has been used since stays, with all that it rests on."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from agents.access.actor import Actor
+from agents.access.roles import ActorType, Role
+from agents.checkpoints import upkeep
+from agents.checkpoints.models import Checkpoint, Write
+from agents.consolidation.models import Lesson
+from agents.core.ids import fingerprint
+from agents.erasure import erase
+from agents.erasure.models import TargetType
+from agents.execution.models import Artifact, Operation, Task, TaskEvent
+from agents.execution.vocabulary import UNRESOLVED, Outcome, SettledBy
+from agents.memory import acts
+from agents.memory.models import Evidence, Record, Version
+from agents.memory.siblings import siblings_of
+from agents.memory.vocabulary import Act, Standing
+from agents.threads import archived
+from agents.threads.models import Thread
+from agents.transfer.importing.writing import Writing
+from agents.transfer.models import Import, Made
+
+THREAD = "archive_thread"
+STEP = "archive_step"  # a checkpoint or a write that a thread gained; the thread is its `mark`
+RECORD = "archive_record"
+TASK = "archive_task"  # `version` is the number of its events
+OPERATION = "archive_effect"  # `version` is its `acts_on`
+ARTIFACT = "archive_artifact"
+NOTED = "archive_note"  # Nothing to undo: a later item or import asks for it.
+
+
+def mark_of(workspace_id: UUID, origin: UUID) -> UUID:
+    """Of the records that came here from one workspace."""
+    return fingerprint("archive", workspace_id, origin)
+
+
+def is_as_imported(record: Record, mark: UUID) -> bool:
+    made = Made.objects.filter(mark=mark, target_id=record.id).first()
+    return made is not None and not _used(Record.objects.filter(id=record.id), made.at).exists()
+
+
+def acts_on(operation: Operation) -> int:
+    return operation.attempt_count + operation.receipts.count() + operation.decisions.count()
+
+
+def note_records(writing: Writing, records: Iterable[Record], mark: UUID) -> None:
+    _note(writing, RECORD, [record.id for record in records], mark)
+
+
+def note_steps(
+    writing: Writing, thread: Thread, checkpoints: list[Checkpoint], writes: list[Write]
+) -> None:
+    keys = (fingerprint(row.checkpoint_id, row.task_id, row.index) for row in writes)
+    _note(writing, STEP, [*(row.id for row in checkpoints), *keys], thread.id)
+
+
+def _note(writing: Writing, kind: str, ids: list[UUID], mark: UUID) -> None:
+    now = timezone.now()
+    Made.objects.bulk_create(
+        Made(job=writing.job, kind=kind, target_id=id, mark=mark, at=now) for id in ids
+    )
+
+
+def _undoer(job: Import) -> Actor:
+    """Not the requester: what follows from one step must not look like a use to the next."""
+    return replace(Actor.system(job.workspace_id), role=Role.OPERATOR)
+
+
+def _take_back(job: Import, type: TargetType, id: UUID) -> bool:
+    erase.take_back(_undoer(job), type, id, part_of=job.id)
+    return True
+
+
+def _used(records: QuerySet[Record], since: datetime) -> QuerySet[Record]:
+    later = {"record": OuterRef("id"), "recorded_at__gt": since}
+    changes = Version.objects.filter(**later).exclude(actor_type=ActorType.SYSTEM)
+    is_changed = Exists(changes.exclude(act__in=[Act.SUPERSEDE, Act.RESUME, Act.REDACT]))
+    return records.filter(
+        is_changed | Q(Exists(Evidence.objects.filter(**later)), created_at__lte=since)
+    )
+
+
+def _undo_record(job: Import, made: Made) -> bool:
+    if (record := Record.objects.filter(id=made.target_id).first()) is None:
+        return True
+    ours = Q(id__in=job.made.filter(kind=RECORD).values("target_id"))
+    doomed = _erased_with(record)
+    if _used(doomed, made.at).exists() or doomed.filter(~ours, created_at__lte=made.at).exists():
+        return False
+    # Erased as it stands, it would send the value before it to review.
+    replaced = Record.objects.filter(superseded_by=record.id, is_document=False)
+    if record.standing != Standing.RETRACTED and (
+        replaced.exclude(ours).exists() or _used(replaced, made.at).exists()
+    ):
+        acts.retract(_undoer(job), record.id, version=record.version)
+    return _take_back(job, TargetType.MEMORY, record.id)
+
+
+def _erased_with(record: Record) -> QuerySet[Record]:
+    whole = Record.objects.filter(line=record.line) if record.is_document else siblings_of(record)
+    fresh = {record.id, *whole.values_list("id", flat=True)}
+    found = set(fresh)
+    while fresh:
+        derived = Q(source_ids__overlap=list(fresh)) | Q(copy_of__overlap=list(fresh))
+        fresh = set(Record.objects.filter(derived).values_list("id", flat=True)) - found
+        found |= fresh
+    return Record.objects.filter(id__in=found)
+
+
+def _has_gone_on(thread: Thread, since: datetime) -> bool:
+    return (
+        thread.claim is not None
+        or thread.messages.filter(received_at__gt=since).exists()
+        or Checkpoint.objects.filter(thread=thread, created_at__gt=since).exists()
+    )
+
+
+def _undo_thread(job: Import, made: Made) -> bool:
+    """By now the import's other things are gone, so whatever names the thread is meant to stay."""
+    if (thread := Thread.objects.filter(id=made.target_id).first()) is None:
+        return True
+    archived.restore(job.requester, [thread])
+    naming = {"workspace_id": job.workspace_id, "thread_name": thread.name}
+    citing = Record.objects.filter(id__in=Evidence.objects.filter(**naming).values("record"))
+    is_needed = (
+        _has_gone_on(thread, made.at)
+        or citing.filter(created_at__lte=made.at).exists()
+        or _used(citing, made.at).exists()
+        or any(model.objects.filter(**naming).exists() for model in (Task, Operation, Artifact))
+        or Made.objects.filter(kind=STEP, mark=thread.id).exists()
+    )
+    return not is_needed and _take_back(job, TargetType.THREAD, thread.id)
+
+
+def _undo_steps(job: Import, made: Made) -> bool:
+    """All of a thread's at once."""
+    noted = job.made.filter(kind=STEP, mark=made.mark)
+    gained = set(noted.values_list("target_id", flat=True))
+    noted.exclude(id=made.id).delete()
+    if (thread := Thread.objects.filter(id=made.mark).first()) is None:
+        return True
+    archived.restore(job.requester, [thread])
+    later = Made.objects.filter(kind=STEP, mark=thread.id, id__gt=made.id)
+    if _has_gone_on(thread, made.at) or later.exists():
+        # Its messages stay too, or their words would be blanked in the state.
+        job.made.filter(
+            kind=TargetType.MESSAGE, target_id__in=thread.messages.values("id")
+        ).delete()
+        return False
+    writes = Write.objects.filter(thread=thread)
+    for key in writes.values_list("checkpoint_id", "task_id", "index"):
+        if fingerprint(*key) in gained:
+            writes.filter(pk=(thread.id, *key)).delete()
+    added = Checkpoint.objects.filter(thread=thread, id__in=gained)
+    upkeep.delete(_undoer(job), thread, set(added.values_list("id", flat=True)))
+    return True
+
+
+def _is_task_in_use(job: Import, task_id: UUID | None) -> bool:
+    """Then its operations must go on blocking repeats, and its files must be there."""
+    if (made := job.made.filter(kind=TASK, target_id=task_id).first()) is None:
+        return False
+    events = TaskEvent.objects.filter(task=task_id, number__gt=made.version)
+    lessons = Lesson.objects.filter(task=task_id)
+    drawn = Q(id__in=lessons.values("episode_id"))
+    drawn |= Q(id__in=lessons.filter(is_first=True).values("procedure_id"))
+    by_callers = events.exclude(actor_type=ActorType.SYSTEM)
+    return by_callers.exists() or Record.objects.filter(drawn, created_at__lte=made.at).exists()
+
+
+def _undo_task(job: Import, made: Made) -> bool:
+    has_parts = any(m.objects.filter(task=made.target_id).exists() for m in (Operation, Artifact))
+    is_needed = has_parts or _is_task_in_use(job, made.target_id)
+    return not is_needed and _take_back(job, TargetType.TASK, made.target_id)
+
+
+def _undo_operation(job: Import, made: Made) -> bool:
+    found = Operation.objects.filter(id=made.target_id)
+    if (operation := found.first()) is None:
+        return True
+    if acts_on(operation) > made.version or _is_task_in_use(job, operation.task_id):
+        return False
+    # Erasing refuses an open question, but this one was never asked here.
+    found.filter(outcome__in=UNRESOLVED).update(
+        outcome=Outcome.FAILED, settled_by=SettledBy.DECISION
+    )
+    return _take_back(job, TargetType.OPERATION, operation.id)
+
+
+def _undo_artifact(job: Import, made: Made) -> bool:
+    artifact = Artifact.objects.filter(id=made.target_id).only("task").first()
+    is_needed = artifact is not None and _is_task_in_use(job, artifact.task_id)
+    return not is_needed and _take_back(job, TargetType.ARTIFACT, made.target_id)
+
+
+UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
+    THREAD: _undo_thread,
+    STEP: _undo_steps,
+    RECORD: _undo_record,
+    TASK: _undo_task,
+    OPERATION: _undo_operation,
+    ARTIFACT: _undo_artifact,
+    NOTED: lambda _job, _made: True,
+}
