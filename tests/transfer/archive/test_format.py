@@ -35,7 +35,10 @@ EXPORTED = {
     "execution.Task": (rows.Task, "last_event"),
     "execution.TaskEvent": (rows.TaskEvent, "task_id"),
     "consolidation.Lesson": (rows.Lesson, "task_id"),
-    "execution.Operation": (rows.Operation, "fingerprint attempt_count | next_check_at check_count"),
+    "execution.Operation": (
+        rows.Operation,
+        "fingerprint attempt_count | next_check_at check_count",
+    ),
     "execution.Attempt": (rows.Attempt, "operation_id lease | token_hash"),
     "execution.Receipt": (rows.Receipt, "operation_id fingerprint"),
     "execution.Finding": (rows.Finding, "operation_id"),
@@ -58,6 +61,7 @@ LEFT_OUT = {
         consolidation.Decision consolidation.Spending integrations.Delivery""",
     "erasure": "erasure.Erasure erasure.Tombstone erasure.ErasedWords",
     "work under way": "access.Replay access.Throttle jobs.Job execution.Upload archives.Round",
+    "workers": "jobs.Heartbeat",
     "rebuilt": "recall.Passage consolidation.Proposal",
     "held as the thread's own rows": "archives.Archive archives.Chunk",
 }
