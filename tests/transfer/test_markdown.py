@@ -264,6 +264,20 @@ def test_a_page_alone_is_enough_and_a_stale_value_is_pointed_out(acme, agent, fi
     assert "Lives in old Kazan" in agent.statements()
 
 
+def test_a_disputed_entry_says_so_and_correcting_it_decides_the_dispute(acme, agent, operator):
+    agent.home("Kazan", evidence_kind="explicit_user_statement")
+    agent.home("Omsk")
+    files = unzipped(exported(operator, format="markdown"))
+    assert files[ANN].count("<!-- Disputed -->") == 2
+
+    job = imported(acme.id, zipped(edited(files, "Omsk", "Tomsk")))
+
+    assert outcomes(job) == {"changed": 1, "repeated": 1}
+    assert (agent.profile(), agent.disputes()) == ({"home": "Tomsk"}, [])
+    undone(job)
+    assert (agent.profile(), len(agent.disputes())) == ({"home": "Kazan"}, 1)
+
+
 def test_a_store_item_is_corrected_by_its_text(acme, agent, operator):
     name = {"namespace": ["users", "ann"], "key": "note"}
     agent.post("store/write/", puts=[name | {"value": {"text": "Likes tea"}, "subject_id": "ann"}])

@@ -23,6 +23,7 @@ from agents.transfer.models import Export
 from agents.transfer.vocabulary import Thing
 
 _ROWS = 25
+_COUNTED = (Thing.MEMORIES, Thing.THREADS, Thing.TASKS)
 _FORMATS = {
     Format.ARCHIVE.value: gettext_lazy("Archive: everything with its history, to keep or to move"),
     Format.CSV.value: gettext_lazy("CSV: the memories as a table, for a spreadsheet"),
@@ -60,7 +61,9 @@ def exports(visit: Visit) -> HttpResponse:
             )
         except NotFound:
             raise Invalid(_("No subject has this name."), field="subject_id") from None
-        return visit.go(_("The export has been started."), to=reverse("exports"))
+        # The subject stays in the form, or a second format would export the whole workspace.
+        same = {"subject": given["subject_id"]} if given["subject_id"] else None
+        return visit.go(_("The export has been started."), to=reverse("exports", query=same))
 
     initial = {
         "subject_id": visit.request.GET.get("subject", ""),
@@ -96,7 +99,7 @@ def _with_list(visit: Visit, form: ExportForm) -> HttpResponse:
 
 
 def _holds(export: Export) -> list[tuple[str, int]]:
-    return [(thing.label, count) for thing in Thing if (count := export.counts.get(thing))]
+    return [(thing.label, count) for thing in _COUNTED if (count := export.counts.get(thing))]
 
 
 @page("GET", needs=Right.OVERSEE)

@@ -5,7 +5,6 @@ from contextlib import closing
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from agents.access import audit
@@ -16,10 +15,10 @@ from agents.execution.artifacts import storage
 from agents.execution.artifacts.downloading import attachment
 from agents.transfer.exporting.requesting import get_export
 from agents.transfer.exporting.vocabulary import UNFINISHED, Format, Status
+from agents.transfer.markdown.writing import file_stem
 from agents.transfer.models import Export, ExportFile
 
 BLOCKS_BETWEEN_LOOKS = 16
-_NAME_CHARS = 60
 
 
 class Gone(Refusal):
@@ -65,6 +64,5 @@ def _require_ready(export: Export) -> None:
 
 
 def _file_name(actor: Actor, export: Export) -> str:
-    whose = slugify((export.subject or get_workspace(actor)).name, allow_unicode=True)
-    day = export.created_at.date()
-    return f"{whose[:_NAME_CHARS] or 'export'}-{day}{Format(export.format).suffix}"
+    whose = file_stem((export.subject or get_workspace(actor)).name) or "export"
+    return f"{whose}-{export.created_at.date()}{Format(export.format).suffix}"

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop
 
 from agents.core.ids import canonical_json
 from agents.memory.models import Record, Snapshot
-from agents.memory.vocabulary import Kind
+from agents.memory.vocabulary import Kind, Status
 from agents.transfer.markdown.text import escaped, spelled
 
 MANIFEST, GUIDE = "memoryadmin.json", "README.md"
@@ -60,10 +60,11 @@ def digest_of(fields: Fields) -> str:
     return hashlib.sha256(canonical_json(fields).encode(errors="surrogatepass")).hexdigest()[:12]
 
 
-def entry_of(record: Record) -> str:
+def entry_of(record: Record, is_disputed: bool = False) -> str:
     fields = fields_of(record)
     marker = Marker(record.id, record.version, digest_of(fields))
-    lines = [f"- {escaped(fields.pop('statement'))} {marker}"]
+    remark = f"<!-- {Status.DISPUTED.label} --> " if is_disputed else ""
+    lines = [f"- {escaped(fields.pop('statement'))} {remark}{marker}"]
     for name, value in fields.items():
         is_list = name in STEPS and isinstance(value, list) and len(value) > 1
         for each in value if is_list else [value]:
