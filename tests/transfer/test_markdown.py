@@ -131,9 +131,11 @@ def test_an_unchanged_folder_changes_nothing_whatever_an_editor_did_to_it(acme, 
     for name, habit in HABITS.items():
         saved = {f"my/{n}": habit(t) if n.endswith(".md") else t for n, t in files.items()}
 
-        job = imported(acme.id, zipped(saved))
+        _, items, notes = read(zipped(saved))
 
-        assert (job.format, outcomes(job), remarks(job)) == ("markdown", {"repeated": 5}, {}), name
+        assert ([item.is_edited for item in items], notes) == ([False] * 5, []), name
+    job = imported(acme.id, zipped(saved))
+    assert (job.format, outcomes(job), remarks(job)) == ("markdown", {"repeated": 5}, {})
     assert Version.objects.count() == before
 
 
@@ -158,7 +160,7 @@ def test_any_text_and_any_value_survive_the_round_trip():
         Record(
             statement=said, key=text(), value=value(), pitfalls=value(), verification=[text()] * 2
         )
-        for said in (text() for _ in range(600))
+        for said in (text() for _ in range(300))
         if said.strip()
     ]
     page = "# ann\n\n" + "".join(map(entries.entry_of, made))

@@ -8,6 +8,7 @@ import pytest
 from agents.transfer.exporting import table
 from tests.execution.files import own_folder  # noqa: F401
 from tests.transfer.exporting import exported
+from tests.transfer.importing import imported
 
 pytestmark = pytest.mark.usefixtures("folder")
 RISKY = ["=1+1", "+7 900", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "＝1", "'=1", "''-1"]
@@ -47,3 +48,29 @@ def test_no_cell_becomes_a_formula(admin):
     assert [row["statement"] for row in found] == [*(f"'{text}" for text in RISKY), "'tis so"]
     starts = {cell.lstrip()[:1] for row in found for cell in row.values()}
     assert starts.isdisjoint("=+-@＝")
+
+
+def test_a_table_imports_back_as_it_was(acme, admin, outsider):
+    values = ["30", 30, -1.5, "1,5", True, "true", " a ", "=1", {"a": [None]}, "'x", "да"]
+    for number, (text, value) in enumerate(zip([*RISKY, "Я;\n"], values, strict=True)):
+        admin.remember(f"{text}x{number}", key=f"k{number}", value=value, confidence=0.25)
+    admin.remember("Shared", subject_id=None, kind="procedural", pitfalls=["a"], verification="-b")
+    body = exported(admin, format="csv", delimiter=";")
+
+    def held(api):
+        names = (
+            "subject_id",
+            "key",
+            "value",
+            "confidence",
+            "valid_from",
+            "pitfalls",
+            "verification",
+        )
+        found = api.get("memories/")["results"]
+        return {each["statement"].strip(): [each[name] for name in names] for each in found}
+
+    imported(outsider.actor.workspace_id, body, "memories.csv")
+
+    assert held(outsider) == held(admin)
+    assert imported(acme.id, body, "memories.csv").counts["memories"]["repeated"] == 12

@@ -99,7 +99,7 @@ def _with_list(visit: Visit, form: ExportForm) -> HttpResponse:
 
 
 def _holds(export: Export) -> list[tuple[str, int]]:
-    return [(thing.label, count) for thing in _COUNTED if (count := export.counts.get(thing))]
+    return [(str(thing.label), count) for thing in _COUNTED if (count := export.counts.get(thing))]
 
 
 @page("GET", needs=Right.OVERSEE)

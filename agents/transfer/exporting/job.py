@@ -125,7 +125,7 @@ class _Draft(io.BufferedRandom):
         if not self._has_stopped:
             self._has_stopped = True
             if self.tell() > limits.EXPORT_BYTES:
-                raise TooLarge(Reason.TOO_LARGE.label)
+                raise TooLarge(str(Reason.TOO_LARGE.label))
             self._attempt.glance(self.tell())
             self._has_stopped = False
         return written

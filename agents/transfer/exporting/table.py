@@ -45,7 +45,7 @@ def write_table(
             row["confidence"] = str(row["confidence"]).replace(".", ",")
         table.writerow(_guarded(_cell(name, row[name])) for name in COLUMNS)
         count += 1
-    return {Thing.MEMORIES: count}
+    return {Thing.MEMORIES.value: count}
 
 
 def _rows(actor: Actor, records: QuerySet[Record]) -> Iterator[dict[str, Any]]:

@@ -53,7 +53,7 @@ def write_folder(actor: Actor, subject: Subject | None, out: IO[bytes]) -> dict[
             "entries": count,
         }
         folder.writestr(entries.MANIFEST, json.dumps(manifest, indent=2) + "\n")
-    return {Thing.MEMORIES: count}
+    return {Thing.MEMORIES.value: count}
 
 
 def _in_order(records: QuerySet[Record]) -> Iterable[Record]:
