@@ -14,6 +14,7 @@ from tests.cast import run_jobs
 from tests.consolidation.privacy.choosing import choose, path_of
 from tests.dashboard.pages import link, typed, words
 from tests.transfer.exporting import unzipped
+from tests.transfer.importing import imported
 
 
 def downloaded(visitor):
@@ -137,6 +138,17 @@ def test_an_archived_conversation_is_downloaded_whole_and_stays_archived(ann, op
     assert re.search("One .* Two .* Off the record Three", words(data["my-data.html"]))
     assert "hidden" not in json.dumps(data)
     assert archived_names(operator) == ["t1"]
+
+
+def test_the_download_can_be_imported_elsewhere(ann, agent, outsider):
+    agent.remember("Likes tea", evidence_ref=agent.say("I like tea"))
+
+    imported(outsider.actor.workspace_id, ann.post("/privacy/download/").getvalue())
+
+    assert outsider.statements() == ["Likes tea"]
+    assert [message["content"] for message in outsider.get("messages/")["results"]] == [
+        "I like tea"
+    ]
 
 
 def test_a_download_of_nothing_is_a_whole_document(ann):
