@@ -17,6 +17,7 @@ MO_FILE = PO_FILE.with_suffix(".mo")
 _KEYWORDS = {
     **DEFAULT_KEYWORDS,
     "gettext_lazy": DEFAULT_KEYWORDS["gettext"],
+    "gettext_noop": DEFAULT_KEYWORDS["gettext"],
     "pgettext_lazy": DEFAULT_KEYWORDS["pgettext"],
 }
 
