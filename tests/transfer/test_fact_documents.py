@@ -27,6 +27,7 @@ EDGES = seeds("graphiti")["graphiti/edges.json"]
         f"```json\n{json.dumps(RECORDS)}\n```",
         "- user: ann\n  fact: Tea\n- {user: ann, fact: Коты}",
         "---\nuser: ann\nfact: Tea\n---\nuser: ann\nfact: Коты\n---\n",
+        "memory:\n  user: ann\n  fact: Tea\n---\nrecord: {user: ann, fact: Коты}",
         "facts:\n- Tea\n- Коты\nuser: ann",
         "- &one {user: ann, statement: Tea}\n- <<: *one\n  statement: Коты",
         "```yaml\nuser: ann\nfact: Tea\n```\n```yaml\nuser:\xa0ann\nfact: Коты\n```",

@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from tests.transfer.exporting import exported
 from tests.transfer.facts import utc
 from tests.transfer.importing import imported
 from tests.transfer.mutating import seeds
@@ -59,12 +60,39 @@ def test_records_as_the_api_prints_them_import_elsewhere_and_are_repeats_here(
     assert imported(acme.id, printed, "memories").counts["memories"] == {"found": 5, "repeated": 5}
 
 
+@pytest.mark.parametrize("delimiter", [",", ";"])
+def test_our_own_table_imports_back_exactly(admin, outsider, delimiter):
+    values = [1.234, -5, "1,234", "12,5", "42", "null", "", " a\r\n", "'=1", "#N/A", {"a": [None]}]
+    for number, value in enumerate(values):
+        admin.remember(f"\t={number}, “x”\n", key=f"k{number}", value=value, confidence=0.125)
+    admin.remember("Total", subject_id=None, kind="procedural", pitfalls="- no", metadata={"a": 1})
+
+    imported(outsider.actor.workspace_id, exported(admin, format="csv", delimiter=delimiter))
+
+    assert kept(outsider) == kept(admin)
+
+
 def test_an_edge_holds_for_its_own_period_and_is_known_from_its_own_time(acme, agent):
     imported(acme.id, seeds("graphiti")["graphiti/edges.json"])
 
     assert agent.statements() == ["Ann works at Globex"]
     assert agent.statements(valid_at="2022-01-01T00:00:00Z") == ["Ann works at Acme"]
     assert agent.statements(valid_at="2022-01-01T00:00:00Z", known_at="2023-01-01T00:00:00Z") == []
+
+
+def test_an_edge_that_has_ended_since_the_last_import_is_pointed_out(acme):
+    ended, _ = json.loads(seeds("graphiti")["graphiti/edges.json"])
+    imported(acme.id, json.dumps([ended | {"invalid_at": None, "expired_at": None}]))
+
+    assert imported(acme.id, json.dumps([ended])).remarks.filter(code="end_not_taken").exists()
+
+
+def test_a_mem0_memory_that_has_changed_replaces_its_earlier_import(acme, agent):
+    memory, _ = json.loads(seeds("mem0")["mem0/memories.json"])["results"]
+    imported(acme.id, json.dumps([memory]))
+    imported(acme.id, json.dumps([memory | {"memory": "Is vegan", "updated_at": "2025-09-01"}]))
+
+    assert agent.statements() == ["Is vegan"]
 
 
 def test_a_mem0_memory_past_its_last_day_is_out_of_use(acme, agent):

@@ -11,7 +11,7 @@ from agents.core import limits
 from tests.transfer.facts import facts, noted, refused, said, statements, utc
 from tests.transfer.importing import read, zipped
 from tests.transfer.mutating import assert_mutants_are_survived
-from tests.transfer.workbooks import edited, workbook
+from tests.transfer.workbooks import edited, with_shared_texts, workbook
 
 CLEAN = """subject_id,statement,value,confidence,valid_from,pinned
 борис,"Пьёт чай, без сахара",12.5,0.9,2026-01-25,true
@@ -240,6 +240,13 @@ def test_a_workbook_gives_the_same_facts_as_a_clean_table(since_1904):
     assert said(content) == said(zipped({"a/facts.xlsx": content})) == said(CLEAN)
 
 
+def test_texts_are_read_from_the_shared_list_where_excel_keeps_them():
+    content = with_shared_texts(workbook({"Facts": ROWS}))
+    formatted = "<r><t>Lives</t></r><r><rPr/><t>_x0020_in Kazan</t></r><rPh><t>カ</t></rPh>"
+    content = edited(content, "xl/sharedStrings.xml", "<t>Lives in Kazan</t>", formatted)
+    assert said(content) == said(CLEAN)
+
+
 def test_cells_are_read_as_the_spreadsheet_shows_them():
     values = [0.1 + 0.2, 12345678901234, time(9, 30), datetime(2026, 3, 4, 9, 30), "010"]  # noqa: DTZ001
     content = workbook({"A": [["fact", "value"], *(["It", value] for value in values)]})
@@ -258,6 +265,11 @@ def test_a_subject_merged_over_rows_is_each_ones():
     rows = [["user", "fact"], ["ann", "Tea"], [None, "Cats"], [None, "Dogs"]]
     content = workbook({"A": rows}, merged="A2:A3")
     assert [fact.subject for fact in facts(content)] == ["ann", "ann", None]
+
+
+def test_a_remark_beside_a_sheets_table_is_kept():
+    (fact,) = facts(workbook({"A": [["user", "fact"], ["ann", "Tea", None, "ask again"]]}))
+    assert fact.metadata == {"column 4": "ask again"}
 
 
 def test_every_visible_sheet_with_a_header_is_read():
@@ -305,7 +317,15 @@ def test_a_pasted_list_loses_its_markers_and_headings():
 
 
 @pytest.mark.parametrize(
-    "pasted", ["Likes tea", "Tea, not coffee\nCats, not dogs", "Fact: tea\nFact: cats", "Tea\nNote"]
+    "pasted",
+    [
+        "Likes tea",
+        "Tea, not coffee\nCats, not dogs",
+        "Fact: tea\nFact: cats",
+        "Рост 1,80\nВес 75,5",
+        "Tea;\nCats;",
+        "Tea\nNote",
+    ],
 )
 def test_plain_lines_are_not_taken_for_another_format(pasted):
     assert statements(pasted) == pasted.splitlines()
@@ -316,6 +336,10 @@ def test_binary_data_and_markup_are_not_a_list(name):
     junk = [Random(seed).randbytes(size) for seed in range(10) for size in (64, 3000)]
     for content in [*junk, bytes(100), b"%PDF-1.7\n1 0 obj", b"<!DOCTYPE html><p>Hi"]:
         assert refused(content, name).note.code in ("unknown_format", "undecodable")
+
+
+def test_a_long_line_that_only_begins_like_a_fence_is_not_pored_over():
+    assert statements("```\nTea\n```" + " " * 500_000 + "x y")[0] == "Tea"
 
 
 def test_a_table_in_a_rare_encoding_asks_for_it():

@@ -29,9 +29,33 @@ def workbook(sheets, *, merged="", hidden="", since_1904=False):
     )
 
 
+def with_shared_texts(content):
+    """As Excel saves a sheet. openpyxl writes each text into its cell."""
+    parts, texts = _parts(content), []
+
+    def listed(found):
+        texts.append(f"<si>{found[1]}</si>")
+        return f't="s"><v>{len(texts) - 1}</v>'
+
+    sheet, links = "xl/worksheets/sheet1.xml", "xl/_rels/workbook.xml.rels"
+    parts[sheet] = re.sub('t="inlineStr"><is>(.*?)</is>', listed, parts[sheet])
+    parts["xl/sharedStrings.xml"] = f"<sst>{''.join(texts)}</sst>"
+    link = '<Relationship Id="s" Type="x/sharedStrings" Target="sharedStrings.xml"/>'
+    parts[links] = parts[links].replace("</Relationships>", f"{link}</Relationships>")
+    return _packed(parts)
+
+
 def edited(content, part, pattern, replacement):
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    parts = _parts(content)
     parts[part], count = re.subn(pattern, lambda _: replacement, parts[part])
     assert count, parts[part]
-    return zipped({zipfile.ZipInfo(name): text for name, text in parts.items()})
+    return _packed(parts)
+
+
+def _parts(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def _packed(parts):
+    return zipped({zipfile.ZipInfo(name): text for name, text in parts.items()})  # undated

@@ -13,7 +13,7 @@ from agents.transfer.files.jsons import too_long
 from agents.transfer.notes import Note, Place, Unit, Unreadable
 
 _OUTSIDE = gettext_noop("This line is outside the code block.")
-_FENCE = re.compile(r"\s{0,3}(```+|~~~+) *([\w-]*)\s*")
+_FENCE = re.compile(r"\s{0,3}(```++|~~~++) *+([\w-]*+)\s*+")
 _OF_DATA = {"yaml", "yml", "json", "jsonl", "csv", "tsv"}
 _INTRODUCTION_LINES = 5
 
@@ -33,6 +33,12 @@ def lines(source: Source) -> Generator[str, None, None]:
 def too_many_lines() -> Unreadable:
     message = gettext_noop("A table or a list may have %(limit)s lines at most.")
     return Unreadable("too_many_lines", message, params={"limit": f"{limits.IMPORT_LINES:,}"})
+
+
+def too_wide(place: Place) -> Unreadable:
+    message = gettext_noop("A row or a record may have %(limit)s fields at most.")
+    params = {"limit": f"{limits.IMPORT_COLUMNS:,}"}
+    return Unreadable("too_many_columns", message, place, params=params)
 
 
 def unfenced(source: Source) -> tuple[Source, list[Note]]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import reduce
 from itertools import islice
 
 from django.utils.translation import gettext_noop
@@ -19,7 +20,7 @@ from agents.core import limits
 from agents.transfer.files import packing
 from agents.transfer.files.bundle import Source, seekable
 from agents.transfer.files.jsons import too_long
-from agents.transfer.files.lines import too_many_lines
+from agents.transfer.files.lines import too_many_lines, too_wide
 from agents.transfer.files.xmls import Element, elements, malformed
 from agents.transfer.notes import Place, Unit, Unreadable
 
@@ -152,12 +153,6 @@ class Workbook:
         return int(number) if number.is_integer() else number
 
 
-def too_wide(place: Place) -> Unreadable:
-    message = gettext_noop("A table may have %(limit)s columns at most.")
-    params = {"limit": f"{limits.IMPORT_COLUMNS:,}"}
-    return Unreadable("too_many_columns", message, place, params=params)
-
-
 def _too_large() -> Unreadable:
     message = gettext_noop("The workbook holds too much to be read at once. Save it as CSV.")
     return Unreadable("workbook_too_large", message)
@@ -173,7 +168,9 @@ def _few(part: Source, *names: str) -> list[Element]:
 
 
 def _texts(part: Source) -> list[str]:
-    texts, runs, cost = [], [], 0
+    texts: list[str] = []
+    runs: list[str] = []
+    cost = 0
     for name, parent, _, text in elements(part, {"si", "t"}):
         cost += _TEXT_COST + len(text)
         if cost > limits.IMPORT_WORKBOOK_CHARS:
@@ -217,7 +214,7 @@ def _column(reference: str) -> int:
     letters = reference.rstrip("0123456789")
     if not re.fullmatch("[A-Z]{1,3}", letters):
         raise malformed()
-    return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(reversed(letters))) - 1
+    return reduce(lambda number, letter: number * 26 + ord(letter) - 64, letters, 0) - 1
 
 
 def _unescaped(text: str) -> str:

@@ -82,7 +82,7 @@ class _Builder:
         loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
         self._events: Iterator[Any] = yaml.parse(self, loader)
 
-    def read(self, size: int) -> str:
+    def read(self, size: int = -1) -> str:
         """For the parser."""
         line = next(self._text, "")
         self.lines_read += bool(line)

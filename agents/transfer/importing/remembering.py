@@ -39,6 +39,9 @@ _PAUSED = gettext_noop("Its subject has paused remembering.")
 _EXCLUDED = gettext_noop("Its subject has excluded this topic.")
 _OVERRULED = gettext_noop("A person has decided against this here, and the decision stands.")
 _ID_TAKEN = gettext_noop("Another record has this id, so this one was stored without it.")
+_STILL_OPEN = gettext_noop(
+    "The file gives this an end, but it is here already with none, and stays in use."
+)
 _NO_PREDECESSOR = gettext_noop(
     "The record that this supersedes is not here, or can't be replaced by it. It was stored alone."
 )
@@ -69,6 +72,8 @@ def store_fact(writing: Writing, fact: Fact) -> None:
         writing.made(TargetType.MEMORY, result.record.id, mark=mark)
     elif added := result.record.evidence.filter(ref=ref).first():
         writing.made(EVIDENCE, added.id, mark=mark)
+    if fact.valid_to and not result.is_new and result.record.valid_to is None:
+        writing.notes.append(Note("end_not_taken", _STILL_OPEN, fact.place, Level.NOTICE))
     writing.tally(Thing.MEMORIES, _outcome(fact, result))
 
 

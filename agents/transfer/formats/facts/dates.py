@@ -15,6 +15,8 @@ _LONGEST = 80
 _YEARS = range(1000, 3000)
 _SERIALS = range(10_000, 80_000)  # the years 1927 to 2119
 _EPOCH_FROM = 10**8
+_ORDERS = DateOrder.values
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:[\d:.]{2,15}(Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _TIME = re.compile(
     r"(?:[\s,t]+|^)(?:(?:at|в)\s+)?"
     r"(?P<hour>\d\d?)(?=:|\s*[ap]\.?m)(?P<rest>(?::\d\d){0,2})(?P<fraction>[.,]\d+)?"
@@ -37,6 +39,9 @@ class Readings(NamedTuple):
 def readings(written: object, timezone: str) -> Readings:
     if isinstance(written, bool) or not isinstance(written, str | int | float):
         return Readings({})
+    if isinstance(written, str) and _ISO.fullmatch(written):  # Most are, so spare them the rest.
+        moment = instant(written, timezone)
+        return Readings(dict.fromkeys(_ORDERS, moment) if moment else {})
     text = " ".join(unicodedata.normalize("NFKC", str(written)[: _LONGEST + 1]).split())
     if len(text) > _LONGEST:
         return Readings({})
@@ -68,7 +73,7 @@ def _as_iso(text: str) -> tuple[dict[str, str], str]:
 
 
 def _either(iso: str) -> dict[str, str]:
-    return dict.fromkeys(DateOrder.values, iso)
+    return dict.fromkeys(_ORDERS, iso)
 
 
 def _from_number(text: str) -> str:

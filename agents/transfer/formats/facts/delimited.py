@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from django.utils.translation import gettext_noop
@@ -13,10 +13,9 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.lines import lines
-from agents.transfer.files.workbooks import too_wide
+from agents.transfer.files.lines import lines, too_wide
 from agents.transfer.formats.facts import tables
-from agents.transfer.formats.facts.lists import is_prose, marker_of
+from agents.transfer.formats.facts.lists import is_named_as_text, is_prose, marker_of
 from agents.transfer.formats.facts.rows import Layout, Rows
 from agents.transfer.notes import Place, Unit, Unreadable
 from agents.transfer.options import Options
@@ -49,7 +48,7 @@ def _holds(source: Source, is_alone: bool) -> bool:
     is_headed = dialect.fields > 0 and dialect.header == 0
     if dialect.delimiter == _NONE:
         return is_headed and not _has_markers(source.start)
-    is_even = is_alone and _is_even(source, dialect.delimiter)
+    is_even = is_alone and is_named_as_text(source) and _is_even(source, dialect.delimiter)
     return dialect.fields > 1 or is_even or (is_headed and not dialect.is_spaced)
 
 
@@ -57,7 +56,8 @@ def _rows(source: Source, options: Options) -> Rows:
     dialect = _dialect(source)
     with closing(lines(source)) as text:
         # Where a comma is the decimal mark, programs don't separate with it.
-        yield from tables.rows_of(_parsed(text, dialect), "." if dialect.delimiter == "," else "")
+        mark = "." if dialect.delimiter == "," else ""
+        yield from tables.rows_of(_parsed(text, dialect), mark, may_shift=True)
 
 
 LAYOUT = Layout(_holds, _rows)
@@ -98,10 +98,16 @@ def _is_even(source: Source, delimiter: str) -> bool:
         return False
     rows = [cells for _, cells in _sample(source.start, _Dialect(delimiter))]
     rows = rows[:-1] if len(rows) > 2 else rows  # The sample may end in the middle of one.
-    is_prose_like = delimiter in ",;" and all(c.startswith(" ") for row in rows for c in row[1:])
-    if is_prose_like and source.suffix not in _SUFFIXES:
+    if len(rows) < 2 or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
         return False
-    return len(rows) > 1 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+    if source.suffix in _SUFFIXES or delimiter not in ",;":
+        return True
+    return not all(_is_punctuation(*pair) for row in rows for pair in pairwise(row))
+
+
+def _is_punctuation(before: str, after: str) -> bool:
+    """As in `Tea, not coffee` or `1,80`."""
+    return not after[:1].strip() or (before[-1:] + after[0]).isdecimal()
 
 
 def _has_markers(start: str) -> bool:
@@ -114,8 +120,12 @@ def _parsed(text: Iterable[str], dialect: _Dialect) -> Iterator[tables.Line]:
     number = 1
 
     def watched() -> Iterator[str]:
+        nonlocal number
         chars = 0
         for line in text:
+            if not pending and line.isspace():
+                number += 1
+                continue
             chars = (chars if pending else 0) + len(line)
             if chars > limits.IMPORT_ROW_CHARS:
                 raise jsons.too_long(Place(Unit.ROW, number), limits.IMPORT_ROW_CHARS)

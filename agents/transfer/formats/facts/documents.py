@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.lines import lines
+from agents.transfer.files.lines import lines, too_wide
 from agents.transfer.formats.facts import names
 from agents.transfer.formats.facts.lists import is_prose
 from agents.transfer.formats.facts.rows import Layout, Row, Rows
@@ -29,6 +29,7 @@ _MORE_PAGES = gettext_noop("This is one page of a longer list. Import the other 
 
 _LISTS = ("results", "memories", "facts", "records", "items", "data", "edges", "факты", "записи")
 _WRAPPERS = {spelling for name in _LISTS for spelling in (name, name.title())}
+_LABELS = ("memory", "record", "fact", "data", "запись", "факт")
 _INHERITED = ("subject_id", "scope", "shared")
 _PAGING = {"previous", "count", "total", "page", "page_size"}
 _LOOKED_AT = 20
@@ -58,7 +59,7 @@ def _holds_json(source: Source, is_alone: bool) -> bool:
         is_list = not source.start.lstrip().startswith('"')
         return is_list and is_alone
     return any(
-        isinstance(record, dict) and names.make_a_fact(record) and "role" not in record
+        isinstance(record, dict) and names.make_a_fact(_record(record)) and "role" not in record
         for record in records
     )
 
@@ -99,7 +100,9 @@ def _rows(source: Source, values: Iterable[Value]) -> Rows:
             wrapper, known = beside, names.assigned(beside or ())
             inherited = {field: known[field] for field in _INHERITED if field in known}
         if isinstance(value, str | dict):
-            fields = value if isinstance(value, dict) else {"statement": value}
+            fields = _record(value) if isinstance(value, dict) else {"statement": value}
+            if len(fields) > limits.IMPORT_COLUMNS:
+                raise too_wide(place)
             if wrapper and inherited:
                 own = names.assigned(fields)
                 fields = fields | {
@@ -111,6 +114,13 @@ def _rows(source: Source, values: Iterable[Value]) -> Rows:
         else:
             yield Note("not_a_fact", _NOT_A_RECORD, place, value=str(value))
     yield from _left_beside(wrapper, inherited)
+
+
+def _record(value: dict[str, Any]) -> dict[str, Any]:
+    """It may stand under a label, as in `memory: {statement: ...}`."""
+    label, inner = next(iter(value.items()), ("", None))
+    is_labelled = len(value) == 1 and label.lower() in _LABELS and isinstance(inner, dict)
+    return inner if is_labelled and inner else value
 
 
 def _left_beside(wrapper: jsons.Beside, inherited: dict[str, str]) -> Iterator[Note]:

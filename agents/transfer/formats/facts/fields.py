@@ -43,7 +43,8 @@ class Fields:
         self.notes: list[Note] = []
 
     def written(self, field: str) -> Any:
-        return self.row.fields[self.row.names[field]] if field in self.row.names else None
+        name = self.row.names.get(field)
+        return None if name is None else self.row.fields[name]
 
     def is_blank(self, field: str) -> bool:
         """For a field in which `n/a` or a dash can't be meant as the value."""
@@ -160,7 +161,9 @@ def put(metadata: dict[str, Any], name: str, value: Any) -> None:
 
 
 def is_empty(written: object) -> bool:
-    return not written.strip() if isinstance(written, str) else written in (None, [], {})
+    return written is None or (
+        not written.strip() if isinstance(written, str) else written in ([], {})
+    )
 
 
 def shown(written: object) -> str:

@@ -31,13 +31,18 @@ def is_prose(start: str) -> bool:
     return bool(_WORD.search(start)) and not is_binary and not _OTHER_SYNTAX.match(start)
 
 
+def is_named_as_text(source: Source) -> bool:
+    """Or as nothing in particular, like `Notes 25.01`."""
+    return source.suffix in _SUFFIXES or not source.suffix[1:2].isalpha()
+
+
 def marker_of(line: str) -> str:
     return found[0] if (found := _MARKER.match(line)) else ""
 
 
 def _holds(source: Source, is_alone: bool) -> bool:
     """Among other files, only if it is named as text and has bullets or numbers."""
-    if source.suffix[1:2].isalpha() and source.suffix not in _SUFFIXES:
+    if not is_named_as_text(source):
         return False
     if _CONTROL.search(source.start) or not is_prose(source.start) or jsons.looks_like_json(source):
         return False

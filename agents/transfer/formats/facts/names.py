@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
 from operator import itemgetter
 
 from agents.core import limits
@@ -94,11 +95,10 @@ ANSWERS = {
 _RANKED = {name: (rank, field) for rank, (name, field) in enumerate(_by_name(_FIELDS).items())}
 
 
-def assigned(names: Iterable[object]) -> dict[str, str]:
+def assigned(names: Iterable[object]) -> Mapping[str, str]:
     """For each field, the name that gives it."""
-    short = (name for name in names if isinstance(name, str) and len(name) <= _LONGEST)
-    known = [(*found, name) for name in short if (found := _known(name))]
-    return {field: name for _, field, name in sorted(known, key=itemgetter(0))[::-1]}
+    first = islice(names, limits.IMPORT_COLUMNS)
+    return _assigned(tuple(n for n in first if isinstance(n, str) and len(n) <= _LONGEST))
 
 
 def make_a_fact(names: Iterable[object]) -> bool:
@@ -111,7 +111,10 @@ def label(name: str) -> str:
     return storable(name[: limits.LABEL_CHARS])
 
 
-@lru_cache(maxsize=1024)
-def _known(name: str) -> tuple[int, str] | None:
+@lru_cache(maxsize=64)
+def _assigned(names: tuple[str, ...]) -> Mapping[str, str]:
     """A remark such as `(optional)` does not count."""
-    return _RANKED.get(plain(_REMARK.sub("", name)))
+    known = [
+        (*found, name) for name in names if (found := _RANKED.get(plain(_REMARK.sub("", name))))
+    ]
+    return {field: name for _, field, name in sorted(known, key=itemgetter(0))[::-1]}

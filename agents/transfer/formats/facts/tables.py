@@ -46,7 +46,8 @@ def header_in(lines: Sequence[Line]) -> tuple[int, int] | None:
     return (-max(scores)[2], max(scores)[0]) if scores else None
 
 
-def rows_of(lines: Iterator[Line], decimal_mark: str = "") -> Rows:
+def rows_of(lines: Iterator[Line], decimal_mark: str = "", *, may_shift: bool = False) -> Rows:
+    """Cells `may_shift` in a text file, where a stray separator makes a row too long."""
     filled = (line for line in lines if _filled(line[1]))
     first = list(islice(filled, limits.IMPORT_HEADER_ROWS))
     if not (found := header_in(first)):
@@ -55,12 +56,13 @@ def rows_of(lines: Iterator[Line], decimal_mark: str = "") -> Rows:
     for number, cells in first[: found[0]]:
         yield Note("not_a_fact", _ABOVE, Place(Unit.ROW, number), value=_joined(cells))
     header = first[found[0]][1]
-    columns = _columns(header)
-    statement = names.assigned(columns).get("statement")
+    columns = _columns(header if may_shift else [*header, *[""] * limits.IMPORT_COLUMNS])
+    named = names.assigned(columns)
     for number, cells in chain(first[found[0] + 1 :], filled):
         place = Place(Unit.ROW, number)
-        fields = dict(zip(columns, chain(map(_cell, cells), [""] * len(columns)), strict=False))
-        if cells == header or _is_footer(_filled(cells), fields.get(statement or ""), columns):
+        fields = dict(zip(columns, map(_cell, cells), strict=False))
+        fields |= {name: "" for name in named.values() if name not in fields}
+        if cells == header or _is_footer(cells, fields.get(named.get("statement", "")), header):
             yield Note("not_a_fact", _NOT_DATA, place, value=_joined(cells))
         elif _filled(cells[len(columns) :]):
             yield Note(
@@ -100,11 +102,12 @@ def _columns(header: Sequence[Any]) -> list[str]:
     return list(columns)
 
 
-def _is_footer(filled: list[Any], statement: object, columns: list[str]) -> bool:
+def _is_footer(cells: Sequence[Any], statement: object, header: Sequence[Any]) -> bool:
+    filled = _filled(cells)
     first = str(filled[0]).strip()
     if _TOTAL.fullmatch(first):  # A subject or a key may be called that too.
         return not isinstance(statement, str) or statement.strip() in ("", first)
-    return len(filled) == 1 < len(columns) and bool(_FOOTER.match(first))
+    return len(filled) == 1 < len(header) and bool(_FOOTER.match(first))
 
 
 def _cell(value: Any) -> Any:

@@ -1,6 +1,6 @@
 from datetime import date
 
-from tests.transfer.workbooks import workbook
+from tests.transfer.workbooks import with_shared_texts, workbook
 
 
 def seeds():
@@ -11,4 +11,5 @@ def seeds():
         [None, "Пьёт чай", 7, 46085, "нет"],
         ["bob", "=A3", None, "25.01.2026"],
     ]
-    return {"facts.xlsx": workbook({"Facts": rows, "Other": [["x", "y"]]}, merged="A3:A4")}
+    content = workbook({"Facts": rows, "Other": [["x", "y"]]}, merged="A3:A4")
+    return {"facts.xlsx": with_shared_texts(content)}
