@@ -134,7 +134,7 @@ def _messages(saver: MemoryAdminSaver, latest: CheckpointTuple) -> list[Any]:
     if held := latest.checkpoint["channel_values"].get("messages"):
         return list(getattr(held, "value", held))
     history = saver.get_delta_channel_history(config=latest.config, channels=["messages"])
-    seed = history["messages"].get("seed", [])
+    seed: Any = history["messages"].get("seed", [])
     updates = [item for _, _, update in history["messages"]["writes"] for item in update]
     return [*getattr(seed, "value", seed), *updates]
 
@@ -180,7 +180,7 @@ def _talk(saver: BaseCheckpointSaver[str], thread: str, turns: int) -> None:
 
     builder = StateGraph(MessagesState)
     builder.add_node("reply", lambda state: {"messages": [AIMessage(words())]})
-    graph = builder.add_edge(START, "reply").compile(checkpointer=saver)
+    graph: Any = builder.add_edge(START, "reply").compile(checkpointer=saver)
     for _ in range(turns):
         graph.invoke({"messages": [HumanMessage(words())]}, {"configurable": {"thread_id": thread}})
 

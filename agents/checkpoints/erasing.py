@@ -22,7 +22,10 @@ def _hide(plan: Plan) -> None:
         for message in Message.with_hidden.filter(erasure_id=plan.id).select_related("thread"):
             by_thread[message.thread].append(message)
         for thread, erased in by_thread.items():
-            _redact(plan, thread, erased)
+            if plan.is_for_good:
+                _redact(plan, thread, erased)
+            else:  # An undone import: the states that stay are as they were before it.
+                _end_loans(thread, erased)
         return
     checkpoints = Checkpoint.objects.filter(thread__erasure_id=plan.id)
     rows = list(checkpoints.values_list("id", "thread__name", "namespace", "name"))
@@ -63,13 +66,19 @@ def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
     roots = [checkpoint.state for checkpoint in checkpoints] + [write.value for write in writes]
     shelf.store(roots)
     shelf.drop_all_but(roots)
-    # Another message has the same words, and can no longer borrow them from this one.
-    for piece in Piece.objects.filter(thread=thread, message_id__in=[m.id for m in erased]):
-        piece.body, piece.message_id = shelf.bodies[bytes(piece.digest)], None
-        piece.save(update_fields=["body", "message_id"])
+    _end_loans(thread, erased)
     Thread.objects.filter(id=thread.id).update(redactions=F("redactions") + 1)
     plan.touched.update(checkpoint.id for checkpoint in changed)
     plan.counts["checkpoints"] += len(changed)
+
+
+def _end_loans(thread: Thread, leaving: list[Message]) -> None:
+    """A value that stays has the same words, and can no longer borrow them from these."""
+    texts = {message.id: message.text for message in leaving}
+    for piece in Piece.objects.filter(thread=thread, message_id__in=texts):
+        assert piece.message_id is not None
+        piece.body, piece.message_id = pack(texts[piece.message_id]), None
+        piece.save(update_fields=["body", "message_id"])
 
 
 def _clean(redaction: Redaction, checkpoint: Checkpoint) -> bool:

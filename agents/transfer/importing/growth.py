@@ -7,7 +7,6 @@ from collections.abc import Callable
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.access.roles import ActorType
@@ -54,9 +53,12 @@ def has_grown(made: Made) -> bool:
 
 
 def note_steps(writing: Writing, thread: Thread, after: Checkpoint | None, position: int) -> None:
-    noted = Made.objects.filter(job=writing.job, kind=STEPS, mark=thread.id)
-    if not noted.update(at=timezone.now()):
-        writing.made(STEPS, after.id if after else thread.id, mark=thread.id, version=position)
+    """One row for the thread, moved behind those of its writes so that it is undone first."""
+    target = after.id if after else thread.id
+    if noted := Made.objects.filter(job=writing.job, kind=STEPS, mark=thread.id).first():
+        target, position = noted.target_id, noted.version
+        noted.delete()
+    writing.made(STEPS, target, mark=thread.id, version=position)
 
 
 def note_write(
@@ -74,6 +76,7 @@ def _undo_steps(job: Import, made: Made) -> bool:
     writes = Made.objects.filter(job=job, kind=WRITE, mark=made.mark)
     gained = dict(writes.values_list("target_id", "version"))
     writes.delete()
+    assert made.mark is not None
     if (thread := Thread.objects.filter(id=made.mark).first()) is None:
         return True
     archived.restore(job.requester, [thread])

@@ -14,7 +14,7 @@ from agents.checkpoints.drafts import NewCheckpoint, NewWrite, values_in
 from agents.checkpoints.folding import length
 from agents.checkpoints.models import ROOT, Checkpoint, Write, checkpoint_id, checkpoint_stone
 from agents.checkpoints.packing import Node, digests_in, pack
-from agents.checkpoints.redaction import message_stone, messages_in
+from agents.checkpoints.redaction import ERASED, ERASED_TOOL, message_stone, messages_in
 from agents.checkpoints.shelf import Shelf
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
@@ -30,8 +30,10 @@ from agents.transfer.vocabulary import Outcome, Thing
 if TYPE_CHECKING:
     from agents.transfer.items.checkpoints import Step, Stretch
 
+_Pair = tuple[NewWrite, Write | None]  # as the file has it, and as it is stored
+
 _RESUME = "__resume__"
-_ERASED = gettext_noop("This conversation was erased here before, and is not brought back.")
+_WAS_ERASED = gettext_noop("This conversation was erased here before, and is not brought back.")
 _NO_BEGINNING = gettext_noop("The beginning of this conversation was left out, and so is the rest.")
 _DIVERGED = gettext_noop(
     "The conversation here has gone on, was pruned, or is another with the same id. "
@@ -55,7 +57,8 @@ def store(writing: Writing, stretch: "Stretch") -> None:
 
     adding = _Adding(writing, stretch, thread, is_own)
     has_gone_on = growth.has_gone_on(thread)
-    adding.add_from(None if has_gone_on else _first_new(stretch, newest))
+    first_new = None if has_gone_on else _first_new(stretch, newest)
+    adding.add_from(first_new, goes_further=newest is None or newest.name < stretch.last)
     if adding.has_added:
         _keep_its_times(thread, stretch, is_new=is_new)
         audit.log(writing.system, "thread.append", thread.id, thread.subject_id)
@@ -75,7 +78,7 @@ def _begin(writing: Writing, stretch: "Stretch") -> Thread:
     if buried_among(
         checkpoint_stone(workspace_id, stretch.thread, ROOT, n) for n in stretch.outline
     ):
-        raise Unfit(_ERASED, code="erased")
+        raise Unfit(_WAS_ERASED, code="erased")
     writing.subject(stretch.subject)
     return threads.lock_thread(
         writing.system, stretch.thread, stretch.subject, writing.options.scope
@@ -83,10 +86,13 @@ def _begin(writing: Writing, stretch: "Stretch") -> Thread:
 
 
 def _first_new(stretch: "Stretch", newest: Checkpoint | None) -> int | None:
-    """The index of the step that follows the newest one here. None if that is not in reach."""
+    """The index of the step that follows the newest one here. None if the file lacks that one."""
     names = [stretch.after, *(step.name for step in stretch.steps)]
-    last = newest.name if newest else ""
-    return names.index(last) if last in names else None
+    reached = newest.name if newest else ""
+    if reached in names:
+        return names.index(reached)
+    is_in_a_later_stretch = names[-1] < reached <= stretch.last
+    return len(stretch.steps) if is_in_a_later_stretch else None
 
 
 def _goes_past(stretch: "Stretch", newest: Checkpoint | None) -> bool:
@@ -107,23 +113,21 @@ class _Adding:
     def __init__(self, writing: Writing, stretch: "Stretch", thread: Thread, is_own: bool) -> None:
         self._writing, self._stretch, self._thread = writing, stretch, thread
         self._is_own = is_own
-        self._shelf = stretch.shelf()
+        self._shelf, self._here = stretch.shelf(), Shelf(thread.id)
         self._screened: set[tuple[str, UUID]] = set()
         self.has_added = self.has_repeats = False
 
-    def add_from(self, first_new: int | None) -> None:
+    def add_from(self, first_new: int | None, *, goes_further: bool) -> None:
         """Earlier steps only gain writes, and with None nothing is added at all."""
         steps, tally = self._stretch.steps, self._writing.tally
-        ids = [checkpoint_id(self._thread.id, step.namespace, step.name) for step in steps]
-        here = set(Checkpoint.objects.filter(id__in=ids).values_list("id", flat=True))
-        held = {
-            (w.checkpoint_id, w.task_id, w.index): w for w in sql.writes_of(self._thread.id, here)
-        }
-        for index, (id, step) in enumerate(zip(ids, steps, strict=True)):
-            if id in here:
+        known = self._known_steps()
+        pairs = [pair for writes in known.values() for pair in writes]
+        is_newer = first_new is not None and (goes_further or any(map(self._is_further, pairs)))
+        for index, step in enumerate(steps):
+            if index in known:
                 self.has_repeats = True
                 tally(Thing.CHECKPOINTS, Outcome.REPEATED)
-                self._add_writes(step, id, held, may_add=first_new is not None)
+                self._add_writes(step, known[index], is_newer=is_newer)
             elif first_new is not None and index >= first_new:
                 self._save(step, step.as_new(), step.new_writes())
                 tally(Thing.CHECKPOINTS, Outcome.CREATED)
@@ -132,34 +136,49 @@ class _Adding:
                 self._writing.leave_out(Thing.CHECKPOINTS, self._diverged())
                 tally(Thing.WRITES, Outcome.SKIPPED, len(step.writes))
 
-    def _add_writes(
-        self, step: "Step", id: UUID, held: dict[tuple[UUID, str, int], Write], *, may_add: bool
-    ) -> None:
+    def _known_steps(self) -> dict[int, list[_Pair]]:
+        """The writes of those that are stored, by the step's index."""
+        steps = self._stretch.steps
+        ids = [checkpoint_id(self._thread.id, step.namespace, step.name) for step in steps]
+        here = set(Checkpoint.objects.filter(id__in=ids).values_list("id", flat=True))
+        rows = sql.writes_of(self._thread.id, here)
+        held = {(row.checkpoint_id, row.task_id, row.index): row for row in rows}
+        return {
+            index: [(new, held.get((id, new.task_id, new.index))) for new in step.new_writes()]
+            for index, (id, step) in enumerate(zip(ids, steps, strict=True))
+            if id in here
+        }
+
+    def _is_further(self, pair: _Pair) -> bool:
+        """Whether it shows the file to be newer than the last one, though it has no more steps."""
+        new, old = pair
+        if old is None:
+            return True
+        return new.channel == _RESUME and _items(self._shelf, new) > _items(self._here, old)
+
+    def _add_writes(self, step: "Step", pairs: list[_Pair], *, is_newer: bool) -> None:
         """The step that waited at the last import has its answer and its results by now."""
-        pairs = [(write, held.get((id, write.task_id, write.index))) for write in step.new_writes()]
-        is_further = may_add and self._is_further(pairs)
         adding = []
-        for write, old in pairs:
-            if old is None and not may_add:
-                self._writing.leave_out(Thing.WRITES, self._diverged())
-            elif old is None or (is_further and _replaces(write, old)):
-                adding.append(write)
+        for new, old in pairs:
+            if is_newer and (old is None or self._replaces(new, old)):
+                adding.append(new)
                 self._writing.tally(Thing.WRITES, Outcome.CHANGED if old else Outcome.CREATED)
                 if not self._is_own:
-                    growth.note_write(self._writing, self._thread, id, write, replaces=bool(old))
-            else:
+                    id = checkpoint_id(self._thread.id, step.namespace, step.name)
+                    growth.note_write(self._writing, self._thread, id, new, replaces=bool(old))
+            elif old:
                 self._writing.tally(Thing.WRITES, Outcome.REPEATED)
+            else:
+                self._writing.leave_out(Thing.WRITES, self._diverged())
         if adding:
             self._save(step, None, adding)
 
-    def _is_further(self, pairs: list[tuple[NewWrite, Write | None]]) -> bool:
-        """Whether the file has more writes or more answers. A mere difference may be an erasure."""
-        shelves = self._shelf, Shelf(self._thread.id)
-        return any(
-            old is None
-            or (write.channel == _RESUME and _items(shelves[0], write) > _items(shelves[1], old))
-            for write, old in pairs
-        )
+    def _replaces(self, new: NewWrite, old: Write) -> bool:
+        """A task's next question replaces its last. But an erasure also makes the two differ."""
+        if new.index >= 0 or pack(new.value) == bytes(old.packed_value):
+            return False
+        blanks = repr(self._here.expand(old.value)) if self._thread.redactions else ""
+        return ERASED not in blanks and repr(ERASED_TOOL) not in blanks
 
     def _save(self, step: "Step", new: NewCheckpoint | None, writes: Sequence[NewWrite]) -> None:
         roots = values_in(new, writes)
@@ -201,15 +220,10 @@ class _Adding:
         if stones and (erased := buried_among(stones)):
             blanked = {message_stone(thread, *stones[stone]) for stone in erased}
             if buried_among(blanked) != blanked:
-                raise Unfit(_ERASED, code="erased")
+                raise Unfit(_WAS_ERASED, code="erased")
 
     def _diverged(self) -> Note:
         return Note("thread_differs", _DIVERGED, self._stretch.place)
-
-
-def _replaces(write: NewWrite, old: Write) -> bool:
-    """A task's next question takes the place of its last, and so does the list of its answers."""
-    return write.index < 0 and pack(write.value) != bytes(old.packed_value)
 
 
 def _items(shelf: Shelf, write: NewWrite | Write) -> int:

@@ -91,7 +91,8 @@ class Stretch(Item, kw_only=True):
     steps: list[Step]
     pieces: list[bytes]  # all that its values name
     after: str = ""  # the id of the checkpoint before its first
-    outline: list[str] = []  # in a thread's first stretch: the ids of all its root checkpoints
+    last: str = ""  # the id of the thread's last checkpoint
+    outline: list[str] = []  # in a thread's first stretch: the ids of all its checkpoints
 
     @property
     def needs_subject(self) -> bool:

@@ -74,7 +74,7 @@ class StoreItem(Item, kw_only=True):
         if record and paths.same(record.value, self.value):
             outcome = Outcome.REPEATED
         elif self.expires_at and self.expires_at <= timezone.now():
-            raise Unfit(_EXPIRED, code="expired")
+            raise Unfit(_EXPIRED, code="store_item_expired")
         elif record:
             outcome = self._update(writing, put, record)
         else:

@@ -1,5 +1,6 @@
 """The forms that LangGraph's databases arrive in, and what is refused."""
 
+import base64
 import gzip
 import io
 import json
@@ -10,6 +11,7 @@ from contextlib import closing
 import pytest
 from django.core.management import CommandError, call_command
 from langchain_core.messages import AIMessage, HumanMessage
+from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.types import Send
@@ -97,7 +99,7 @@ def test_a_dump_is_never_half_read(talked, monkeypatch):
 
     for end in (b"COPY public.checkpoint_writes", b"\\.\n"):
         assert refusal_of(dump[: dump.index(end)]).code == "cut_short"
-    monkeypatch.setattr(limits, "IMPORT_ROW_BYTES", 2_000)
+    monkeypatch.setattr(limits, "IMPORT_DATABASE_ROW_BYTES", 2_000)
     _format, items, notes = read(dump)
     assert [getattr(item, "thread", "store") for item in items] == ["t1", "store"]
     assert codes(notes) == {"bad_row", "damaged_thread", "write_without_checkpoint"}
@@ -140,6 +142,13 @@ def test_the_steps_that_a_running_agent_has_only_in_its_log_are_not_lost(sqlite,
     assert names_in(zipped({"a.db": main, "a.db-wal": log})) == ([("t1", 3)], set())
     call_command("importdata", str(sqlite.path), workspace="acme", stdout=io.StringIO())
     assert tuples(saver) == tuples(sqlite.saver)
+
+
+def test_another_programs_database_does_not_hide_the_files_beside_it():
+    other = database(["CREATE TABLE history (id)"])
+
+    assert read(zipped({"history.db": other, "facts.csv": "statement\nI have a cat\n"}))[1]
+    assert refusal_of(other).code == "no_tables"
 
 
 def database(*statements):
@@ -235,6 +244,26 @@ def test_the_json_of_early_versions_becomes_messages_and_tasks(saver, acme, agen
     }
     assert transcript(agent) == held(line(saver)) == ["Привет", "Hello"]
     assert Thread.objects.get().created_at.year == 2024
+
+
+@pytest.mark.parametrize("is_inline", [True, False])
+def test_the_tasks_that_an_early_postgres_saver_held_apart_are_found(
+    postgres, saver, acme, is_inline
+):
+    sent = [Send("n0", {"n": 1})]
+    first = {**empty_checkpoint(), "v": 3, "channel_versions": {"a": "1"}}
+    parent = postgres.saver.put(on(checkpoint_ns=""), first, {}, {})
+    second = first | {"id": empty_checkpoint()["id"]}
+    if is_inline:
+        encoding, data = postgres.saver.serde.dumps_typed(sent)
+        second["pending_sends"] = [encoding, base64.b64encode(data).decode()]
+    else:
+        postgres.saver.put_writes(parent, [("__pregel_tasks", sent[0])], "task")
+    postgres.saver.put(parent, second, {}, {})
+
+    imported(acme.id, postgres.file())
+
+    assert saver.get_tuple(on()).checkpoint["channel_values"] == {"__pregel_tasks": sent}
 
 
 @pytest.mark.parametrize("format", ["langgraph_sqlite", "langgraph_postgres"])

@@ -48,7 +48,7 @@ def test_an_item_that_has_expired_or_is_no_object_is_counted_and_left_out(sqlite
     sqlite.connection.execute("UPDATE store SET expires_at = '2020-01-01' WHERE key = 'old'")
     sqlite.connection.execute("UPDATE store SET value = '[]' WHERE key = 'list'")
 
-    assert codes(imported(acme.id, sqlite.file())) == {"expired", "bad_store_item"}
+    assert codes(imported(acme.id, sqlite.file())) == {"store_item_expired", "bad_store_item"}
     assert [item.key for item in Item.objects.all()] == ["fine"]
 
 

@@ -16,7 +16,7 @@ from agents.transfer.formats.langgraph import contents, metadata
 from agents.transfer.importing import reports
 from tests import canary
 from tests.cast import run_jobs
-from tests.checkpoints.graphs import line
+from tests.checkpoints.graphs import line, reply
 from tests.checkpoints.scripted import Bank, held, histories, on, say, transcript
 from tests.checkpoints.test_differential import Player
 from tests.dashboard.pages import words
@@ -69,7 +69,7 @@ def test_every_checkpoint_comes_back_as_its_own_saver_gives_it(source, saver, ac
 
 
 @pytest.mark.parametrize("seed", seeds(2))
-def test_random_graphs_imported_as_they_grow_end_up_the_same(sqlite, saver, acme, seed):
+def test_random_graphs_imported_as_they_grow_end_up_the_same(sqlite, saver, new_saver, acme, seed):
     def played(seed):
         player = Player(seed, lambda: sqlite.saver)
         return None if "Transcript" in repr(player.graph.channels) else player
@@ -79,9 +79,13 @@ def test_random_graphs_imported_as_they_grow_end_up_the_same(sqlite, saver, acme
     player.graph.aupdate_state = as_async(player.graph.update_state)
     player.restart = lambda: None
     for _ in range(4):
+        before = tuples(sqlite.saver)
         player.act()
-        imported(acme.id, sqlite.file())
+        job = imported(acme.id, sqlite.file())
     assert tuples(saver) == tuples(sqlite.saver) != []
+    is_kept = "kept" in codes(undone(job))
+    assert is_kept == ("changed" in outcomes(job, "writes"))
+    assert tuples(new_saver()) == (tuples(sqlite.saver) if is_kept else before)
 
 
 def as_async(function):
@@ -222,6 +226,29 @@ class TestImportingAgain:
         imported(acme.id, sqlite.file())
         assert tuples(new_saver()) == tuples(sqlite.saver)
 
+    def test_adds_the_answer_that_a_subgraph_got_meanwhile(self, sqlite, saver, acme):
+        graph = line(sqlite.saver, line(None, reply, reply, asks))
+        say(graph, "one")
+        imported(acme.id, sqlite.file())
+        graph.invoke(Command(resume="yes"), on())
+
+        imported(acme.id, sqlite.file())
+
+        assert tuples(saver) == tuples(sqlite.saver)
+
+    def test_an_undo_leaves_the_draft_of_a_message_that_it_takes_back(self, sqlite, saver, acme):
+        draft = "Dear Bob, the parcel is on its way. " * 3
+        graph = line(sqlite.saver, lambda state: {"draft": draft}, draft=str)
+        say(graph, "Write to Bob")
+        first, before = imported(acme.id, sqlite.file()), tuples(sqlite.saver)
+        graph.update_state(on(), {"messages": [AIMessage(draft)]})
+        second = imported(acme.id, sqlite.file())
+
+        assert codes(undone(first)) == {"kept"}
+        undone(second)
+
+        assert tuples(saver) == before
+
     def test_follows_a_node_to_its_next_question_and_never_back(self, sqlite, saver, acme):
         graph = line(sqlite.saver, asks_twice)
         say(graph, "one")
@@ -314,3 +341,16 @@ class TestImportingAgain:
             "[erased]",
             *held(line(sqlite.saver, channel=channel))[1:],
         ]
+
+    def test_brings_back_no_question_that_quotes_an_erased_message(self, sqlite, acme, agent):
+        bank = Bank((f"Mister {canary.CANARY}", 5))
+        say(bank.on(sqlite.saver), "Pay him")
+        imported(acme.id, sqlite.file())
+        agent.post("erasures/", thread_id="t1", message_id="asks-1")
+        bank.go_on(sqlite.saver)
+
+        job = imported(acme.id, sqlite.file())
+        run_jobs()
+
+        assert outcomes(job, "threads") == {"changed": 1}
+        assert canary.in_tables() == set()

@@ -33,7 +33,7 @@ _SEVERAL_USERS = gettext_noop(
     "The conversation names several users, so none of them is taken as its subject."
 )
 _BAD_ITEM = gettext_noop(
-    "A store item's value is not a JSON object, or one of its times is no time."
+    "A store item's value is not a JSON object, or one of its times can't be read."
 )
 
 
@@ -65,8 +65,7 @@ def _everything(spool: Spool, options: Options) -> Found:
 def _thread(spool: Spool, thread: ThreadKey, options: Options) -> Found:
     names, users, place = _survey(spool, thread)
     if spool.is_spoiled(thread):
-        count = sum(1 for _ in spool.checkpoints(thread, "1"))
-        yield Note("damaged_thread", _SPOILED, place, value=thread.name, count=count)
+        yield Note("damaged_thread", _SPOILED, place, value=thread.name, count=len(names))
         return
     if len(users) > 1:
         yield Note("several_users", _SEVERAL_USERS, place, Level.NOTICE, value=thread.name)
@@ -83,18 +82,19 @@ def _thread(spool: Spool, thread: ThreadKey, options: Options) -> Found:
             steps=steps,
             pieces=list(folder.bodies.values()),
             after=after,
+            last=names[-1],
             outline=[] if after else names,
         )
         after = steps[-1].name
 
 
 def _survey(spool: Spool, thread: ThreadKey) -> tuple[list[str], set[str], Place | None]:
-    """The ids of its own graph's checkpoints, the users that they name, and where it begins."""
+    """The ids of its checkpoints, the users that its own graph names, and where it begins."""
     names, users, place = [], set(), None
     for row in spool.checkpoints(thread, "unit, number, checkpoint_ns, checkpoint_id, metadata"):
         place = place or place_of(row)
+        names.append(row["checkpoint_id"])
         if row["checkpoint_ns"] == ROOT:
-            names.append(row["checkpoint_id"])
             users.add(metadata.subject_in(row["metadata"]))
     return names, {user for user in users if user}, place
 

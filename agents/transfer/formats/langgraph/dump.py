@@ -94,22 +94,23 @@ Lines = Iterator[tuple[Place, str, bool]]
 def _lines(text: IO[str]) -> Lines:
     """Each with whether it is whole. Of one past the limit, only the start is held."""
     number = 0
-    while line := text.readline(limits.IMPORT_ROW_BYTES):
+    while line := text.readline(limits.IMPORT_DATABASE_ROW_BYTES):
         number += 1
         rest, is_whole = line, True
-        while len(rest) == limits.IMPORT_ROW_BYTES and not rest.endswith("\n"):
-            rest, is_whole = text.readline(limits.IMPORT_ROW_BYTES), False
+        while len(rest) == limits.IMPORT_DATABASE_ROW_BYTES and not rest.endswith("\n"):
+            rest, is_whole = text.readline(limits.IMPORT_DATABASE_ROW_BYTES), False
         yield Place(Unit.LINE, number), line.rstrip("\r\n"), is_whole
 
 
 def _gather(lines: Lines, spool: Spool, file: str) -> Iterator[Note]:
     connection, is_open = "", False
-    for place, line, _is_whole in lines:
+    for place, text, _is_whole in lines:
+        line = text[:_STATEMENT_CHARS]
         if line in (OPENING, CLOSING):
             is_open = line == OPENING
         elif line.startswith("\\connect "):  # pg_dumpall goes on to the next database.
-            connection = line[:_STATEMENT_CHARS]
-        elif copy := _COPY.fullmatch(line[:_STATEMENT_CHARS]):
+            connection = line
+        elif copy := _COPY.fullmatch(line):
             name = _unquoted(copy["table"])
             columns = [_unquoted(column) for column in re.findall(_NAME, copy["columns"] or "")]
             if table := tables.recognise(name, columns):
@@ -140,7 +141,7 @@ def _copy(
         if is_whole and (row := _row(columns, fields)):
             spool.add(table, database, place, row)
             continue
-        params = {"limit": f"{limits.IMPORT_ROW_BYTES:,}"}
+        params = {"limit": f"{limits.IMPORT_DATABASE_ROW_BYTES:,}"}
         yield Note("bad_row", _BAD_ROW, place, params=params)
         if thread := dict(zip(columns, fields, strict=False)).get("thread_id"):
             spool.spoil(ThreadKey(database, _unescaped(thread)))

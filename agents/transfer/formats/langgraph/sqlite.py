@@ -1,10 +1,11 @@
 """The file of LangGraph's `SqliteSaver` and `SqliteStore`."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from django.utils.translation import gettext_lazy as _
@@ -18,7 +19,8 @@ from agents.transfer.formats.langgraph.tables import Spool
 from agents.transfer.notes import Level, Note, Place, Unit, Unreadable
 from agents.transfer.options import Options
 
-MAGIC = b"SQLite format 3\x00"
+_MAGIC = b"SQLite format 3\x00"
+_SIGN = re.compile(rb"CREATE TABLE (?:checkpoints|store) ")
 _COMPANIONS = ("-wal", "-shm")
 
 _DAMAGED = gettext_noop("The SQLite file is damaged or cut short.")
@@ -36,7 +38,10 @@ _MAYBE_BEHIND = gettext_noop(
 def _pick(bundle: Bundle) -> list[Source]:
     databases = [source for source in bundle.sources if _is_database(source)]
     names = {source.name + end for source in databases for end in ("", *_COMPANIONS)}
-    return [source for source in bundle.sources if source.name in names]
+    picked = [source for source in bundle.sources if source.name in names]
+    # Among other files, a database may be some other program's, and they the ones to import.
+    is_ours = any(_SIGN.search(source.head) for source in picked)
+    return picked if is_ours or len(picked) == len(bundle.sources) else []
 
 
 def _read(sources: list[Source], options: Options) -> Found:
@@ -46,7 +51,7 @@ def _read(sources: list[Source], options: Options) -> Found:
             log = by_name.get(f"{source.name}-wal")
             if log is None and _keeps_a_log(source):
                 yield Note("wal_missing", _MAYBE_BEHIND, level=Level.NOTICE, value=source.name)
-            with _opened(source, log) as database:
+            with closing(_open(source, log)) as database:
                 yield from _gather(database, spool, str(number))
         if not spool.has_tables:
             raise Unreadable("no_tables", _NO_TABLES)
@@ -54,31 +59,37 @@ def _read(sources: list[Source], options: Options) -> Found:
 
 
 def _is_database(source: Source) -> bool:
-    return source.head.startswith(MAGIC)
+    return source.head.startswith(_MAGIC)
 
 
 def _keeps_a_log(source: Source) -> bool:
     return source.head[18:20] == b"\x02\x02"
 
 
-@contextmanager
-def _opened(source: Source, log: Source | None) -> Iterator[sqlite3.Connection]:
-    with ExitStack() as stack:
-        if source.path:
-            path, mode = source.path.resolve(), "mode=ro&immutable=1"
-        else:
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "database"
-            _unpack(source, path)
-            if log:
-                _unpack(log, path.with_name("database-wal"))
-            mode = "mode=ro" if log else "mode=ro&immutable=1"  # Immutable, it ignores the log.
-        database = stack.enter_context(
-            closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True))
-        )
-        database.text_factory = bytes
-        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.IMPORT_ROW_BYTES)
-        database.set_authorizer(_only_reading)
-        yield database
+def _open(source: Source, log: Source | None) -> sqlite3.Connection:
+    if source.path:
+        return _connect(source.path, has_log=False)
+    # The copies are unlinked as soon as they are open, so that a crash leaves nothing behind.
+    with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
+        _unpack(source, path := Path(folder, "database"))
+        if log:
+            _unpack(log, Path(folder, "database-wal"))
+        return _connect(path, has_log=log is not None)
+
+
+def _connect(path: Path, *, has_log: bool) -> sqlite3.Connection:
+    mode = "mode=ro" if has_log else "mode=ro&immutable=1"  # Immutable, it ignores the log.
+    database = sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)
+    database.text_factory = bytes
+    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.IMPORT_DATABASE_ROW_BYTES)
+    database.set_authorizer(_only_reading)
+    try:
+        for pragma in ("trusted_schema = OFF", "cell_size_check = ON", "schema_version"):
+            list(_rows(database, f"PRAGMA {pragma}"))
+    except Unreadable:
+        database.close()
+        raise
+    return database
 
 
 def _unpack(source: Source, path: Path) -> None:
@@ -93,8 +104,6 @@ def _only_reading(action: int, *_details: str | None) -> int:
 
 def _gather(database: sqlite3.Connection, spool: Spool, origin: str) -> Iterator[Note]:
     """Views, virtual tables and computed columns are programs, so only stored columns are read."""
-    for setting in ("trusted_schema = OFF", "cell_size_check = ON"):
-        list(_rows(database, f"PRAGMA {setting}"))
     stored = "SELECT CAST(name AS TEXT) FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
     for name in sorted({name.decode(errors="replace") for (name,) in _rows(database, stored)}):
         if name.startswith("sqlite_"):
@@ -120,7 +129,7 @@ def _rows(database: sqlite3.Connection, statement: str) -> Iterator[tuple[bytes,
     try:
         yield from database.execute(statement)
     except sqlite3.DataError:
-        params = {"limit": f"{limits.IMPORT_ROW_BYTES:,}"}
+        params = {"limit": f"{limits.IMPORT_DATABASE_ROW_BYTES:,}"}
         raise Unreadable("row_too_long", _TOO_LONG, params=params) from None
     except (sqlite3.Error, UnicodeError):  # SQLite's message may quote the damaged bytes.
         raise Unreadable("damaged", _DAMAGED) from None

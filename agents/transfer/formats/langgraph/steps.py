@@ -1,5 +1,6 @@
 """One row of `checkpoints`, put together with its values and writes as LangGraph's savers do."""
 
+import base64
 import json
 import sqlite3
 from typing import Any
@@ -81,20 +82,26 @@ class StepReader:
         return found
 
     def _blobs(self, versions: dict[str, Any]) -> State:
-        found = {
-            channel: self._spool.blob(self._thread, self._namespace, channel, str(version))
-            for channel, version in versions.items()
-        }
-        return {c: self._value(row) for c, row in found.items() if row and row["type"] != "empty"}
+        """A channel that has not changed is cut only once. One with no row has no value here."""
+        known = self._folder.versions
+        keys = {name: (self._namespace, name, str(version)) for name, version in versions.items()}
+        for key in keys.values():
+            row = None if key in known else self._spool.blob(self._thread, *key)
+            if row and row["type"] != "empty":
+                known[key] = self._value(row)
+        return {name: known[key] for name, key in keys.items() if key in known}
 
     def _sends(self, frame: dict[str, Any]) -> list[Node]:
         """Before version 4, the tasks that a step sent were kept apart from its channels."""
         own = frame.pop("pending_sends") if frame.get("pending_sends") else []
-        if own or not (self._parent and frame.get("v") in (1, 2, 3)):
+        if self._is_whole:
             return list(own)
-        writes = self._spool.writes(self._thread, self._namespace, self._parent)
-        sent = [] if self._is_whole else [write for write in writes if write["channel"] == _TASKS]
-        return [self._value(write) for write in sent]
+        if own:  # PostgresSaver spelled them in base64 at first, and later left them to the writes.
+            encoding, spelled = own
+            return list(self._folder.load(str(encoding), base64.b64decode(spelled)))
+        is_early = self._parent and frame.get("v") in (1, 2, 3)
+        writes = self._spool.writes(self._thread, self._namespace, self._parent) if is_early else []
+        return [self._value(write) for write in writes if write["channel"] == _TASKS]
 
     def _write(self, row: sqlite3.Row) -> StepWrite:
         value = pack(self._value(row))

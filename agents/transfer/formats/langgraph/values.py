@@ -44,6 +44,7 @@ class Folder:
     def __init__(self) -> None:
         self.bodies: dict[bytes, bytes] = {}
         self.size = 0
+        self.versions: dict[tuple[str, str, str], Node] = {}  # by namespace, channel and version
         self._objects: dict[tuple[int, bytes], Node] = {}
         self._level = 0
 
