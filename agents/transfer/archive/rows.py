@@ -29,6 +29,7 @@ Time = Annotated[datetime, Meta(tz=True)]
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 Short = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Reference = Annotated[str, Meta(max_length=limits.REFERENCE_CHARS)]
+Label = Annotated[str, Meta(max_length=limits.MEM0_LABEL_CHARS)]
 Count = Annotated[int, Meta(ge=0, lt=2**31 - 2**20)]  # leaves its column room to count on
 Small = Annotated[int, Meta(ge=0, lt=2**15)]
 Large = Annotated[int, Meta(ge=0, lt=2**62)]
@@ -85,6 +86,12 @@ class Summary(Struct, kw_only=True):
     lines: list[SummaryLine]
 
 
+class Labels(Struct, kw_only=True):
+    agent_id: Label
+    app_id: Label
+    run_id: Label
+
+
 class Thread(Struct, kw_only=True):
     id: UUID
     name: Name = field(name="thread_id")
@@ -99,6 +106,7 @@ class Thread(Struct, kw_only=True):
     copy_of: UUID | None
     redactions: Count
     summary: Summary | None
+    labels: Labels | None = field(name="mem0", default=None)
 
 
 class Message(Struct, kw_only=True):
@@ -357,6 +365,11 @@ class Evidence(Struct, kw_only=True):
     fingerprint: UUID | None = field(name="digest")
 
 
+class Feedback(Struct, kw_only=True):
+    verdict: Annotated[str, Meta(max_length=16)]
+    reason: str
+
+
 class Memory(Snapshot, kw_only=True):
     subject_id: UUID | None = field(name="subject")
     external_id: Short
@@ -369,6 +382,7 @@ class Memory(Snapshot, kw_only=True):
     put_at: Time | None  # for a store item's value
     versions: list[Version]
     evidence: list[Evidence]
+    feedback: Feedback | None = field(name="mem0", default=None)
 
     @property
     def rests_on(self) -> set[UUID]:

@@ -1,15 +1,13 @@
 """What goes into an archive, as its rows. A child comes in the order of its parents."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 from uuid import UUID
 
-from django.contrib.postgres.fields import ArrayField
-from django.db.models import Exists, F, Func, Model, OuterRef, Q, QuerySet, UUIDField, Value, Window
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import FirstValue
 
 from agents.access.actor import Actor
@@ -21,18 +19,17 @@ from agents.checkpoints.models import Checkpoint, Piece, Write
 from agents.consolidation.models import Lesson, Summary, SummaryLine
 from agents.consolidation.models.privacy import Privacy
 from agents.execution import models as work
-from agents.integrations.models import Entry, Item
+from agents.integrations.models import Entry, Item, Mem0Conversation, Mem0Feedback
 from agents.memory.claims import line_of_key
 from agents.memory.describe import visible_evidence
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.threads.models import SPOKEN, Message, Thread
 from agents.threads.reading import ORDER
 from agents.transfer.archive import rows
-from agents.transfer.archive.rows import row_of
+from agents.transfer.archive.grouping import FETCHED, Groups, with_children
+from agents.transfer.archive.rows import R, row_of
 
 M = TypeVar("M", bound=Model)
-_PARENTS = 200
-_FETCHED = 50  # A row may have megabytes.
 
 
 @dataclass(frozen=True)
@@ -47,22 +44,25 @@ class Selection:
 
     def subjects(self) -> Iterator[rows.Subject]:
         subjects = self.actor.narrow(Subject.objects.order_by("id"), subject="id")
-        for subject, chosen in _with(subjects, "subject_id", Privacy.objects.order_by("version")):
-            privacy = next((row_of(rows.Privacy, row) for row in chosen), None)
-            yield row_of(rows.Subject, subject, privacy=privacy)
+        for subject, chosen in with_children(subjects, "subject_id", Privacy.objects.all()):
+            yield row_of(rows.Subject, subject, privacy=_one(rows.Privacy, chosen))
 
     def threads(self) -> Iterator[rows.Thread]:
-        summaries = Summary.objects.order_by("position")
-        for thread, summary in _with(self._threads(), "thread_id", summaries):
-            if self.is_full:
-                yield row_of(rows.Thread, thread, summary=next(map(_summary, summary), None))
-            else:
-                unseen = {"waiting_since": None, "was_interrupted": False, "summary": None}
-                yield row_of(rows.Thread, thread, **unseen)
+        summaries = Summary.objects.all() if self.is_full else Summary.objects.none()
+        unseen = {} if self.is_full else {"waiting_since": None, "was_interrupted": False}
+        labels = Mem0Conversation.objects.all()
+        for thread, summary, own in with_children(self._threads(), "thread_id", summaries, labels):
+            yield row_of(
+                rows.Thread,
+                thread,
+                summary=next(map(_summary, summary), None),
+                labels=_one(rows.Labels, own),
+                **unseen,
+            )
 
     def messages(self) -> Iterator[rows.Message]:
         stored = Message.objects.defer("keywords").order_by(*ORDER)
-        for thread, present in _with(self._threads(), "thread_id", stored):
+        for thread, present in with_children(self._threads(), "thread_id", stored):
             away = _cold(thread, Table.MESSAGES)
             for message in heapq.merge(present, away, key=attrgetter(*ORDER)):
                 if self.is_full:
@@ -95,7 +95,7 @@ class Selection:
         is_here = Exists(self._inspected(work.Operation).filter(id=OuterRef("operation_id")))
         events = work.TaskEvent.objects.annotate(is_here=is_here).order_by("number")
         tasks = self._inspected(work.Task).order_by("id")
-        for task, journal, lesson in _with(tasks, "task_id", events, Lesson.objects.all()):
+        for task, journal, lesson in with_children(tasks, "task_id", events, Lesson.objects.all()):
             yield row_of(
                 rows.Task,
                 task,
@@ -103,14 +103,14 @@ class Selection:
                     row_of(rows.TaskEvent, e, operation_id=e.operation_id if e.is_here else None)
                     for e in journal
                 ],
-                lesson=next((row_of(rows.Lesson, row) for row in lesson), None),
+                lesson=_one(rows.Lesson, lesson),
             )
 
     def operations(self) -> Iterator[rows.Operation]:
         operations = self._of_tasks(work.Operation).order_by("its_task", "id")
         kinds = (work.Attempt, work.Receipt, work.Finding, work.Decision)
         histories = (kind.objects.order_by("id") for kind in kinds)
-        for operation, *history in _with(operations, "operation_id", *histories):
+        for operation, *history in with_children(operations, "operation_id", *histories):
             attempts, receipts, findings, decisions = history
             yield row_of(
                 rows.Operation,
@@ -126,14 +126,16 @@ class Selection:
             )
 
     def artifacts(self) -> Iterator[rows.Artifact]:
-        for artifact in self._of_tasks(work.Artifact).defer("line_index").order_by("id").iterator():
+        for artifact in (
+            self._of_tasks(work.Artifact).defer("line_index").order_by("id").iterator(FETCHED)
+        ):
             yield row_of(rows.Artifact, artifact, task_id=artifact.its_task, file=None)
 
     def store_items(self) -> Iterator[rows.StoreItem]:
         items = self.actor.narrow(Item.objects.order_by("id"))
         documents = self._records().filter(is_document=True, line__in=items.values("id"))
-        values = _Groups(self._memories(documents.order_by("line", "id")), lambda row: row[0].line)
-        for item in items.iterator():
+        values = Groups(self._memories(documents.order_by("line", "id")), lambda row: row[0].line)
+        for item in items.iterator(FETCHED):
             if memories := [memory for _record, memory in values.of(item.id)]:
                 ttl = None if item.ttl is None else item.ttl.total_seconds()
                 yield row_of(rows.StoreItem, item, ttl_seconds=ttl, memories=memories)
@@ -151,7 +153,9 @@ class Selection:
             Q(cause=None) | Q(cause__in=ours),
             held__in=ours,
         )
-        return (row_of(rows.Dispute, dispute) for dispute in disputes.order_by("id").iterator())
+        return (
+            row_of(rows.Dispute, dispute) for dispute in disputes.order_by("id").iterator(FETCHED)
+        )
 
     def _threads(self) -> QuerySet[Thread]:
         return self.actor.narrow(Thread.objects.order_by("id"))
@@ -160,7 +164,7 @@ class Selection:
         self, stored: QuerySet[M], table: Table
     ) -> Iterator[tuple[Thread, Iterable[M]]]:
         threads = self._threads() if self.is_full else Thread.objects.none()
-        for thread, present in _with(threads, "thread_id", stored):
+        for thread, present in with_children(threads, "thread_id", stored):
             yield thread, present
             yield thread, _cold(thread, table)
 
@@ -182,8 +186,17 @@ class Selection:
         bare = Evidence.objects.filter(ref="", quote="")
         evidence = (visible_evidence(self.actor) | bare).filter(message__erasure_id=None)
         histories = Version.objects.order_by("version"), evidence.order_by("id")
-        for record, versions, occasions in _with(records, "record_id", *histories):
-            yield record, _memory(record, list(versions), occasions)
+        judged = Mem0Feedback.objects.all() if self.is_full else Mem0Feedback.objects.none()
+        for record, versions, occasions, own in with_children(
+            records, "record_id", *histories, judged
+        ):
+            memory = _memory(record, list(versions), occasions)
+            memory.feedback = _one(rows.Feedback, own)
+            yield record, memory
+
+
+def _one(type: type[R], stored: Iterable[Model]) -> R | None:
+    return next((row_of(type, row) for row in stored), None)
 
 
 def _summary(summary: Summary) -> rows.Summary:
@@ -204,6 +217,7 @@ def _memory(record: Any, versions: list[Version], evidence: Iterable[Evidence]) 
         rows.Memory,
         record,
         line=record.first,
+        feedback=None,
         line_of_key=bool(record.key) and record.line == line_of_key(record),
         derived_from=_sources(record),
         versions=[row_of(rows.Version, each, derived_from=_sources(each)) for each in versions],
@@ -233,38 +247,3 @@ def _places_of_checkpoints(thread: Thread) -> dict[UUID, tuple[str, str]]:
     present = Checkpoint.objects.filter(thread=thread).values_list("id", "namespace", "name")
     away = ((row.id, row.namespace, row.name) for row in _cold(thread, Table.CHECKPOINTS))
     return {id: (namespace, name) for id, namespace, name in (*present, *away)}
-
-
-def _with(parents: QuerySet[Any], link: str, *children: QuerySet[Any]) -> Iterator[tuple[Any, ...]]:
-    """Each parent, with an iterator for each kind of child. They share a query for many parents."""
-    reading = parents.iterator(_FETCHED)
-    while batch := list(islice(reading, _PARENTS)):
-        ids = [parent.id for parent in batch]
-        place = Func(Value(ids, ArrayField(UUIDField())), F(link), function="array_position")
-        groups = [
-            _Groups(
-                kind.filter(**{f"{link}__in": ids})
-                .order_by(place.asc(), *kind.query.order_by)
-                .iterator(_FETCHED),
-                attrgetter(link),
-            )
-            for kind in children
-        ]
-        for parent in batch:
-            yield parent, *(group.of(parent.id) for group in groups)
-
-
-class _Groups:
-    """Rows that stand together by a key. Ask for the keys in their order, and read each group."""
-
-    def __init__(self, rows: Iterable[Any], key: Callable[[Any], UUID]) -> None:
-        self._groups = groupby(rows, key)
-        self._next: tuple[UUID | None, Iterable[Any]] | None = None
-
-    def of(self, key: UUID) -> Iterable[Any]:
-        self._next = self._next or next(self._groups, (None, ()))
-        found, group = self._next
-        if found != key:
-            return ()
-        self._next = None
-        return group

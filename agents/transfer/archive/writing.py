@@ -4,10 +4,10 @@ import hashlib
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 from django.db import connection, transaction
@@ -74,7 +74,7 @@ def _snapshot() -> Iterator[None]:
         yield
 
 
-def _parts(selection: Selection) -> Iterator[tuple[Part, Iterable[msgspec.Struct]]]:
+def _parts(selection: Selection) -> Iterator[tuple[Part, Any]]:
     yield Part.SUBJECTS, selection.subjects()
     yield Part.THREADS, selection.threads()
     yield Part.MESSAGES, selection.messages()
@@ -88,9 +88,10 @@ def _parts(selection: Selection) -> Iterator[tuple[Part, Iterable[msgspec.Struct
     yield Part.DISPUTES, selection.disputes()
 
 
-def _add(archive: zipfile.ZipFile, part: Part, lines: Iterable[msgspec.Struct]) -> Listed:
+def _add(archive: zipfile.ZipFile, part: Part, lines: Any) -> Listed:
+    """`lines` is a generator of rows. Closing it closes its cursors, also after an error."""
     digest, count = hashlib.sha256(), 0
-    with _entry(archive, part) as entry:
+    with closing(lines), _entry(archive, part) as entry:
         for line in map(_line, lines):
             entry.write(line)
             digest.update(line)

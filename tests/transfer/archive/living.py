@@ -1,5 +1,9 @@
 """A workspace with a little of everything."""
 
+from uuid import UUID
+
+from agents.integrations.mem0 import adding, changing
+from agents.threads.writing import NewMessage
 from tests.cast import Api, run_jobs
 from tests.contexts import chats
 from tests.execution import ledger
@@ -18,6 +22,11 @@ def live(workspace):
         agent.post("store/write/", puts=[name | {"value": value}])
     (ann,) = agent.get("subjects/", subject_id="ann")["results"]
     operator.patch(f"subjects/{ann['id']}/privacy/", version=1, words=["divorce"])
+    ids = {"user_id": "bob", "run_id": "r1"}
+    note = NewMessage(role="user", content="Rehearses on Fridays")
+    adding.add(agent.actor, ids=ids, messages=[note], notes={}, infer=False, ends_at=None)
+    (added,) = agent.get("memories/", q="Rehearses")["results"]
+    changing.give_feedback(agent.actor, UUID(added["id"]), verdict="POSITIVE", reason="Right")
     run_jobs()
     return agent, operator
 

@@ -52,13 +52,16 @@ EXPORTED = {
     "memory.Evidence": (rows.Evidence, "record_id"),
     "memory.Dispute": (rows.Dispute, ""),
     "integrations.Item": (rows.StoreItem, "address ttl | id"),
+    "integrations.Mem0Conversation": (rows.Labels, "thread_id"),
+    "integrations.Mem0Feedback": (rows.Feedback, "record_id"),
     "integrations.Entry": (rows.Memory, "record_id item_id updated_at keywords"),
 }
 LEFT_OUT = {
     "settings": "access.Workspace execution.Check integrations.Webhook",
     "access": "access.User access.Membership access.Key access.Link",
     "logs": """access.AuditEntry contexts.Context contexts.Use consolidation.Run
-        consolidation.Decision consolidation.Spending integrations.Delivery""",
+        consolidation.Decision consolidation.Spending
+        integrations.Delivery integrations.Mem0Addition""",
     "erasure": "erasure.Erasure erasure.Tombstone erasure.ErasedWords",
     "work under way": "access.Replay access.Throttle jobs.Job execution.Upload archives.Round",
     "workers": "jobs.Heartbeat",
@@ -109,4 +112,4 @@ def test_an_archive_of_the_first_version_opens_whole(other):
         assert all(any(holds(ours, line) for ours in now[name]) for line in lines), name
     for name, body in files_of(kept_archive()).items():
         assert not name.startswith("artifacts/") or files_of(again)[name] == body
-    assert Api(other, "agent").profile() == {"home": "Kazan"}
+    assert Api(other, "agent").profile() == {"home": "Perm"}

@@ -12,6 +12,7 @@ from agents.access.workspaces import ensure_workspace
 from agents.core.errors import Refusal
 from agents.execution.models import Task
 from agents.execution.tasks import journal
+from agents.memory.models import Record
 from agents.transfer.archive import reading
 from tests.cast import Api, Clock, run_jobs
 from tests.checkpoints.conftest import (  # noqa: F401
@@ -34,7 +35,10 @@ from tests.transfer.archive.packing import (
     rows_of,
     shown,
 )
+from tests.transfer.archive.test_joining import check_invariants
 from tests.transfer.importing import undone
+
+STEPS = 40
 
 
 @contextmanager
@@ -58,13 +62,17 @@ def links_in(archive):
     return sum(named.count(memory["id"]) for memory in memories)
 
 
-def act_at_random(seed, workspace, traveller, steps=25):
+def act_at_random(
+    seed,
+    workspace,
+    traveller,
+):
     agent, operator = Api(workspace, "agent"), Api(workspace, "operator")
     run, world = (
         records.Run(seed, agent, operator, traveller),
         World(seed, agent.actor, operator.actor),
     )
-    for _ in range(steps):
+    for _ in range(STEPS):
         run.step()
         with suppress(Refusal):
             world.act()
@@ -101,6 +109,32 @@ def test_any_history_comes_back_as_it_was(other, seed, monkeypatch):
         assert outcomes_of(moved(archive, other)) == {"repeated"}
         assert codes_of(undone(job)) == set()
         assert not any(rows_of(exported(other)).values())
+
+
+@pytest.mark.parametrize("seed", seeds(1))
+def test_any_two_histories_join_without_breaking_a_rule(other, seed):
+    def decided():
+        found = Record.objects.filter(id__in=ours, decided_at__isnull=False, source_ids=[])
+        return set(found.values_list("id", "statement", "standing", "valid_to"))
+
+    with time_machine.travel(Clock.START, tick=False) as traveller:
+        with on_another_server() as origin:
+            act_at_random(seed + 1_000, origin, traveller)
+            archive = exported(origin)
+        act_at_random(seed, other, traveller)
+        ours = set(Record.objects.values_list("id", flat=True))
+        before, statements = decided(), Api(other, "reader").statements()
+
+        job = moved(archive, other)
+
+        check_invariants(other)
+        assert {row for row in before if row[2] == "accepted"} <= decided()
+        records.check_disputes_can_go_either_way(Api(other, "operator"))
+        assert "created" not in outcomes_of(moved(archive, other))
+        assert "kept" not in codes_of(undone(job))
+        check_invariants(other)
+        assert set(Record.objects.values_list("id", flat=True)) == ours
+        assert Api(other, "reader").statements() == statements
 
 
 def test_what_was_imported_works_as_it_did(acme, other, monkeypatch):

@@ -29,7 +29,15 @@ def test_each_archive_holds_what_its_reader_may_see_and_no_more(acme, outsider):
     member = replace(agent.actor, role="member", subject_id=ann.id)
     whole, anns, own = exported(acme), exported(acme, "ann"), exported(acme, actor=member)
 
-    others = ["виолончели", "Plays the cello", "bob", "Refunds take five days", '"mail"']
+    others = [
+        "виолончели",
+        "Plays the cello",
+        "bob",
+        "Refunds take five days",
+        '"mail"',
+        '"r1"',
+        "POSITIVE",
+    ]
     inner = ["system prompt", "tool input", "tool's answer", "private thought", '"refund"', '"pay"']
     for words in ["I live in Kazan", "Nice city", "Likes tea", "green tea", "dark", "divorce"]:
         assert all(words in text_of(archive) for archive in (whole, anns, own)), words
@@ -47,7 +55,7 @@ def test_each_archive_holds_what_its_reader_may_see_and_no_more(acme, outsider):
     files = files_of(whole)
     manifest = json.loads(files.pop("memoryadmin.json"))
     assert (manifest["format"], manifest["version"]) == ("archive", 1)
-    assert manifest["counts"]["threads"] == 3
+    assert manifest["counts"]["threads"] == 4
     for name, listed in manifest["files"].items():
         assert hashlib.sha256(files.pop(name)).hexdigest() == listed["sha256"]
     assert list(files.values()) == [living.FILE]

@@ -91,8 +91,6 @@ def has_made(writing: Writing, kind: str, id: UUID) -> bool:
 
 def _last_merged_into(workspace_id: UUID, id: UUID) -> UUID:
     merges = AuditEntry.objects.filter(workspace_id=workspace_id, action="subject.merge")
-    seen = set()
-    while id not in seen and (merge := merges.filter(target_id__range=copies_of(id)).last()):
-        seen.add(id)
-        id = merge.subject_id or id
+    while into := list(merges.filter(target_id__range=copies_of(id)).values_list("subject_id")):
+        merges, id = merges.exclude(target_id__range=copies_of(id)), into[-1][0] or id
     return id

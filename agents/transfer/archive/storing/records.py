@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from agents.consolidation.models import Lesson
 from agents.execution.models import Artifact, Operation, Task
+from agents.integrations.models import Mem0Feedback
 from agents.memory.claims import seal
 from agents.memory.models import Evidence, Record, Version
 from agents.recall import indexing
@@ -159,6 +160,11 @@ def insert(batch: Batch, arrivals: list[Arrival]) -> None:
     Record.objects.bulk_create(records, _BATCH)
     Version.objects.bulk_create((row for each in arrivals for row in each.versions), _BATCH)
     Evidence.objects.bulk_create((row for each in arrivals for row in each.evidence), _BATCH)
+    Mem0Feedback.objects.bulk_create(
+        model_of(Mem0Feedback, feedback, workspace_id=batch.ids.workspace_id, record=each.record)
+        for each in arrivals
+        if (feedback := each.row.feedback)
+    )
     indexing.index_records(batch.ids.workspace_id, records)
     stand_ins = {batch.ids.stand_in(each.row.id): each.record.id for each in arrivals}
     _relink(batch.ids.workspace_id, {old: new for old, new in stand_ins.items() if old != new})

@@ -12,6 +12,7 @@ from agents.consolidation.privacy.pausing import has_paused
 from agents.erasure import words
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
+from agents.integrations.models import Mem0Conversation
 from agents.memory.evidence import link_late_messages
 from agents.recall import indexing
 from agents.threads import archived, withholding
@@ -84,6 +85,8 @@ class ArchivedThread(Archived, kw_only=True):
             if was_cold and not added and self.is_last and not self.is_continued:
                 transaction.set_rollback(True)  # A look is no reason to wake it.
         if is_own:
+            if base.has_made(writing, undoing.NOTED, thread.id):
+                _drop_title(thread)
             writing.made(undoing.THREAD, thread.id)
             if self.summary:
                 _add_summary(ids, thread, self.summary)
@@ -114,6 +117,9 @@ class ArchivedThread(Archived, kw_only=True):
         )
         thread.save(force_insert=True)
         writing.made(undoing.THREAD, thread.id)
+        if row.labels:
+            own = {"workspace_id": ids.workspace_id, "thread": thread}
+            model_of(Mem0Conversation, row.labels, **own).save(force_insert=True)
         if self.is_continued:  # All of its beginning was erased.
             steps.forbid(writing, thread)
         return thread
@@ -149,7 +155,8 @@ class ArchivedThread(Archived, kw_only=True):
             return 0
         messages = self._as_models(writing, ids, thread, fresh)
         _take_positions(thread, messages)
-        _withhold_erased_words(thread, messages)
+        if _withhold_erased_words(thread, messages) and is_own:
+            _drop_title(thread)
         Message.objects.bulk_create(messages)
         link_late_messages(writing.system, thread, messages)
         indexing.after_messages(writing.system, thread, [m for m in messages if not m.copy_of])
@@ -201,8 +208,8 @@ def _take_positions(thread: Thread, messages: list[Message]) -> None:
     thread.save(update_fields=["last_position", "last_message_at"])
 
 
-def _withhold_erased_words(thread: Thread, messages: list[Message]) -> None:
-    """They were erased in another thread here, or a fact that was drawn from them."""
+def _withhold_erased_words(thread: Thread, messages: list[Message]) -> bool:
+    """Whether any was erased in another thread here, or a fact that was drawn from it."""
     workspace_id, texts = thread.workspace_id, (m.text for m in messages if m.text)
     stones = [
         withholding.roaming_stone(workspace_id, m.revises or m.name, m.fingerprint)
@@ -210,9 +217,16 @@ def _withhold_erased_words(thread: Thread, messages: list[Message]) -> None:
     ]
     buried = buried_among(filter(None, stones))
     erased_at = words.when_erased(thread.subject, texts) if thread.subject else {}
+    before = sum(message.withheld for message in messages)
     for message, stone in zip(messages, stones, strict=True):
         since = erased_at.get(message.text or "")
         message.withheld |= stone in buried or (since is not None and message.created_at <= since)
+    return sum(message.withheld for message in messages) > before
+
+
+def _drop_title(thread: Thread) -> None:
+    """It may sum up what was erased."""
+    Thread.objects.filter(id=thread.id).update(title="")
 
 
 def _add_summary(ids: Ids, thread: Thread, row: rows.Summary) -> None:
