@@ -183,7 +183,7 @@ class _Reader:
 
     def _add_line(self, item: ArchivedMemories, line: list[rows.Memory], file: Lines[Any]) -> None:
         """A dispute is stored with the last of its sides."""
-        complete = {}
+        complete: dict[int, rows.Dispute] = {}
         try:
             if item.store_item is None:
                 self.rules.line(line)

@@ -164,10 +164,10 @@ class Rules:
             ends = filter(None, (each.valid_to, each.ends_at))
             _require(all(end >= each.valid_from for end in ends), "valid_to")
         _require(len({each.identity for each in row.evidence}) == len(row.evidence), "occasion")
-        for each in row.evidence:
-            self._need(rows.Message, each.message_id)
-            _require(bool(each.message_id) or not each.verified, "verified")
-            _require(bool(each.fingerprint) or 0 < (each.supports or 0) <= row.version, "evidence")
+        for said in row.evidence:
+            self._need(rows.Message, said.message_id)
+            _require(bool(said.message_id) or not said.verified, "verified")
+            _require(bool(said.fingerprint) or 0 < (said.supports or 0) <= row.version, "evidence")
 
     def line(self, memories: Sequence[rows.Memory]) -> None:
         self._once(rows.Memory, memories[0].line)

@@ -174,7 +174,8 @@ class Selection:
     def _of_tasks(self, model: Any) -> QuerySet[Any]:
         """What a task did for this subject is theirs, though the task may not be."""
         tasks = self._inspected(work.Task).filter(id=OuterRef("task_id"))
-        return self._inspected(model).annotate(its_task=tasks.values("id"))
+        found: QuerySet[Any] = self._inspected(model).annotate(its_task=tasks.values("id"))
+        return found
 
     def _records(self) -> QuerySet[Any]:
         first = Window(FirstValue("id"), partition_by="line", order_by="id")

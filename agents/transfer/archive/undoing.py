@@ -141,6 +141,7 @@ def _undo_thread(job: Import, made: Made) -> bool:
 
 def _undo_steps(job: Import, made: Made) -> bool:
     """All of a thread's at once."""
+    assert made.mark is not None
     noted = job.made.filter(kind=STEP, mark=made.mark)
     gained = set(noted.values_list("target_id", flat=True))
     noted.exclude(id=made.id).delete()
@@ -165,7 +166,7 @@ def _undo_steps(job: Import, made: Made) -> bool:
 
 def _is_task_in_use(job: Import, task_id: UUID | None) -> bool:
     """Then its operations must go on blocking repeats, and its files must be there."""
-    if (made := job.made.filter(kind=TASK, target_id=task_id).first()) is None:
+    if not (task_id and (made := job.made.filter(kind=TASK, target_id=task_id).first())):
         return False
     events = TaskEvent.objects.filter(task=task_id, number__gt=made.version)
     lessons = Lesson.objects.filter(task=task_id)

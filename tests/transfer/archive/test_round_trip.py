@@ -76,6 +76,11 @@ def act_at_random(
         run.step()
         with suppress(Refusal):
             world.act()
+    run_jobs()
+
+
+def put_at_random(seed, workspace):
+    agent, operator = Api(workspace, "agent"), Api(workspace, "operator")
     random, name = Random(seed), {"namespace": ["users", "ann"], "key": "prefs"}
     for _ in range(5):
         value = random.choice([None, {"a": 1.0}, {"a": 2, "b": "dark"}, {"b": 1e16}])
@@ -84,7 +89,6 @@ def act_at_random(
         if value and random.random() < 0.4:
             body = {"version": agent.read({"id": put["memory_id"]})["version"], "value": {"a": 3}}
             operator.send("PATCH", f"memories/{put['memory_id']}/", body)
-    run_jobs()
 
 
 @pytest.mark.parametrize("seed", seeds(2))
@@ -93,6 +97,7 @@ def test_any_history_comes_back_as_it_was(other, seed, monkeypatch):
     with time_machine.travel(Clock.START, tick=False) as traveller:
         with on_another_server() if seed % 2 else transaction.atomic():
             act_at_random(seed, origin := ensure_workspace("origin"), traveller)
+            put_at_random(seed, origin)
             before, archive = shown(origin), exported(origin)
 
         job = moved(archive, other)

@@ -61,7 +61,8 @@ class ArchivedArtifact(Archived, kw_only=True):
         if ids.here(Artifact, [row.id]):
             writing.tally(Thing.ARTIFACTS, Outcome.REPEATED)
             return
-        if not Upload.objects.filter(id=self.upload_id, abandoned=False).delete()[0]:
+        begun = Upload.objects.filter(abandoned=False)
+        if not (self.upload_id and begun.filter(id=self.upload_id).delete()[0]):
             raise Unfit(base.ERASED[1], code=base.ERASED[0])
         subject = base.subject_for(writing, ids, self.owner)
         artifact = model_of(

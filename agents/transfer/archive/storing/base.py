@@ -75,8 +75,8 @@ def subject_for(writing: Writing, ids: Ids, owner: rows.Subject | None) -> Subje
 
 def choices_made_here(subject: Subject | None, owner: rows.Subject | None) -> Choices:
     """They bind what arrives. The archive's own don't: they may be later than what it holds."""
-    ours, theirs = choices_of(subject.id) if subject else Choices(), owner and owner.privacy
-    if theirs is None:
+    ours = choices_of(subject.id) if subject else Choices()
+    if owner is None or (theirs := owner.privacy) is None:
         return ours
     return Choices(
         paused_at=None if theirs.paused_at else ours.paused_at,

@@ -101,7 +101,8 @@ class ArchivedMemories(Archived, kw_only=True):
                 self.count_as_here(writing, Thing.MEMORIES, is_all_here=is_all_here)
             elif why := reasons.get(memory.id):
                 self.leave_out(writing, Thing.MEMORIES, why)
-        mark, arrivals = undoing.mark_of(batch.ids.workspace_id, self.origin), []
+        mark = undoing.mark_of(batch.ids.workspace_id, self.origin)
+        arrivals: list[Arrival] = []
         is_alone = batch.subject_id and base.has_made(writing, TargetType.SUBJECT, batch.subject_id)
         for line in self.lines:
             if new := [m for m in line if m.id not in here and m.id not in reasons]:
@@ -157,7 +158,8 @@ class ArchivedMemories(Archived, kw_only=True):
 
 
 def _statements(memory: rows.Memory) -> set[str]:
-    return {row.statement for row in (*memory.versions, *memory.evidence) if row.statement}
+    recorded = {version.statement for version in memory.versions if not version.redacted}
+    return recorded | {row.statement for row in memory.evidence}
 
 
 def _words_of(memory: rows.Memory) -> str:

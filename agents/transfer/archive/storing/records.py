@@ -108,7 +108,7 @@ class Batch:
     @cached_property
     def _placed(self) -> dict[UUID, UUID]:
         snapshots = [row for memory in self.memories for row in (memory, *memory.versions)]
-        own = [row.id for row in (*snapshots, *self._occasions)]
+        own = [row.id for row in snapshots] + [row.id for row in self._occasions]
         named = {
             *(id for memory in self.memories for id in memory.copy_of),
             *(row.superseded_by for row in snapshots),

@@ -52,7 +52,8 @@ class ArchivedWork(Archived, kw_only=True):
         return Sample(thing=thing, text=row.name, subject=self.subject, time=row.created_at)
 
     def mentions(self) -> Iterable[UUID]:
-        for row in filter(None, [self.task, *self.operations]):
+        held: list[rows.Task | rows.Operation | None] = [self.task, *self.operations]
+        for row in filter(None, held):
             yield from (mention_of_id(row.id), mention_of_thread(row.thread_name))
 
     def write(self, writing: Writing) -> None:
