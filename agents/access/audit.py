@@ -13,16 +13,25 @@ from agents.access.roles import Right
 
 def log(actor: Actor, action: str, target_id: UUID | None, subject_id: UUID | None = None) -> None:
     """Call it inside the transaction of the act, so that both happen or neither."""
+    log_each(actor, action, [(target_id, subject_id)])
+
+
+def log_each(
+    actor: Actor, action: str, ids_and_subjects: Iterable[tuple[UUID | None, UUID | None]]
+) -> None:
     locks.require_open(actor.workspace_id)  # for the acts that don't join the writers
-    AuditEntry.objects.create(
-        workspace_id=actor.workspace_id,
-        actor_type=actor.party.type,
-        actor_id=actor.party.id,
-        issuer_type=actor.issuer.type if actor.issuer else "",
-        issuer_id=actor.issuer.id if actor.issuer else None,
-        action=action,
-        target_id=target_id,
-        subject_id=subject_id,
+    AuditEntry.objects.bulk_create(
+        AuditEntry(
+            workspace_id=actor.workspace_id,
+            actor_type=actor.party.type,
+            actor_id=actor.party.id,
+            issuer_type=actor.issuer.type if actor.issuer else "",
+            issuer_id=actor.issuer.id if actor.issuer else None,
+            action=action,
+            target_id=target_id,
+            subject_id=subject_id,
+        )
+        for target_id, subject_id in ids_and_subjects
     )
 
 

@@ -21,9 +21,10 @@ _OWNERS: dict[str, str] = {TargetType.THREAD: "thread", TargetType.SUBJECT: "thr
 def _hide(plan: Plan) -> None:
     target = plan.target
     if target.type == TargetType.MESSAGE:
-        archived.restore_with_copies(plan.actor, Thread.objects.get(messages=target.id))
+        threads = Thread.objects.filter(messages__in=plan.target_ids)
+        archived.restore_with_copies(plan.actor, *threads.only("copy_of"))
     elif owner := _OWNERS.get(target.type):
-        for archive in Archive.objects.filter(**{owner: target.id}):
+        for archive in Archive.objects.filter(**{f"{owner}__in": plan.target_ids}):
             # Writes and pieces leave no tombstone, and need not come back only to be deleted.
             moving.unpack(archive, [Table.MESSAGES, Table.CHECKPOINTS])
             plan.counts["archives"] += 1

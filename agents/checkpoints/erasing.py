@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from agents.checkpoints.models import Checkpoint, Piece, Write, checkpoint_stone
@@ -18,14 +18,7 @@ from agents.threads.writing import NewMessage
 
 def _hide(plan: Plan) -> None:
     if plan.target.type == TargetType.MESSAGE:
-        by_thread = defaultdict(list)
-        for message in Message.with_hidden.filter(erasure_id=plan.id).select_related("thread"):
-            by_thread[message.thread].append(message)
-        for thread, erased in by_thread.items():
-            if plan.is_for_good:
-                _redact(plan, thread, erased)
-            else:  # An undone import: the states that stay are as they were before it.
-                _end_loans(thread, erased)
+        _lose_messages(plan)
         return
     checkpoints = Checkpoint.objects.filter(thread__erasure_id=plan.id)
     rows = list(checkpoints.values_list("id", "thread__name", "namespace", "name"))
@@ -33,6 +26,27 @@ def _hide(plan: Plan) -> None:
     bury(plan, ((stone, plan.target.subject_id) for stone in stones))
     plan.touched.update(row[0] for row in rows)
     plan.counts["checkpoints"] = len(rows)
+
+
+def _lose_messages(plan: Plan) -> None:
+    by_thread = defaultdict(list)
+    for message in Message.with_hidden.filter(erasure_id=plan.id).select_related("thread"):
+        by_thread[message.thread].append(message)
+    stones = (
+        (message_stone(thread, sent.id, sent.fingerprint), thread.subject_id)
+        for thread, erased in by_thread.items()
+        for sent in map(_as_sent, erased)
+    )
+    bury(plan, stones)
+    threads = Thread.objects.filter(id__in=[thread.id for thread in by_thread])
+    held = (Exists(m.objects.filter(thread=OuterRef("id"))) for m in (Checkpoint, Write, Piece))
+    for thread in threads.filter(Q(*held, _connector=Q.OR)):
+        if plan.is_for_good:
+            _redact(plan, thread, by_thread[thread])
+        else:  # An undone import: the states that stay are as they were before it.
+            _end_loans(thread, by_thread[thread])
+    if plan.is_for_good:
+        threads.update(redactions=F("redactions") + 1)
 
 
 def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
@@ -67,7 +81,6 @@ def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
     shelf.store(roots)
     shelf.drop_all_but(roots)
     _end_loans(thread, erased)
-    Thread.objects.filter(id=thread.id).update(redactions=F("redactions") + 1)
     plan.touched.update(checkpoint.id for checkpoint in changed)
     plan.counts["checkpoints"] += len(changed)
 

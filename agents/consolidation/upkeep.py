@@ -50,7 +50,7 @@ def delete_old() -> None:
 def _hide(plan: Plan) -> None:
     owner = {TargetType.SUBJECT.value: "subject", TargetType.THREAD.value: "thread"}
     if column := owner.get(plan.target.type):
-        logged = Run.objects.filter(**{column: plan.target.id})
+        logged = Run.objects.filter(**{f"{column}__in": plan.target_ids})
         runs.fail_running(logged, "")  # The subject's other threads need not wait for it.
         plan.touched.update(logged.values_list("id", flat=True))
         plan.counts["runs"] = logged.update(erasure_id=plan.id)

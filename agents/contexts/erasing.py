@@ -1,10 +1,11 @@
 """What this app holds: contexts, which go whole with anything in them, and saved tool results."""
 
 import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext_lazy as _
 
@@ -18,13 +19,15 @@ from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
 from agents.execution.models import Artifact
-from agents.memory.models import Evidence, Record
+from agents.memory.models import Record
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import NewMessage
 
 _BATCH = 2_000
 _QUOTES_SOUGHT = 10
 _QUOTE_CHARS = 1_000
+
+Said = dict[UUID | None, list[NewMessage]]  # the lost messages, by the subject whom they go for
 
 
 def _resolve(actor: Actor, *, context_id: UUID) -> UUID:
@@ -53,8 +56,6 @@ def _hide(plan: Plan) -> None:
         _hide_one(plan)
         return
     contexts = Context.objects.filter(workspace_id=plan.actor.workspace_id)
-    # Names and words are matched only here, so that they reach no other subject's rows.
-    near = Q(subject=None) | Q(subject_id=target.subject_id)
     lost = _lost_messages(plan)
     threads = Thread.with_hidden.filter(Q(erasure_id=plan.id) | Q(id__in=lost.values("thread")))
     names = list(
@@ -66,17 +67,11 @@ def _hide(plan: Plan) -> None:
     )
 
     is_moot = target.type == TargetType.SUBJECT and not contexts.filter(subject=None).exists()
-    rows = lost.defer("keywords").order_by("position")
-    messages = [] if is_moot else list(map(as_message, rows.iterator()))
-    telling = sorted(filter(words.is_distinctive, words.texts_of(messages)))
+    said = {} if is_moot else _by_subject(plan, lost)
     if target.type in (TargetType.MESSAGE, TargetType.THREAD):
-        # An agent can send again only as much of a conversation as one request takes.
-        latest = filter(
-            words.is_distinctive, words.texts_of(messages[-limits.MESSAGES_PER_REQUEST :])
-        )
-        stones = (words.stone_of(plan.actor.workspace_id, target.subject_id, t) for t in latest)
-        bury(plan, ((stone, target.subject_id) for stone in stones))
-    _hide_saved_results(plan, messages, near, in_threads)
+        bury(plan, _stones(plan, said))
+    for subject_id, messages in said.items():
+        _hide_saved_results(plan, messages, _near(subject_id), in_threads)
     doomed = [contexts.filter(in_threads)]
     if target.type == TargetType.THREAD and not names:
         own, saved = unstored.rows_of(plan.actor, target.id)
@@ -90,16 +85,57 @@ def _hide(plan: Plan) -> None:
             contexts.filter(id__in=Use.objects.filter(target_id__in=ids).values("context"))
         )
         doomed.append(contexts.filter(traces__overlap=ids))
-    for traces in _batches(map(words.trace_of, telling)):
-        doomed.append(contexts.filter(near, traces__overlap=traces))
     if target.type == TargetType.SUBJECT:
-        doomed.append(contexts.filter(subject_id=target.id))
-    elif target.type in (TargetType.MESSAGE, TargetType.MEMORY):
-        erased = Record.with_hidden.filter(erasure_id=plan.id).order_by("id")
-        statements = erased.values_list("statement", flat=True)[:_QUOTES_SOUGHT]
-        quotes = [*telling[:_QUOTES_SOUGHT], *filter(words.is_distinctive, statements)]
-        doomed.append(_quoting(contexts.filter(near), quotes))
+        doomed.append(contexts.filter(subject__in=plan.target_ids))
+    doomed += _with_words(plan, contexts, said)
     plan.counts["contexts"] = sum(_mark(plan, found) for found in doomed)
+
+
+def _near(subject_id: UUID | None) -> Q:
+    """Names and words are matched only here, so that they reach no other subject's rows."""
+    return Q(subject=None) | Q(subject_id=subject_id)
+
+
+def _by_subject(plan: Plan, lost: QuerySet[Message]) -> Said:
+    is_cited = plan.target.type == TargetType.MEMORY
+    rows = lost.annotate(owner=F("evidence__record__subject" if is_cited else "thread__subject"))
+    said = defaultdict(list)
+    for row in rows.defer("keywords").order_by("position").iterator():
+        for subject_id in plan.on_behalf_of(row.owner):
+            said[subject_id].append(as_message(row))
+    return said
+
+
+def _stones(plan: Plan, said: Said) -> Iterator[tuple[UUID, UUID | None]]:
+    """An agent can send again only as much of a conversation as one request takes."""
+    most = limits.MESSAGES_PER_REQUEST * len(plan.targets)
+    for subject_id, messages in said.items():
+        for text in filter(words.is_distinctive, words.texts_of(messages[-most:])):
+            yield words.stone_of(plan.actor.workspace_id, subject_id, text), subject_id
+
+
+def _with_words(plan: Plan, contexts: QuerySet[Context], said: Said) -> Iterator[QuerySet[Context]]:
+    is_quoted = plan.target.type in (TargetType.MESSAGE, TargetType.MEMORY)
+    statements = defaultdict(list)
+    erased = Record.with_hidden.filter(erasure_id=plan.id).order_by("id")
+    for owner, statement in erased.values_list("subject", "statement") if is_quoted else ():
+        for subject_id in plan.on_behalf_of(owner):
+            statements[subject_id].append(statement)
+    subject_ids = plan.subject_ids
+    if not contexts.filter(subject=None).exists():
+        theirs = contexts.filter(subject__in=subject_ids)
+        subject_ids = set(theirs.values_list("subject", flat=True).distinct())
+    most = _QUOTES_SOUGHT * len(plan.targets)
+    for subject_id in subject_ids:
+        near = contexts.filter(_near(subject_id))
+        telling = sorted(
+            set(filter(words.is_distinctive, words.texts_of(said.get(subject_id, []))))
+        )
+        for traces in _batches(map(words.trace_of, telling)):
+            yield near.filter(traces__overlap=traces)
+        if is_quoted:
+            quotes = {*telling[:most], *filter(words.is_distinctive, statements[subject_id][:most])}
+            yield _quoting(near, quotes)
 
 
 def _batches(ids: Iterable[UUID]) -> list[list[UUID]]:
@@ -111,8 +147,7 @@ def _batches(ids: Iterable[UUID]) -> list[list[UUID]]:
 def _lost_messages(plan: Plan) -> QuerySet[Message]:
     """Those that are erased, or else those that an erased record leaves withheld."""
     if plan.target.type == TargetType.MEMORY:
-        cited = Evidence.objects.filter(record__erasure_id=plan.id).values("message")
-        return Message.objects.filter(id__in=cited)
+        return Message.objects.filter(evidence__record__erasure_id=plan.id)
     return Message.with_hidden.filter(erasure_id=plan.id)
 
 
@@ -131,10 +166,13 @@ def _hide_saved_results(plan: Plan, lost: list[NewMessage], near: Q, in_threads:
 
 
 def _quoting(contexts: QuerySet[Context], quotes: Iterable[str]) -> QuerySet[Context]:
-    quoted = Q(pk__in=[])
-    for quote in (text[:_QUOTE_CHARS] for text in quotes):
-        quoted |= Q(query__contains=quote) | Q(instructions__contains=quote)
-        quoted |= Q(given_text__contains=json.dumps(quote, ensure_ascii=False)[1:-1])
+    each = (
+        Q(query__contains=quote)
+        | Q(instructions__contains=quote)
+        | Q(given_text__contains=json.dumps(quote, ensure_ascii=False)[1:-1])
+        for quote in (text[:_QUOTE_CHARS] for text in quotes)
+    )
+    quoted = Q(Q(pk__in=[]), *each, _connector=Q.OR)
     return contexts.alias(given_text=Cast("given", TextField())).filter(quoted)
 
 

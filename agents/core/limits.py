@@ -210,7 +210,6 @@ LONG_JOB_TIME = timedelta(hours=2)
 MEM0_LABEL_CHARS = 500  # With its prefix, one can name a subject.
 MEM0_VERBATIM = 100
 MEM0_BATCH = 1_000
-MEM0_BATCH_ERASED = 200  # The workspace's writers wait for all of them.
 MEM0_FILTER_VALUES = 200
 MEM0_FILTER_JSON_BYTES = 512
 MEM0_QUERY_FILTER_CHARS = 4_000

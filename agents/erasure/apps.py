@@ -18,4 +18,4 @@ class ErasureConfig(AppConfig):
         former_keys.append(workspaces.former_admin)
         on_merge.extend([subjects.forget_merged, words.follow_merge])
         registry.HOLDERS.append(subjects.HOLDER)
-        registry.LOCATORS[TargetType.SUBJECT] = registry.Locator(subjects.resolve, subjects.locate)
+        registry.LOCATORS[TargetType.SUBJECT] = subjects.LOCATOR

@@ -1,5 +1,8 @@
 """Erasure: hidden when the request returns, and physically gone when its job ends."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
@@ -14,7 +17,7 @@ from agents.access.actor import Actor
 from agents.access.models import Workspace
 from agents.access.roles import Right
 from agents.core import limits
-from agents.core.errors import Invalid, NotFound
+from agents.core.errors import Erased, Invalid, NotFound
 from agents.core.ids import new_id
 from agents.core.models import Erasable
 from agents.erasure.models import Erasure, TargetType
@@ -23,6 +26,7 @@ from agents.erasure.registry import (
     LOCATORS,
     Plan,
     Source,
+    Target,
     count_labels,
     source_finders,
 )
@@ -58,11 +62,20 @@ def erase(
 
 
 @transaction.atomic
-def take_back(actor: Actor, target_type: str, target_id: UUID, *, part_of: UUID) -> None:
-    """Like `erase`, but the same may be stored again. The caller runs `delete_hidden`."""
+def erase_many(actor: Actor, target_type: str, target_ids: Collection[UUID]) -> None:
+    """Records and messages go in one pass, with one receipt. What is gone already is skipped."""
     _begin(actor)
-    target = LOCATORS[target_type].locate(actor, target_id)
-    _receipt(_carry_out(Plan(new_id(), actor, target, is_for_good=False)), part_of=part_of)
+    for targets in _groups(_locate_all(actor, target_type, target_ids), is_for_good=True):
+        plan = _carry_out(Plan(new_id(), actor, targets))
+        enqueue(actor.workspace_id, JOB, _receipt(plan, counts=_counts([plan])).id)
+
+
+@transaction.atomic
+def take_back(actor: Actor, target_type: str, *target_ids: UUID, part_of: UUID) -> None:
+    """Like `erase_many`, but the same may be stored again. The caller runs `delete_hidden`."""
+    _begin(actor)
+    for targets in _groups(_locate_all(actor, target_type, target_ids), is_for_good=False):
+        _receipt(_carry_out(Plan(new_id(), actor, targets, is_for_good=False)), part_of=part_of)
 
 
 @transaction.atomic
@@ -122,6 +135,31 @@ def _begin(actor: Actor) -> None:
     locks.exclude_writers(actor.workspace_id)
 
 
+def _locate_all(actor: Actor, target_type: str, ids: Collection[UUID]) -> list[Target]:
+    locator = LOCATORS[target_type]
+    found = {target.id: target for target in locator.locate_many(actor, ids)}
+    for id in set(ids) - found.keys():
+        with suppress(NotFound, Erased):
+            found[id] = locator.locate(actor, id)
+    return list(found.values())
+
+
+def _groups(targets: list[Target], *, is_for_good: bool) -> list[list[Target]]:
+    """Those that can share a `Plan`."""
+    groups = defaultdict[object, list[Target]](list)
+    for target in targets:
+        match target.type:
+            case TargetType.MEMORY | TargetType.MESSAGE:
+                groups[target.subject_id is None].append(target)
+            case TargetType.SUBJECT if not is_for_good:
+                groups[None].append(target)
+            case TargetType.THREAD if not is_for_good:
+                groups[target.subject_id].append(target)
+            case _:
+                groups[target.id].append(target)
+    return list(groups.values())
+
+
 def _sources(actor: Actor, target_type: str, target_id: UUID) -> list[Source]:
     if target_type != TargetType.MEMORY:
         return []
@@ -129,17 +167,17 @@ def _sources(actor: Actor, target_type: str, target_id: UUID) -> list[Source]:
 
 
 def _hide(actor: Actor, target_type: str, target_id: UUID, sources: list[Source]) -> list[Plan]:
-    """Each source is an erasure of its own, so that a holder deals with one target at a time."""
+    """Each source is an erasure of its own, since a plan has targets of one type."""
     target = LOCATORS[target_type].locate(actor, target_id)
     if len(sources) > limits.SOURCES_PER_ERASURE:
         detail = _("At most %(limit)d messages can go with a memory. Erase their conversations.")
         raise Invalid(detail % {"limit": limits.SOURCES_PER_ERASURE}, field="with_sources")
     along = frozenset(source.uid for source in sources)
-    plans = [_carry_out(Plan(new_id(), actor, target, along))]
+    plans = [_carry_out(Plan(new_id(), actor, [target], along))]
     for source in sources:
         if not buried_among([source.uid]):  # It may be a copy or a rewording of an earlier one.
             message = LOCATORS[TargetType.MESSAGE].locate(actor, source.uid)
-            plans.append(_carry_out(Plan(new_id(), actor, message, along)))
+            plans.append(_carry_out(Plan(new_id(), actor, [message], along)))
     return plans
 
 
@@ -152,7 +190,7 @@ def _carry_out(plan: Plan) -> Plan:
 
 def _receipt(plan: Plan, **fields: Any) -> Erasure:
     actor, target = plan.actor, plan.target
-    audit.log(actor, f"erasure.{target.type}", target.id, target.subject_id)
+    audit.log_each(actor, f"erasure.{target.type}", [(t.id, t.subject_id) for t in plan.targets])
     return Erasure.objects.create(
         id=plan.id,
         workspace_id=actor.workspace_id,

@@ -1,8 +1,9 @@
 """Every app that stores users' content says here what it holds, and so takes part in erasure."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Model
@@ -24,17 +25,42 @@ class Target:
 
 @dataclass
 class Plan:
-    """One erasure on its way through the holders. Each sees what the earlier ones have hidden."""
+    """One erasure on its way through the holders. Each sees what the earlier ones have hidden.
+
+    Its targets are of one type, and either each has a subject or none has. There can be several
+    records or messages, and in an undo also several subjects, or several threads of one subject.
+    """
 
     id: UUID
     actor: Actor
-    target: Target
+    targets: Sequence[Target]
     followed_by: frozenset[UUID] = frozenset()  # the messages that are erased next, as sources
     # False when an import is undone: nothing is left that would keep the same from coming again.
     is_for_good: bool = True
     counts: Counter[str] = field(default_factory=Counter)
     touched: set[UUID] = field(default_factory=set)  # every object that is erased or loses a part
     examples: list[str] = field(default_factory=list)  # for the preview; never stored
+
+    @property
+    def target(self) -> Target:
+        """The first, which the receipt names."""
+        return self.targets[0]
+
+    @cached_property
+    def target_ids(self) -> set[UUID]:
+        return {target.id for target in self.targets}
+
+    @cached_property
+    def subject_ids(self) -> set[UUID | None]:
+        return {target.subject_id for target in self.targets}
+
+    def on_behalf_of(self, owner: UUID | None) -> Collection[UUID | None]:
+        """Whose erasure took a row of this owner. An outsider's may have gone with any target."""
+        return [owner] if owner in self.subject_ids else self.subject_ids
+
+    def subject_for(self, owner: UUID | None) -> UUID | None:
+        """The subject of the tombstone for a row of this owner."""
+        return owner if owner in self.subject_ids else self.target.subject_id
 
 
 @dataclass(frozen=True)
@@ -60,10 +86,12 @@ class Holder:
 
 @dataclass(frozen=True)
 class Locator:
-    """How the app that owns a type of target finds one. Both raise if the actor may not."""
+    """How the app that owns a type of target finds one. Each raises if the actor may not."""
 
     resolve: Callable[..., UUID]  # from the names that a caller gives, as keywords, to an id
     locate: Callable[[Actor, UUID], Target]
+    # A shortcut for many. What it leaves out is given to `locate`.
+    locate_many: Callable[[Actor, Collection[UUID]], Iterable[Target]] = lambda _actor, _ids: ()
 
 
 @dataclass(frozen=True)

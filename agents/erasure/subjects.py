@@ -1,5 +1,6 @@
 """The subject's own row, and the access that is bound to it."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.utils.translation import gettext_lazy as _
@@ -9,7 +10,7 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Link, Membership, Subject
 from agents.core.errors import NotFound
 from agents.erasure.models import TargetType
-from agents.erasure.registry import Holder, Plan, Target
+from agents.erasure.registry import Holder, Locator, Plan, Target
 
 
 def resolve(actor: Actor, *, subject_id: str) -> UUID:
@@ -22,25 +23,33 @@ def locate(actor: Actor, id: UUID) -> Target:
     return Target(TargetType.SUBJECT, id, subjects.get_subject(actor, id).id)
 
 
+def locate_many(actor: Actor, ids: Collection[UUID]) -> list[Target]:
+    found = subjects.list_subjects(actor).filter(id__in=ids).values_list("id", flat=True)
+    return [Target(TargetType.SUBJECT, id, id) for id in found]
+
+
 def forget_merged(actor: Actor, source: Subject, target: Subject) -> None:
     """A merge unbinds the source's access, so a later erasure could not find what named it."""
-    replays.forget_answers(actor.workspace_id, _with_access(source.id))
+    replays.forget_answers(actor.workspace_id, {source.id, *_access_of([source.id])})
 
 
-def _with_access(id: UUID) -> set[UUID]:
-    found = {id}
-    for model in (Key, Link, Membership):
-        found.update(model.objects.filter(subject_id=id).values_list("id", flat=True))
-    return found
+def _access_of(ids: Collection[UUID]) -> dict[UUID, UUID]:
+    """The keys, links and memberships, each with its subject."""
+    return {
+        id: subject_id
+        for model in (Key, Link, Membership)
+        for id, subject_id in model.objects.filter(subject__in=ids).values_list("id", "subject")
+    }
 
 
 def _hide(plan: Plan) -> None:
     if plan.target.type != TargetType.SUBJECT:
         return
-    id = plan.target.id
-    plan.touched |= _with_access(id)
-    plan.counts["access"] = subjects.end_access(id, erasure_id=plan.id)
-    plan.counts["subjects"] = Subject.objects.filter(id=id).update(erasure_id=plan.id)
+    ids, access = plan.target_ids, _access_of(plan.target_ids)
+    plan.touched.update(ids, access)
+    for id in set(access.values()):
+        plan.counts["access"] += subjects.end_access(id, erasure_id=plan.id)
+    plan.counts["subjects"] = Subject.objects.filter(id__in=ids).update(erasure_id=plan.id)
 
 
 HOLDER = Holder(
@@ -49,3 +58,4 @@ HOLDER = Holder(
     count_labels={"subjects": _("Subjects"), "access": _("Keys, links and accounts")},
     totals={"subjects": Subject},
 )
+LOCATOR = Locator(resolve, locate, locate_many)

@@ -59,9 +59,9 @@ def _hide(plan: Plan) -> None:
         threads = Thread.with_hidden.filter(erasure_id=plan.id).values("name")
         theirs = Q(thread_name__in=threads)
         if target.subject_id:
-            theirs &= Q(subject=None) | Q(subject_id=target.subject_id)
+            theirs &= Q(subject=None) | Q(subject__in=plan.subject_ids)
         if target.type == TargetType.SUBJECT:
-            theirs |= Q(subject_id=target.id)
+            theirs |= Q(subject__in=plan.target_ids)
     elif target.type in (TargetType.TASK, TargetType.OPERATION, TargetType.ARTIFACT):
         theirs = Q(id=target.id)
     else:

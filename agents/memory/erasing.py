@@ -1,7 +1,7 @@
 """What this app holds: records with their versions, evidence and disputes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from uuid import UUID
 
@@ -19,8 +19,8 @@ from agents.memory.editing import check_may_change, editing
 from agents.memory.evidence import claim_stone, is_about, may_cite
 from agents.memory.loss import Loss, on_loss
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
-from agents.memory.reading import get_record
-from agents.memory.siblings import siblings_of
+from agents.memory.reading import get_record, visible_records
+from agents.memory.siblings import siblings_of_any
 from agents.memory.vocabulary import STRENGTH, Act, EvidenceKind, ReviewReason, Standing
 from agents.threads import archived, withholding
 from agents.threads.models import Message, Thread
@@ -39,13 +39,19 @@ def _locate(actor: Actor, id: UUID) -> Target:
     return Target(TargetType.MEMORY, id, record.subject_id)
 
 
+def _locate_many(actor: Actor, ids: Collection[UUID]) -> Iterator[Target]:
+    for record in visible_records(actor).filter(id__in=ids):
+        check_may_change(actor, record)
+        yield Target(TargetType.MEMORY, record.id, record.subject_id)
+
+
 def _hide(plan: Plan) -> None:
     with editing(plan.actor, None) as edit:
         target = plan.target
         if target.type == TargetType.SUBJECT:
             # There is nothing to follow: what is derived from these is about the subject too.
-            Record.objects.filter(subject=target.id).update(erasure_id=plan.id)
-        loss = Loss(plan, doomed=_whole(target.id) if target.type == TargetType.MEMORY else set())
+            Record.objects.filter(subject__in=plan.target_ids).update(erasure_id=plan.id)
+        loss = Loss(plan, _whole(plan.target_ids) if target.type == TargetType.MEMORY else set())
         for add_to in on_loss:
             add_to(loss)
         _lose_evidence(loss, edit)
@@ -57,21 +63,23 @@ def _hide(plan: Plan) -> None:
         _account_for(plan, edit, Record.with_hidden.filter(erasure_id=plan.id))
         _withhold_sources(plan)
         drawn = Evidence.objects.filter(record__erasure_id=plan.id, message__withheld=True)
-        claims = drawn.filter(message__erasure_id=None).values_list("message_id", "fingerprint")
-        bury(plan, ((claim_stone(*claim), target.subject_id) for claim in claims))
+        claims = drawn.filter(message__erasure_id=None)
+        rows = claims.values_list("record__subject", "message_id", "fingerprint")
+        bury(plan, ((claim_stone(*claim), plan.subject_for(owner)) for owner, *claim in rows))
         _end_disputes(plan, edit)
         _review_predecessors(plan, edit)
 
 
-def _whole(record_id: UUID) -> set[UUID]:
+def _whole(record_ids: set[UUID]) -> set[UUID]:
     """A document goes with all that was ever kept under its name, so that the name can go too.
 
     A sentence goes with every key that was drawn from it.
     """
-    record = Record.objects.get(id=record_id)
-    if not record.is_document or record.is_wish:
-        return {record_id, *siblings_of(record).values_list("id", flat=True)}
-    return set(Record.objects.filter(line=record.line).values_list("id", flat=True))
+    records = list(Record.objects.filter(id__in=record_ids).defer("keywords"))
+    documents = {record for record in records if record.is_document and not record.is_wish}
+    named_alike = Record.objects.filter(line__in={document.line for document in documents})
+    siblings = siblings_of_any(set(records) - documents)
+    return {*record_ids, *siblings, *named_alike.values_list("id", flat=True)}
 
 
 def _withhold_sources(plan: Plan) -> None:
@@ -79,20 +87,35 @@ def _withhold_sources(plan: Plan) -> None:
     cited = Evidence.objects.filter(record__erasure_id=plan.id)
     withholding.withhold(plan, Message.with_hidden.filter(id__in=cited.values("message")))
     if plan.is_for_good and plan.target.type == TargetType.MEMORY and plan.target.subject_id:
-        # The same words may wait in another thread, with nothing drawn from them yet.
-        words = list(_telling_words(cited))
-        archived.restore_holding(replace(plan.actor, subject_id=plan.target.subject_id), words)
-        own = Message.objects.filter(thread__subject=plan.target.subject_id, evidence=None)
-        withholding.mark(plan, own.filter(fingerprint__in=words))
+        _withhold_same_words(plan, set(_telling_words(plan, cited)))
 
 
-def _telling_words(cited: QuerySet[Evidence]) -> Iterator[UUID]:
-    """The messages' fingerprints. An agent may cite a bare "yes", which tells nothing elsewhere."""
+def _withhold_same_words(plan: Plan, said: set[tuple[UUID | None, UUID]]) -> None:
+    """They may wait in another of the subject's threads, with nothing drawn from them yet."""
+    words = defaultdict(list)
+    for subject_id, fingerprint in said:
+        words[subject_id].append(fingerprint)
+    away = Thread.objects.filter(subject__in=words, archived_at__isnull=False)
+    for subject_id in set(away.values_list("subject", flat=True)):
+        archived.restore_holding(replace(plan.actor, subject_id=subject_id), words[subject_id])
+    alike = Message.objects.filter(
+        thread__subject__in=words,
+        fingerprint__in={fingerprint for _subject, fingerprint in said},
+        evidence=None,
+    )
+    rows = alike.values_list("id", "thread__subject", "fingerprint")
+    own = [id for id, subject_id, fingerprint in rows if (subject_id, fingerprint) in said]
+    withholding.mark(plan, Message.objects.filter(id__in=own))
+
+
+def _telling_words(plan: Plan, cited: QuerySet[Evidence]) -> Iterator[tuple[UUID | None, UUID]]:
+    """Subjects and fingerprints. An agent may cite a bare "yes", which tells nothing elsewhere."""
     for row in cited.exclude(message=None).select_related("message", "record"):
         assert row.message is not None
         is_bare = 0 < len(row.message.text or "") < _TELLING_CHARS
         if not is_bare or is_about(row.message, row.record):
-            yield row.message.fingerprint
+            for subject_id in plan.on_behalf_of(row.record.subject_id):
+                yield subject_id, row.message.fingerprint
 
 
 def _account_for(plan: Plan, edit: Edit, erased: QuerySet[Record]) -> None:
@@ -110,14 +133,27 @@ def _lost_evidence(plan: Plan) -> QuerySet[Evidence]:
     """Evidence from the erased messages, and unlinked evidence that names them or their thread."""
     rows = Evidence.objects.filter(workspace_id=plan.actor.workspace_id, record__erasure_id=None)
     linked = rows.filter(message__erasure_id=plan.id)
-    threads = Thread.with_hidden.filter(erasure_id=plan.id).values("name")
-    named = Q(thread_name__in=threads)
+    unlinked = rows.filter(message=None).exclude(thread_name="")
     if plan.target.type == TargetType.MESSAGE:
-        message = Message.with_hidden.select_related("thread").get(id=plan.target.id)
-        named = Q(thread_name=message.thread.name, message_name=message.name)
-    unlinked = rows.filter(named, may_cite(plan.actor, plan.target.subject_id), message=None)
-    both = linked.values("id").union(unlinked.exclude(thread_name="").values("id"))
+        named = _naming_messages(plan, unlinked)
+    else:
+        threads = Thread.with_hidden.filter(erasure_id=plan.id).values("name")
+        named = Q(thread_name__in=threads) & may_cite(plan.actor, *plan.subject_ids)
+    both = linked.values("id").union(unlinked.filter(named).values("id"))
     return Evidence.objects.filter(id__in=both)
+
+
+def _naming_messages(plan: Plan, unlinked: QuerySet[Evidence]) -> Q:
+    messages = Message.with_hidden.filter(id__in=plan.target_ids)
+    rows = list(messages.values_list("thread__name", "name", "thread__subject"))
+    in_threads = unlinked.filter(thread_name__in={thread for thread, _name, _owner in rows})
+    cited = set(in_threads.values_list("thread_name", "message_name"))
+    each = (
+        Q(thread_name=thread, message_name=name) & may_cite(plan.actor, owner)
+        for thread, name, owner in rows
+        if (thread, name) in cited
+    )
+    return Q(Q(pk__in=[]), *each, _connector=Q.OR)
 
 
 def _lose_evidence(loss: Loss, edit: Edit) -> None:
@@ -222,4 +258,4 @@ HOLDER = Holder(
     },
     totals={"memories": Record},
 )
-LOCATOR = Locator(_resolve, _locate)
+LOCATOR = Locator(_resolve, _locate, _locate_many)

@@ -134,12 +134,12 @@ def link_late_messages(actor: Actor, thread: Thread, messages: list[Message]) ->
         )
 
 
-def may_cite(actor: Actor, subject_id: UUID | None) -> Q:
-    """The unlinked evidence that can mean a thread about this subject, which the actor is changing.
+def may_cite(actor: Actor, *subject_ids: UUID | None) -> Q:
+    """The unlinked evidence that can mean a thread of these subjects, which the actor is changing.
 
     Anyone can name a thread, and must get no hold on other people's records or threads by that.
     """
-    own = Q(record__subject=subject_id) if subject_id else Q(pk__in=[])
+    own = Q(record__subject__in=list(filter(None, subject_ids)))
     return own if actor.subject_id else own | Q(cited_by_bound_actor=False)
 
 

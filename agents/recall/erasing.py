@@ -49,10 +49,12 @@ def _hide(plan: Plan) -> None:
     for fact in unsaid.facts_of(Record.with_hidden.filter(~Exists(twins), erasure_id=plan.id)):
         by_subject[fact.subject_id].append(fact)
     ids: set[UUID] = set()
-    for subject_id, facts in by_subject.items():
-        if subject_id:
-            archived.restore(plan.actor, _archives_with(subject_id, facts))
-            ids |= unsaid.replies(subject_id, facts) | _unindexed_replies(subject_id, facts)
+    answers = Message.objects.filter(thread=OuterRef("id")).exclude(role=Speaker.USER)
+    answered = Thread.objects.filter(Exists(answers) | ~Q(archived_at=None), subject__in=by_subject)
+    for subject_id in set(answered.values_list("subject", flat=True)):
+        facts = by_subject[subject_id]
+        archived.restore(plan.actor, _archives_with(subject_id, facts))
+        ids |= unsaid.replies(subject_id, facts) | _unindexed_replies(subject_id, facts)
     if ids:
         replies = Message.objects.filter(id__in=ids - plan.followed_by, withheld=False)
         plan.touched.update(replies.values_list("id", flat=True))

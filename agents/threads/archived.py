@@ -38,11 +38,11 @@ def restore_holding(actor: Actor, keys: Collection[UUID]) -> None:
     restore(actor, [t for keeper in KEEPERS for t in visible.filter(keeper.holding(keys))])
 
 
-def restore_with_copies(actor: Actor, thread: Thread) -> None:
-    """Its original and every copy too, even those that the actor can't see."""
-    first = thread.copy_of or thread.id
-    away = Thread.objects.filter(workspace_id=thread.workspace_id, archived_at__isnull=False)
-    restore(actor, away.filter(Q(id=first) | Q(copy_of=first)))
+def restore_with_copies(actor: Actor, *threads: Thread) -> None:
+    """Their originals and every copy too, even those that the actor can't see."""
+    firsts = {thread.copy_of or thread.id for thread in threads}
+    away = Thread.objects.filter(workspace_id=actor.workspace_id, archived_at__isnull=False)
+    restore(actor, away.filter(Q(id__in=firsts) | Q(copy_of__in=firsts)))
 
 
 def messages_away(thread: Thread) -> Iterator[Message]:

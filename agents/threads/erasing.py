@@ -1,9 +1,10 @@
 """What this app holds: threads and their messages."""
 
+from collections.abc import Collection, Iterator
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
@@ -45,28 +46,51 @@ def _locate_message(actor: Actor, id: UUID) -> Target:
     return Target(TargetType.MESSAGE, id, reading.get_message(actor, id).thread.subject_id)
 
 
-def _every_form_of(message_id: UUID) -> set[UUID]:
-    """The message with its rewordings, and all of those in every copy of its thread."""
+def _locate_messages(actor: Actor, ids: Collection[UUID]) -> list[Target]:
+    found = reading.list_messages(actor).filter(id__in=ids).values_list("id", "thread__subject")
+    return [Target(TargetType.MESSAGE, *row) for row in found]
+
+
+def _every_form_of(message_ids: set[UUID]) -> set[UUID]:
+    """The messages with their rewordings, and all of those in every copy of their threads."""
     found: set[UUID] = set()
-    related = Q(id=message_id)
-    while fresh := list(Message.objects.filter(related).exclude(id__in=found).defer("keywords")):
+    rows = Message.objects.only("thread_id", "name", "revises", "copy_of")
+    related = list(rows.filter(id__in=message_ids))
+    while fresh := [message for message in related if message.id not in found]:
         found.update(message.id for message in fresh)
         originals = [message.copy_of or message.id for message in fresh]
-        related = Q(id__in=originals) | Q(copy_of__in=originals)
-        for message in fresh:
-            first = message.revises or message.name
-            related |= Q(Q(name=first) | Q(revises=first), thread_id=message.thread_id)
+        firsts = {(message.thread_id, message.revises or message.name) for message in fresh}
+        threads, names = map(set, zip(*firsts, strict=True))
+        namesakes = rows.filter(Q(name__in=names) | Q(revises__in=names), thread__in=threads)
+        related = [
+            *rows.filter(Q(id__in=originals) | Q(copy_of__in=originals)),
+            *(m for m in namesakes if {(m.thread_id, m.name), (m.thread_id, m.revises)} & firsts),
+        ]
     return found
+
+
+def _stones(plan: Plan, messages: QuerySet[Message]) -> Iterator[tuple[UUID, UUID | None]]:
+    workspace_id = plan.actor.workspace_id
+    names = ("id", "thread__subject", "thread__name", "name", "revises")
+    rows = messages.values_list(*names, "fingerprint", "text", "tool_calls").iterator(200)
+    for id, owner, thread, name, revises, fingerprint, text, calls in rows:
+        stones = (
+            id,
+            tombstone_id(workspace_id, thread, name, fingerprint),
+            citation_stone(workspace_id, thread, name),
+            wording_stone(workspace_id, thread, revises or name, text, calls),
+        )
+        yield from ((stone, plan.subject_for(owner)) for stone in stones if stone)
 
 
 def _hide(plan: Plan) -> None:
     target = plan.target
     if target.type == TargetType.MESSAGE:
-        messages = Message.objects.filter(id__in=_every_form_of(target.id))
+        messages = Message.objects.filter(id__in=_every_form_of(plan.target_ids))
         titles.clear(plan, messages)
     elif target.type in (TargetType.THREAD, TargetType.SUBJECT):
         column = "id" if target.type == TargetType.THREAD else "subject_id"
-        threads = Thread.objects.filter(**{column: target.id})
+        threads = Thread.objects.filter(**{f"{column}__in": plan.target_ids})
         thread_ids = list(threads.values_list("id", flat=True))
         plan.touched.update(thread_ids)
         bury(plan, ((id, target.subject_id) for id in thread_ids))
@@ -74,16 +98,8 @@ def _hide(plan: Plan) -> None:
         messages = Message.objects.filter(thread__erasure_id=plan.id)
     else:
         return
-    rows = list(messages.values_list("id", "thread__name", "name", "fingerprint"))
-    ids = [row[0] for row in rows]
-    names = [tombstone_id(plan.actor.workspace_id, *row[1:]) for row in rows]
-    names += [citation_stone(plan.actor.workspace_id, *row[1:3]) for row in rows]
-    said = messages.values_list("thread__name", "name", "revises", "text", "tool_calls")
-    for thread, name, revises, text, calls in said.iterator(chunk_size=200):
-        if stone := wording_stone(plan.actor.workspace_id, thread, revises or name, text, calls):
-            names.append(stone)
-    plan.touched.update(ids)
-    bury(plan, ((id, target.subject_id) for id in ids + names))
+    plan.touched.update(messages.values_list("id", flat=True))
+    bury(plan, _stones(plan, messages))
     spoken = messages.filter(role__in=SPOKEN)
     withholding.recognise(plan, spoken, telling_only=target.type != TargetType.MESSAGE)
     plan.counts["messages"] = messages.update(erasure_id=plan.id)
@@ -97,5 +113,5 @@ HOLDER = Holder(
 )
 LOCATORS: dict[str, Locator] = {
     TargetType.THREAD: Locator(_resolve_thread, _locate_thread),
-    TargetType.MESSAGE: Locator(_resolve_message, _locate_message),
+    TargetType.MESSAGE: Locator(_resolve_message, _locate_message, _locate_messages),
 }

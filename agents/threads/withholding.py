@@ -36,9 +36,13 @@ def recognise(plan: Plan, messages: QuerySet[Message], *, telling_only: bool = F
     if not plan.is_for_good:
         return
     workspace_id = plan.actor.workspace_id
-    names = messages.values_list("name", "revises", "fingerprint")
-    stones = (roaming_stone(workspace_id, first or name, content) for name, first, content in names)
-    bury(plan, ((stone, plan.target.subject_id) for stone in stones if stone))
+    names = messages.values_list("name", "revises", "fingerprint", "thread__subject")
+    stones = (
+        (stone, plan.subject_for(owner))
+        for name, first, content, owner in names
+        if (stone := roaming_stone(workspace_id, first or name, content))
+    )
+    bury(plan, stones)
     owned = messages.filter(thread__subject__isnull=False)
     rows = owned.values_list("thread__subject__name", "text").iterator(chunk_size=_BATCH)
     said = (

@@ -200,7 +200,7 @@ def test_what_is_not_supported_is_refused_by_name_and_writes_nothing(client, age
         ("filters", refused(client.delete_all, filters="{[" * 1_000)),
         ("NUL", refused(client.delete_all, filters={"user_id": "a\0"})),
         ("memories[1]", refused(client.batch_delete, [{"memory_id": m} for m in (id, missing)])),
-        ("200", refused(client.batch_delete, [{"memory_id": id}] * 201)),
+        ("1000", refused(client.batch_delete, [{"memory_id": id}] * 1001)),
         ("Not found", refused(client.get, "no-uuid")),
         ("NUL", refused(client.delete_users, user_id="a\0")),
         ("does not implement", refused(client.get_profile, "ann")),

@@ -57,7 +57,9 @@ def test_after_delete_all_nothing_comes_back_and_the_user_starts_afresh(
     client.delete_all(user_id="ann")
     operator.post("consolidations/", wait=True)
 
-    assert operator.get("threads/")["results"] == operator.statements(status="all") == []
+    assert operator.statements(status="all") == []
+    [other] = operator.get("threads/")["results"]
+    assert not other["thread_id"].startswith("mem0-")
     assert operator.statements(subject_id="bob") == ["Plays go"]
     client.add("I live in Kazan. I have asthma.", user_id="ann")
     assert refused(note, client, "Has asthma")["code"] == "topic_excluded"

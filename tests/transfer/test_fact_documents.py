@@ -163,7 +163,7 @@ def test_a_mem0_memory_keeps_its_user_times_and_labels():
     assert (first.id[:8], first.updated_at) == ("0d9f1c3e", utc(2025, 8, 1))
     assert first.recorded_at == utc(2025, 7, 1, 19, 0, 0, 500_000)
     assert first.metadata == {
-        **{"source": "chat", "categories": ["food"]},
+        **{"source": "chat", "categories": ["food"], "categories_imported": True},
         **{"agent_id": "chef", "app_id": "kitchen", "run_id": "r-1"},
     }
     assert (first.valid_to, second.valid_to) == (None, utc(2025, 8, 1))

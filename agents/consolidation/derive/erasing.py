@@ -47,7 +47,7 @@ def _hide(plan: Plan) -> None:
 
 def _forget_proposals(plan: Plan) -> None:
     """An idea that only lost its sources may be proposed again. One that was refused may not."""
-    refused = Q(id=plan.target.id) | Q(standing=Standing.RETRACTED) | Q(ends_at__isnull=False)
+    refused = Q(id__in=plan.target_ids) | Q(standing=Standing.RETRACTED) | ~Q(ends_at=None)
     orphaned = Record.with_hidden.filter(~refused, erasure_id=plan.id, corrected_at=None)
     Proposal.objects.filter(record_id__in=orphaned.values("id")).delete()
 

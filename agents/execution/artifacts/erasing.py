@@ -21,7 +21,7 @@ _BATCH_SECONDS = 5
 def stop_uploads(plan: Plan) -> None:
     """Call it once the plan's threads and tasks are hidden."""
     target = plan.target
-    subjects = Subject.with_hidden.filter(id=target.subject_id or target.id).values("name")
+    subjects = Subject.with_hidden.filter(id__in=plan.subject_ids).values("name")
     theirs = Q(thread_name__in=Thread.with_hidden.filter(erasure_id=plan.id).values("name"))
     if target.subject_id:
         theirs &= Q(subject_name="") | Q(subject_name__in=subjects)

@@ -1,5 +1,6 @@
 """The routes that Mem0's `MemoryClient` calls. docs/mem0.md has the mapping and the differences."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +16,7 @@ from agents.integrations.mem0 import (
     deleting,
     entities,
     events,
+    originals,
     reading,
     shapes,
     showing,
@@ -66,22 +68,25 @@ def get_all(call: Call) -> object:
 
 @endpoint()
 def get(call: Call, id: UUID) -> object:
-    return showing.memories(call.actor, [get_record(call.actor, id)])[0]
+    record = get_record(call.actor, originals.record_id(call.actor, id))
+    return showing.memories(call.actor, [record])[0]
 
 
 @endpoint(body=shapes.Mem0Update)
 def update(call: Call, id: UUID) -> object:
-    record = changing.update(call.actor, changing.Update(id, call.given))
+    change = changing.Update(originals.record_id(call.actor, id), call.given)
+    record = changing.update(call.actor, change)
     return showing.memories(call.actor, [record])[0] | {"text": record.statement}
 
 
 @endpoint()
 def history(call: Call, id: UUID) -> object:
-    return reading.history(call.actor, id)
+    return reading.history(call.actor, originals.record_id(call.actor, id))
 
 
 @endpoint(query=shapes.Mem0Delete)
 def delete(call: Call, id: UUID) -> object:
+    id = originals.record_id(call.actor, id)
     deleting.delete(call.actor, id, linked=call.given["delete_linked"])
     return {"message": "Memory deleted successfully!"}
 
@@ -94,21 +99,25 @@ def delete_all(call: Call) -> object:
 
 @endpoint(body=shapes.Mem0BatchUpdate)
 def batch_update(call: Call) -> object:
-    changing.update_batch(call.actor, call.given["memories"])
-    return {"message": f"Successfully updated {len(call.given['memories'])} memories"}
+    changes = call.given["memories"]
+    ids = originals.record_ids(call.actor, [change.memory_id for change in changes])
+    changing.update_batch(call.actor, [replace(c, memory_id=ids[c.memory_id]) for c in changes])
+    return {"message": f"Successfully updated {len(changes)} memories"}
 
 
 @endpoint(body=shapes.Mem0BatchDelete)
 def batch_delete(call: Call) -> object:
     ids = [named["memory_id"] for named in call.given["memories"]]
-    deleting.delete_batch(call.actor, ids)
+    record_ids = originals.record_ids(call.actor, ids)
+    deleting.delete_batch(call.actor, [record_ids[id] for id in ids])
     return {"message": f"Successfully deleted {len(set(ids))} memories"}
 
 
 @endpoint(body=shapes.Mem0Verdict)
 def feedback(call: Call) -> object:
     id, verdict, reason = (call.given[n] for n in ("memory_id", "feedback", "feedback_reason"))
-    changing.give_feedback(call.actor, id, verdict=verdict, reason=reason or "")
+    record_id = originals.record_id(call.actor, id)
+    changing.give_feedback(call.actor, record_id, verdict=verdict, reason=reason or "")
     return {"id": id, "feedback": verdict, "feedback_reason": reason}
 
 

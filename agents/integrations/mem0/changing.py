@@ -127,4 +127,5 @@ def _replaced(old: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         if label in given and given[label] != labels.get(label):
             detail = f"metadata.{label}: A memory's {label} can't be changed."
             raise Invalid(detail, field=f"metadata.{label}")
+    given = metadata.with_categories(given, metadata.imported_categories(old))
     return metadata.stored(given, labels, metadata.topic_in(old))

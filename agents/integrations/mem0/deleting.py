@@ -1,26 +1,28 @@
 """Mem0's deletes, which are erasures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from agents.access import audit, locks
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.subjects import find_subject
+from agents.core import limits
 from agents.core.errors import Erased, NotFound
-from agents.erasure.erase import erase
+from agents.erasure.erase import erase, erase_many
 from agents.erasure.models import TargetType
 from agents.integrations.mem0 import entities
 from agents.integrations.mem0.batches import item
 from agents.integrations.mem0.entities import ANY, LABELS, USER, Ids
 from agents.memory.editing import check_may_change, editing_record
-from agents.memory.models import Evidence
+from agents.memory.models import Evidence, Record
 from agents.memory.reading import get_record, visible_records
 from agents.memory.vocabulary import Act, EvidenceKind
+from agents.threads.models import Message, Thread
 from agents.threads.reading import list_threads
 
 
@@ -37,17 +39,18 @@ def delete(actor: Actor, memory_id: UUID, *, linked: bool = False) -> None:
 @transaction.atomic
 def delete_batch(actor: Actor, memory_ids: Sequence[UUID]) -> None:
     _begin(actor)
+    found = visible_records(actor).in_bulk(memory_ids)
     for index, id in enumerate(memory_ids):
         with item(index):
-            check_may_change(actor, get_record(actor, id))
+            check_may_change(actor, found.get(id) or get_record(actor, id))
     _erase_records(actor, memory_ids)
 
 
 def delete_all(actor: Actor, ids: Ids) -> None:
-    """Erase the memories and conversations that have all of these ids.
+    """Erase the memories that have all of these ids, and the conversations that `add` made.
 
-    The subject stays, with its keys and its privacy choices. An erasure stops the workspace's
-    writers, so each commits by itself. The steps' order lets a repeat finish what was interrupted.
+    The subject stays, with its keys, privacy choices and other threads. An erasure stops the
+    workspace's writers, so each commits by itself. A repeat finishes what was interrupted.
     """
     actor.require(Right.ERASE)
     records, threads = entities.owned_records(actor), list_threads(actor)
@@ -55,20 +58,20 @@ def delete_all(actor: Actor, ids: Ids) -> None:
     if USER in wanted:
         users = entities.users(actor, wanted.pop(USER))
         records, threads = records.filter(subject__in=users), threads.filter(subject__in=users)
+    if not wanted:
+        _leave_unread(actor, threads)
+    conversations = entities.conversations(actor)
     for label, values in wanted.items():
         records = records.filter(entities.in_metadata(label, values))
-        labelled = entities.conversations(actor).filter(entities.in_conversation(label, values))
-        threads = threads.filter(id__in=labelled.values("thread"))
+        conversations = conversations.filter(entities.in_conversation(label, values))
+    threads = threads.filter(id__in=conversations.values("thread"))
 
-    evidence = Evidence.objects.filter(record=OuterRef("id"))
-    in_threads = Q(message__thread__in=threads)
-    # The rest go with their threads, which is much quicker.
-    apart = records.filter(Exists(evidence.exclude(in_threads)) | ~Exists(evidence))
-    if wanted:
-        said_elsewhere = evidence.filter(message__isnull=False, message__erasure_id=None)
-        apart = apart.exclude(Exists(said_elsewhere.exclude(in_threads)))
-    _erase_each(actor, TargetType.MEMORY, apart.values_list("id", flat=True))
-    _erase_each(actor, TargetType.THREAD, threads.values_list("id", flat=True))
+    going = _not_left_to(threads, records) if wanted else records
+    chosen = list(going.values_list("id", flat=True))
+    for start in range(0, len(chosen), limits.MEM0_BATCH):
+        erase_many(actor, TargetType.MEMORY, chosen[start : start + limits.MEM0_BATCH])
+    for id in threads.values_list("id", flat=True):
+        erase_many(actor, TargetType.THREAD, [id])
     for id in records.values_list("id", flat=True) if wanted else ():
         _take_labels_off(actor, id)
 
@@ -91,6 +94,22 @@ def _begin(actor: Actor) -> None:
     locks.exclude_writers(actor.workspace_id)
 
 
+@transaction.atomic
+def _leave_unread(actor: Actor, threads: QuerySet[Thread]) -> None:
+    """What was said before the delete must not become a memory a moment after it."""
+    _begin(actor)
+    waiting = Message.objects.filter(thread__in=threads, awaits_consolidation=True)
+    waiting.update(awaits_consolidation=False)
+
+
+def _not_left_to(threads: QuerySet[Thread], records: QuerySet[Record]) -> QuerySet[Record]:
+    """The rest go with these threads or, if they were also said elsewhere, stay."""
+    evidence = Evidence.objects.filter(record=OuterRef("id"))
+    outside = evidence.exclude(message__thread__in=threads)
+    said_elsewhere = outside.filter(message__isnull=False, message__erasure_id=None)
+    return records.filter(Exists(outside) | ~Exists(evidence)).exclude(Exists(said_elsewhere))
+
+
 def _predecessors(actor: Actor, record_id: UUID) -> list[UUID]:
     found, latest = list[UUID](), [record_id]
     while latest:
@@ -106,14 +125,8 @@ def _erase_records(actor: Actor, ids: Sequence[UUID]) -> None:
         record__in=ids, kind=EvidenceKind.AGENT_CLAIM, message__text=F("statement")
     )
     message_ids = set(verbatim.values_list("message", flat=True))
-    _erase_each(actor, TargetType.MEMORY, ids)
-    _erase_each(actor, TargetType.MESSAGE, message_ids)
-
-
-def _erase_each(actor: Actor, target_type: str, ids: Iterable[UUID]) -> None:
-    for id in ids:
-        with suppress(Erased):  # It went with an earlier one.
-            erase(actor, target_type, id)
+    erase_many(actor, TargetType.MEMORY, ids)
+    erase_many(actor, TargetType.MESSAGE, message_ids)
 
 
 def _take_labels_off(actor: Actor, record_id: UUID) -> None:

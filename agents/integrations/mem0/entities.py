@@ -49,14 +49,17 @@ def stand_in(label: str, value: str) -> str:
     return f"{STAND_IN}{type_of(label)}:{value}"
 
 
+def stand_in_for(labels: Ids) -> str | None:
+    """Two runs of one agent may be two people, whose facts must not replace each other."""
+    return next((stand_in(label, labels[label]) for label in LABELS if label in labels), None)
+
+
 def subject_name(actor: Actor, ids: Ids) -> str | None:
     """Whom an add is about. None is the subject that the key is bound to."""
     if USER in ids or actor.subject_id:
         return ids.get(USER)
-    # Two runs of one agent may be two people, whose facts must not replace each other.
-    for label in LABELS:
-        if label in ids:
-            return stand_in(label, ids[label])
+    if name := stand_in_for(ids):
+        return name
     raise Invalid("Give a user_id, an agent_id, an app_id or a run_id.", field=USER)
 
 

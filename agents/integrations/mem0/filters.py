@@ -26,7 +26,7 @@ from agents.core.errors import Invalid
 from agents.core.fields import Instant
 from agents.core.filters import Passes
 from agents.core.ids import canonical_json
-from agents.integrations.mem0 import entities, metadata, times
+from agents.integrations.mem0 import entities, metadata, originals, times
 from agents.integrations.mem0.entities import ANY, USER
 
 _ORDERINGS = {
@@ -89,7 +89,7 @@ class Filter:
             return self._field(spelled, place, _SUBSTRINGS, _keyword)
         if name == "memory_ids":
             self._is_scoped = True
-            return self._field(wanted, place, _SETS, _memory_id)
+            return self._field(wanted, place, _SETS, self._memory_id)
         if name == "metadata":
             return self._metadata(wanted, place)
         raise _refusal(
@@ -127,6 +127,13 @@ class Filter:
         self._size += max(values, 1)
         if self._size > limits.MEM0_FILTER_VALUES:
             raise _refusal(place, f"A filter may hold {limits.MEM0_FILTER_VALUES} values at most.")
+
+    def _memory_id(self, operator: str, operand: Any, place: str) -> Q:
+        try:
+            ids = [UUID(_text(id, place)) for id in _operands(operator, operand)]
+        except ValueError:
+            raise _refusal(place, "A memory's id is a UUID.") from None
+        return Q(id__in=list(originals.record_ids(self._actor, ids).values()))
 
     def _entity(self, name: str, wanted: Any, place: str) -> Q:
         def test(operator: str, operand: Any, at: str) -> Q:
@@ -184,13 +191,6 @@ def _category(operator: str, operand: Any, place: str) -> Q:
 
 def _keyword(operator: str, operand: Any, place: str) -> Q:
     return Q(**{f"statement__{operator}": _text(operand, place)})
-
-
-def _memory_id(operator: str, operand: Any, place: str) -> Q:
-    try:
-        return Q(id__in=[UUID(_text(id, place)) for id in _operands(operator, operand)])
-    except ValueError:
-        raise _refusal(place, "A memory's id is a UUID.") from None
 
 
 def _metadata_key(key: str) -> Test:

@@ -12,6 +12,7 @@ from agents.integrations.mem0.entities import LABELS, Ids
 
 TOPIC, CATEGORIES = "topic", "categories"
 _CALLERS_TOPIC = "topic_given"  # marks one that could be taken for ours
+_MEM0S_CATEGORIES = "categories_imported"  # marks those that Mem0 kept beside the metadata
 
 TOPIC_IS_OURS = Q(
     *(Q(metadata__contains={TOPIC: topic}) for topic in Topic.values), _connector=Q.OR
@@ -24,8 +25,22 @@ def stored(given: dict[str, Any], labels: Ids, topic: str | None) -> dict[str, A
     return {**ours, **given, **mark, **labels}
 
 
+def with_categories(given: dict[str, Any], categories: list[Any]) -> dict[str, Any]:
+    """The caller's own `categories` have the better claim to the name."""
+    if not categories or CATEGORIES in given:
+        return given
+    return {**given, CATEGORIES: categories, _MEM0S_CATEGORIES: True}
+
+
+def imported_categories(metadata: dict[str, Any]) -> list[Any]:
+    listed = metadata.get(CATEGORIES)
+    return listed if _MEM0S_CATEGORIES in metadata and isinstance(listed, list) else []
+
+
 def callers(metadata: dict[str, Any]) -> dict[str, Any]:
-    hidden = {*labels_in(metadata), _CALLERS_TOPIC}
+    hidden = {*labels_in(metadata), _CALLERS_TOPIC, _MEM0S_CATEGORIES}
+    if imported_categories(metadata):
+        hidden.add(CATEGORIES)
     if topic_in(metadata) and _CALLERS_TOPIC not in metadata:
         hidden.add(TOPIC)
     return {name: value for name, value in metadata.items() if name not in hidden}

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.integrations.mem0 import entities, metadata, showing, times
+from agents.integrations.mem0 import entities, metadata, originals, showing, times
 from agents.integrations.mem0.filters import Filter
 from agents.memory.models import Record, Version
 from agents.memory.reading import get_record
@@ -80,7 +80,8 @@ def history(actor: Actor, memory_id: UUID) -> list[dict[str, Any]]:
         for before, after in pairwise(versions)
         if (event := _event(before, after))
     )
-    return [added, *changes]
+    shown_id = originals.shown_ids(actor, [record])[record.id]
+    return [entry | {"memory_id": shown_id} for entry in (added, *changes)]
 
 
 def _records(actor: Actor, wanted: Wanted, chosen: Filter) -> QuerySet[Record]:
@@ -119,7 +120,6 @@ def _is_withdrawn(version: Version) -> bool:
 def _entry(record: Record, version: Version, event: str, old: str | None) -> dict[str, Any]:
     return {
         "id": version.id,
-        "memory_id": record.id,
         "event": event,
         "input": [],
         "old_memory": None if event == "ADD" else old,

@@ -246,7 +246,7 @@ class Mem0BatchUpdate(Options):
 
 
 class Mem0BatchDelete(Options):
-    memories = BoundedList(child=Mem0Named(), max_length=limits.MEM0_BATCH_ERASED)
+    memories = BoundedList(child=Mem0Named(), max_length=limits.MEM0_BATCH)
 
 
 class Mem0Verdict(Mem0Named):

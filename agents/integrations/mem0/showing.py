@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.access.actor import Actor
-from agents.integrations.mem0 import entities, metadata, times
+from agents.integrations.mem0 import entities, metadata, originals, times
 from agents.integrations.mem0.entities import LABELS
 from agents.integrations.models import Mem0Feedback
 from agents.memory.describe import describe
@@ -34,7 +34,7 @@ def memories(
     actor: Actor, records: Sequence[Record], *, asked_for: Collection[tuple[str, str]] = ()
 ) -> list[dict[str, Any]]:
     """A memory that several runs added shows the one that was `asked_for`, or else the first."""
-    labels = _labels(actor, records)
+    ids, labels = originals.shown_ids(actor, records), _labels(actor, records)
     feedback = Mem0Feedback.objects.in_bulk([record.id for record in records])
     shown = []
     for described in describe(actor, records):
@@ -43,7 +43,7 @@ def memories(
         first_is_best = sorted(labels[record.id], key=lambda label: label not in asked_for)
         shown.append(
             {
-                "id": record.id,
+                "id": ids[record.id],
                 "memory": record.statement,
                 "user_id": entities.user_of(record.subject),
                 **dict.fromkeys(LABELS),

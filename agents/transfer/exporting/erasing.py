@@ -50,7 +50,7 @@ def _hide(plan: Plan) -> None:
     )
     plan.counts["exports"] = _withdraw(touched, Reason.ERASED)
     if plan.target.type == TargetType.SUBJECT:
-        theirs = exports.filter(subject=plan.target.id)
+        theirs = exports.filter(subject__in=plan.target_ids)
         ids = list(theirs.values_list("id", flat=True))
         plan.touched.update(ids)
         bury(plan, ((id, plan.target.id) for id in ids))
@@ -63,11 +63,11 @@ def _touched_by(plan: Plan) -> Q:
     records = Record.with_hidden.filter(id__in=plan.touched)
     owners = set(records.values_list("subject_id", flat=True).distinct())
     if target.type == TargetType.SUBJECT:
-        owners.add(target.id)
+        owners |= plan.target_ids
     whole = Q(subject=None)
     archives = Q(format=Format.ARCHIVE)
     if target.subject_id:
-        archives &= whole | Q(subject=target.subject_id)
+        archives &= whole | Q(subject__in=plan.subject_ids)
     return archives | whole | Q(subject__in=owners - {None}) if owners else archives
 
 

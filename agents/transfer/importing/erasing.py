@@ -43,7 +43,7 @@ def _hide(plan: Plan) -> None:
         return
     workspace_id, target = plan.actor.workspace_id, plan.target
     erased = _erased_statements(plan)
-    bury(plan, ((_stone(workspace_id, *said), target.subject_id) for said in erased))
+    bury(plan, ((_stone(workspace_id, *said), plan.subject_for(owner)) for owner, *said in erased))
 
     uploads = Upload.objects.filter(workspace_id=workspace_id)
     if target.type == TargetType.SUBJECT:
@@ -52,7 +52,7 @@ def _hide(plan: Plan) -> None:
         _delete(plan, uploads.filter(~Q(job__state=State.RUNNING) | Q(job__in=naming)))
         _forget_subject(plan, naming)
     elif uploads.exists():
-        mentions = _mentions(plan, {statement for _subject, statement in erased})
+        mentions = _mentions(plan, {statement for _owner, _name, statement in erased})
         holding = Chunk.objects.filter(upload__in=uploads, mentions__overlap=mentions)
         unknown = Q(job__state=State.UNREADABLE) | Q(is_discarded=True)
         _delete(plan, uploads.filter(unknown | Q(id__in=holding.values("upload"))))
@@ -61,8 +61,8 @@ def _hide(plan: Plan) -> None:
             upload.save(update_fields=["erased_meanwhile"])
 
 
-def _erased_statements(plan: Plan) -> set[tuple[str | None, str]]:
-    columns = ("record__subject__name", "statement")
+def _erased_statements(plan: Plan) -> set[tuple[UUID | None, str | None, str]]:
+    columns = ("record__subject", "record__subject__name", "statement")
     versions = Version.objects.filter(record__erasure_id=plan.id).values_list(*columns)
     evidence = Evidence.objects.filter(record__erasure_id=plan.id).values_list(*columns)
     return set(versions.union(evidence))
@@ -74,7 +74,7 @@ def _mentions(plan: Plan, statements: set[str]) -> list[UUID]:
     return [
         *(mention_of_thread(name) for (name,) in threads.union(of_messages)),
         *map(mention_of_statement, statements),
-        *map(mention_of_id, {plan.target.id, *plan.touched}),
+        *map(mention_of_id, plan.target_ids | plan.touched),
     ]
 
 

@@ -3,7 +3,7 @@
 Each `Made` here has the thread or the record as its `mark`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -47,9 +47,11 @@ def is_as_imported(record: Record) -> bool:
     return is_imported and not (record.decided_at or record.ends_at or record.corrected_fields)
 
 
-def has_grown(made: Made) -> bool:
-    """Whether a later import has added to what this one made."""
-    return _later(made, made.target_id).exists()
+def grown_among(made: Iterable[Made]) -> set[UUID]:
+    """The threads and records, of those that an import made, to which a later one has added."""
+    made_at = {each.target_id: each.at for each in made}
+    added = Made.objects.filter(kind__in=[STEPS, STORE_VALUE], mark__in=made_at)
+    return {id for id, at in added.values_list("mark", "at") if id and at > made_at[id]}
 
 
 def note_steps(writing: Writing, thread: Thread, after: Checkpoint | None, position: int) -> None:
@@ -98,8 +100,8 @@ def _undo_steps(job: Import, made: Made) -> bool:
     later = checkpoints.filter(position__gt=before.position) if before else checkpoints
     upkeep.delete(job.requester, thread, set(later.values_list("id", flat=True)))
     # Erasing a rewording would take the earlier words too.
-    for id in added.filter(revises="").order_by("-position").values_list("id", flat=True):
-        erase.take_back(job.requester, TargetType.MESSAGE, id, part_of=job.id)
+    ids = added.filter(revises="").values_list("id", flat=True)
+    erase.take_back(job.requester, TargetType.MESSAGE, *ids, part_of=job.id)
     return True
 
 

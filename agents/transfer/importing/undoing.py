@@ -1,10 +1,16 @@
 """Takes back what an import made, newest first. Whatever has been used since is kept."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from itertools import takewhile
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from agents.access import locks
@@ -17,11 +23,10 @@ from agents.erasure.models import TargetType
 from agents.execution.models import Artifact, Operation, Task
 from agents.jobs.kinds import Progress
 from agents.memory import acts
-from agents.memory.models import Evidence, Record
+from agents.memory.models import Evidence, Record, Version
 from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
-from agents.transfer.archive import undoing as archive
 from agents.transfer.importing import growth, lifecycle, remarks
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
@@ -29,6 +34,10 @@ from agents.transfer.provenance import ref_prefix
 from agents.transfer.vocabulary import State
 
 EVIDENCE = "evidence"  # a source that was added to a record that was here already
+
+# How many go in one transaction, for which the workspace's writers wait.
+_ROWS_AT_ONCE = 500
+_THREADS_AT_ONCE = 20
 
 _KEPT = Note(
     "kept",
@@ -38,7 +47,7 @@ _KEPT = Note(
 
 
 def undo_until(job: Import, deadline: float) -> Progress:
-    while _undo_one(job):
+    while _undo_some(job):
         if time.monotonic() > deadline:
             return Progress.MORE
     if erase.delete_hidden(job.workspace_id, job.id) is Progress.MORE:
@@ -49,21 +58,36 @@ def undo_until(job: Import, deadline: float) -> Progress:
 
 
 @transaction.atomic
-def _undo_one(job: Import) -> bool:
+def _undo_some(job: Import) -> bool:
     locks.exclude_writers(job.workspace_id)
-    made = job.made.order_by("id").last()
-    if made is None:
+    batch = _next_batch(job)
+    if not batch:
         return False
-    try:
-        with transaction.atomic():
-            is_undone = UNDOERS.get(made.kind, _take_back)(job, made)
-    except (NotFound, Erased):
-        is_undone = True
-    if not is_undone:
-        remarks.record(job, [_KEPT])
-    made.delete()
+    if kept := _IN_BULK.get(batch[0].kind, _undo_each)(job, batch):
+        remarks.record(job, [replace(_KEPT, count=kept)])
+    job.made.filter(id__in=[made.id for made in batch]).delete()
     lifecycle.save(job)
     return True
+
+
+def _next_batch(job: Import) -> list[Made]:
+    """The newest that can go together. Subjects go last, since only an empty one goes at all."""
+    newest = job.made.order_by("-id")
+    rows = list(newest.exclude(kind=TargetType.SUBJECT)[:1] or newest[:1])
+    if not rows or (undo := _IN_BULK.get(rows[0].kind)) is None:
+        return rows
+    if undo is not _undo_subjects:
+        newest = newest.exclude(kind=TargetType.SUBJECT)
+    most = _THREADS_AT_ONCE if undo is _undo_threads else _ROWS_AT_ONCE
+    return list(takewhile(lambda made: _IN_BULK.get(made.kind) is undo, newest[:most]))
+
+
+def _undo_each(job: Import, batch: list[Made]) -> int:
+    kept = 0
+    for made in batch:
+        with suppress(NotFound, Erased), transaction.atomic():
+            kept += not UNDOERS.get(made.kind, _take_back)(job, made)
+    return kept
 
 
 def _take_back(job: Import, made: Made) -> bool:
@@ -71,64 +95,101 @@ def _take_back(job: Import, made: Made) -> bool:
     return True
 
 
-def _undo_thread(job: Import, made: Made) -> bool:
-    if thread := Thread.objects.filter(id=made.target_id).first():
-        archived.restore(job.requester, [thread])
-        has_gone_on = (
-            thread.messages.filter(received_at__gt=made.at).exists()
-            or Checkpoint.objects.filter(thread=thread, created_at__gt=made.at).exists()
-            or thread.claim is not None
-            or growth.has_grown(made)
-        )
-        if has_gone_on:
-            return False
-    return _take_back(job, made)
+def _undo_threads(job: Import, batch: list[Made]) -> int:
+    threads = Thread.objects.in_bulk([made.target_id for made in batch])
+    archived.restore(job.requester, threads.values())
+    here = [made for made in batch if made.target_id in threads]
+    going = [made.target_id for made in here if not _has_gone_on(threads[made.target_id], made)]
+    erase.take_back(job.requester, TargetType.THREAD, *going, part_of=job.id)
+    return len(here) - len(going)
 
 
-def _undo_record(job: Import, made: Made) -> bool:
-    if record := Record.objects.filter(id=made.target_id).first():
-        later = record.evidence.filter(recorded_at__gt=made.at)
-        is_said_again = later.exclude(ref__startswith=ref_prefix(job.id)).exists()
-        is_changed = record.versions.filter(_BY_A_CALLER, recorded_at__gt=made.at).exists()
-        if is_said_again or is_changed or growth.has_grown(made) or _has_other_values(record):
-            return False
-        # Erased as it stands, it would send the value before it to review.
-        has_replaced = Record.objects.filter(superseded_by=record.id).exists()
-        if has_replaced and record.standing != Standing.RETRACTED:
-            acts.retract(job.requester, record.id, version=record.version)
-    return _take_back(job, made)
+def _has_gone_on(thread: Thread, made: Made) -> bool:
+    return (
+        thread.messages.filter(received_at__gt=made.at).exists()
+        or Checkpoint.objects.filter(thread=thread, created_at__gt=made.at).exists()
+        or thread.claim is not None
+        or bool(growth.grown_among([made]))
+    )
 
 
-def _has_other_values(record: Record) -> bool:
+def _undo_facts(job: Import, batch: list[Made]) -> int:
+    for made in batch:
+        if made.kind == EVIDENCE:
+            _undo_evidence(made)
+    ours = {made.target_id: made for made in batch if made.kind == TargetType.MEMORY}
+    records = list(Record.objects.filter(id__in=ours).defer("keywords"))
+    kept = _used_since(job, ours) | _with_other_values(records)
+    going = [record for record in records if record.id not in kept]
+    replacing = _replacing(going)
+    for id in ours:
+        if id in replacing:
+            _retract(job, id)
+    erase.take_back(job.requester, TargetType.MEMORY, *(r.id for r in going), part_of=job.id)
+    return len(records) - len(going)
+
+
+def _used_since(job: Import, ours: dict[UUID, Made]) -> set[UUID]:
+    said = Evidence.objects.filter(record__in=ours).exclude(ref__startswith=ref_prefix(job.id))
+    changed = Version.objects.filter(_BY_A_CALLER, record__in=ours)
+    used = {id for id, at in (*_latest(said), *_latest(changed)) if at > ours[id].at}
+    return used | growth.grown_among(ours.values())
+
+
+def _latest(rows: QuerySet[Evidence] | QuerySet[Version]) -> list[tuple[UUID, datetime]]:
+    return list(rows.values_list("record").annotate(Max("recorded_at")))
+
+
+def _with_other_values(records: list[Record]) -> set[UUID]:
     """A store item is erased with all that was ever kept under its name."""
-    others = Record.objects.filter(line=record.line).exclude(id=record.id)
-    return record.is_document and others.exists()
+    documents = [record for record in records if record.is_document]
+    named_alike = Record.objects.filter(line__in=[document.line for document in documents])
+    values = Counter(named_alike.values_list("line", flat=True))
+    return {document.id for document in documents if values[document.line] > 1}
 
 
-def _undo_evidence(job: Import, made: Made) -> bool:
+def _replacing(going: list[Record]) -> set[UUID]:
+    """Those that may have replaced a record that stays."""
+    ids = {record.id for record in going}
+    related = Q(line__in=[record.line for record in going]) | Q(superseded_by__in=ids)
+    rows = Record.objects.filter(related).values_list("id", "line", "superseded_by")
+    named = {other for id, *others in rows if id not in ids for other in others}
+    return {record.id for record in going if {record.id, record.line} & named}
+
+
+def _retract(job: Import, id: UUID) -> None:
+    """Erased as it stands, it would send the value before it to review."""
+    if Record.objects.filter(superseded_by=id).exists():
+        record = Record.objects.get(id=id)
+        if record.standing != Standing.RETRACTED:
+            acts.retract(job.requester, id, version=record.version)
+
+
+def _undo_evidence(made: Made) -> None:
     row = Evidence.objects.filter(id=made.target_id).first()
     if row and Evidence.objects.filter(record=row.record_id).count() > 1:
         row.delete()
-    return True
 
 
-def _undo_subject(job: Import, made: Made) -> bool:
+def _undo_subjects(job: Import, batch: list[Made]) -> int:
     """One that holds anything else stays, which is not worth a note."""
+    empty = {made.target_id for made in batch}
     for model in (Thread, Record, Task, Operation, Artifact, Key, Link, Membership):
-        if model.objects.filter(subject=made.target_id).exists():
-            return True
-    return _take_back(job, made)
+        holding = model.objects.filter(subject__in=empty).values_list("subject", flat=True)
+        empty -= set(holding.distinct())
+    erase.take_back(job.requester, TargetType.SUBJECT, *empty, part_of=job.id)
+    return 0
 
 
 # What follows from a change to another record is no use of this one.
 _BY_A_CALLER = ~Q(actor_type=ActorType.SYSTEM) & ~Q(act__in=[Act.SUPERSEDE, Act.RESUME, Act.REDACT])
 
-# Each gives False if it kept the thing. A kind that is not here is simply erased.
-UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
-    TargetType.THREAD: _undo_thread,
-    TargetType.MEMORY: _undo_record,
-    TargetType.SUBJECT: _undo_subject,
-    EVIDENCE: _undo_evidence,
-    **growth.UNDOERS,
-    **archive.UNDOERS,
+# Each gives how many it kept.
+_IN_BULK: dict[str, Callable[[Import, list[Made]], int]] = {
+    TargetType.THREAD: _undo_threads,
+    TargetType.MEMORY: _undo_facts,
+    EVIDENCE: _undo_facts,
+    TargetType.SUBJECT: _undo_subjects,
 }
+# Each gives False if it kept the thing. A kind that is in neither list is simply erased.
+UNDOERS: dict[str, Callable[[Import, Made], bool]] = {**growth.UNDOERS}

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
+from agents.integrations.mem0 import entities, metadata
 from agents.transfer.files.bundle import Source
 from agents.transfer.formats.facts import documents
 from agents.transfer.formats.facts.foreign import translated
@@ -38,7 +39,7 @@ def _rows(source: Source, options: Options) -> Rows:
     for row in documents.json_rows(source, options):
         if isinstance(row, Row):
             count += 1
-            yield from translated(_with_end(row), _FIELDS, _DERIVED)
+            yield from translated(_as_served(_with_end(row), options), _FIELDS, _DERIVED)
         else:
             yield row
     if count == _DEFAULT_PAGE:
@@ -46,6 +47,20 @@ def _rows(source: Source, options: Options) -> Rows:
 
 
 LAYOUT = Layout(_holds, _rows)
+
+
+def _as_served(row: Row, options: Options) -> Row:
+    """As Mem0's routes here would have stored it, so that they give it back as Mem0 did."""
+    fields: dict[str, Any] = dict(row.fields)
+    labels = {name: value for name, value in metadata.labels_in(fields).items() if value}
+    if not (fields.get("user_id") or options.subject_id or options.shared):
+        fields["user_id"] = entities.stand_in_for(labels)
+    given, categories = fields.get("metadata") or {}, fields.get("categories")
+    if isinstance(given, dict):
+        if isinstance(categories, list) and metadata.CATEGORIES not in given:
+            given = metadata.with_categories(given, fields.pop("categories"))
+        fields["metadata"] = metadata.stored(given, {}, None)
+    return Row(row.place, fields)
 
 
 def _with_end(row: Row) -> Row:

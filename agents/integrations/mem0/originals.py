@@ -1,0 +1,54 @@
+"""A memory that was imported from Mem0 keeps the id that it had there, as its `external_id`."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from uuid import UUID
+
+from agents.access.actor import Actor
+from agents.core.errors import Conflict
+from agents.integrations.mem0.entities import owned_records
+from agents.memory.models import Evidence, Record
+from agents.memory.reading import visible_records
+
+
+def record_id(actor: Actor, memory_id: UUID) -> UUID:
+    return record_ids(actor, [memory_id])[memory_id]
+
+
+def record_ids(actor: Actor, memory_ids: Collection[UUID]) -> dict[UUID, UUID]:
+    """An id that names nothing stands for itself, and is refused where the record is read."""
+    found = {id: id for id in memory_ids}
+    for id, records in _bearers(actor, memory_ids).items():
+        if len(records) > 1:
+            detail = f"Memories of several users were imported as {id}. Use an id from get_all."
+            raise Conflict(detail)
+        [found[id]] = records
+    return found
+
+
+def shown_ids(actor: Actor, records: Collection[Record]) -> dict[UUID, UUID]:
+    """Each record's original id if that leads back to it, or else its own."""
+    originals = {}
+    for record in records:
+        with suppress(ValueError):
+            originals[record.id] = UUID(record.external_id)
+    bearers = _bearers(actor, originals.values())
+    kept = {id: original for id, original in originals.items() if bearers.get(original) == [id]}
+    return {record.id: record.id for record in records} | kept
+
+
+def _bearers(actor: Actor, ids: Collection[UUID]) -> dict[UUID, list[UUID]]:
+    """Each subject's latest record with the id. A record's own id is never another's."""
+    own = visible_records(actor).filter(id__in=ids).values_list("id", flat=True)
+    # Evidence has the ids of all the memories that said the same, and became one record.
+    named = Evidence.objects.filter(
+        workspace_id=actor.workspace_id,
+        external_id__in=[str(id) for id in set(ids) - set(own)],
+        record__in=owned_records(actor).values("id"),
+    )
+    rows = named.exclude(external_id="").order_by("id")
+    latest = defaultdict[UUID, dict[UUID, UUID]](dict)
+    for name, subject_id, id in rows.values_list("external_id", "record__subject", "record"):
+        latest[UUID(name)][subject_id] = id
+    return {id: list(by_subject.values()) for id, by_subject in latest.items()}
