@@ -20,7 +20,7 @@ def siblings_of_any(records: Collection[Record]) -> set[UUID]:
         workspace__in={record.workspace_id for record in keyed.values()},
         wording__in={wording for _id, wording in ever},
     )
-    keys = defaultdict(set)
+    keys = defaultdict[tuple[UUID | None, UUID], set[str]](set)
     for subject_id, wording, key in alike.values_list("subject", "wording", "key"):
         keys[subject_id, wording].add(key)
     likely = {id for id, said in ever if keys[keyed[id].subject_id, said] - {"", keyed[id].key}}

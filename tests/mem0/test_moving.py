@@ -41,6 +41,18 @@ def test_an_imported_memory_answers_to_its_original_id_as_it_did_in_mem0(acme, c
     assert (texts(client), refused(client.get, id)["status"]) == (["Has two cats"], 404)
 
 
+def test_a_delete_takes_what_an_earlier_export_said_under_that_id(acme, client, refused):
+    old = memory("Plays go", user_id="ann")
+    new = old | {"memory": "Plays chess", "updated_at": "2025-08-01T00:00:00Z"}
+    for each in (old, new):
+        imported(acme.id, json.dumps([each]))
+    assert client.get(old["id"])["memory"] == "Plays chess"
+
+    client.delete(old["id"])
+
+    assert refused(client.get, old["id"])["status"] == 404
+
+
 def test_an_imported_memory_with_no_user_joins_what_add_stores(acme, client, agent):
     labels = [{"agent_id": "chef"}, {"agent_id": "chef", "run_id": "r"}, {"app_id": "shop"}]
     imported(acme.id, json.dumps([memory("Is brief", **each) for each in labels]))

@@ -15,7 +15,7 @@ from agents.core import limits
 from agents.core.errors import Erased, NotFound
 from agents.erasure.erase import erase, erase_many
 from agents.erasure.models import TargetType
-from agents.integrations.mem0 import entities
+from agents.integrations.mem0 import entities, originals
 from agents.integrations.mem0.batches import item
 from agents.integrations.mem0.entities import ANY, LABELS, USER, Ids
 from agents.memory.editing import check_may_change, editing_record
@@ -121,6 +121,7 @@ def _predecessors(actor: Actor, record_id: UUID) -> list[UUID]:
 
 def _erase_records(actor: Actor, ids: Sequence[UUID]) -> None:
     """A message that was added with `infer=False` is the memory itself, and goes with it."""
+    ids = [*ids, *originals.earlier_imports(actor, ids)]
     verbatim = entities.citing(entities.conversations(actor)).filter(
         record__in=ids, kind=EvidenceKind.AGENT_CLAIM, message__text=F("statement")
     )

@@ -38,6 +38,15 @@ def shown_ids(actor: Actor, records: Collection[Record]) -> dict[UUID, UUID]:
     return {record.id: record.id for record in records} | kept
 
 
+def earlier_imports(actor: Actor, record_ids: Collection[UUID]) -> list[UUID]:
+    """What these superseded when they were imported again, changed. To Mem0 it is one memory."""
+    named = owned_records(actor).exclude(external_id="")
+    names = set(named.filter(id__in=record_ids).values_list("line", "external_id"))
+    in_line = named.filter(line__in={line for line, _name in names}).exclude(superseded_by=None)
+    rows = in_line.values_list("id", "line", "external_id")
+    return [id for id, line, name in rows if (line, name) in names]
+
+
 def _bearers(actor: Actor, ids: Collection[UUID]) -> dict[UUID, list[UUID]]:
     """Each subject's latest record with the id. A record's own id is never another's."""
     own = visible_records(actor).filter(id__in=ids).values_list("id", flat=True)
