@@ -87,20 +87,41 @@ def _used(records: QuerySet[Record], since: datetime) -> QuerySet[Record]:
     )
 
 
-def _undo_record(job: Import, made: Made) -> bool:
-    if (record := Record.objects.filter(id=made.target_id).first()) is None:
-        return True
-    ours = Q(id__in=job.made.filter(kind=RECORD).values("target_id"))
+def undo_records(job: Import, batch: list[Made]) -> int:
+    """Gives how many it kept. One that shares its line goes by itself, as it moves the others."""
+    kept, going = 0, list[UUID]()
+    for made in batch:
+        if (record := Record.objects.filter(id=made.target_id).first()) is None:
+            continue
+        if _is_needed(job, made, record):
+            job.made.filter(id=made.id).delete()  # So that what it rests on stays too.
+            kept += 1
+        elif Record.objects.filter(line=record.line).exclude(id=record.id).exists():
+            _take_out_of_line(job, made, record)
+        else:
+            going.append(record.id)
+    erase.take_back(_undoer(job), TargetType.MEMORY, *going, part_of=job.id)
+    return kept
+
+
+def _ours(job: Import) -> Q:
+    return Q(id__in=job.made.filter(kind=RECORD).values("target_id"))
+
+
+def _is_needed(job: Import, made: Made, record: Record) -> bool:
     doomed = _erased_with(record)
-    if _used(doomed, made.at).exists() or doomed.filter(~ours, created_at__lte=made.at).exists():
-        return False
+    others = doomed.filter(~_ours(job), created_at__lte=made.at)
+    return _used(doomed, made.at).exists() or others.exists()
+
+
+def _take_out_of_line(job: Import, made: Made, record: Record) -> None:
     # Erased as it stands, it would send the value before it to review.
     replaced = Record.objects.filter(superseded_by=record.id, is_document=False)
     if record.standing != Standing.RETRACTED and (
-        replaced.exclude(ours).exists() or _used(replaced, made.at).exists()
+        replaced.exclude(_ours(job)).exists() or _used(replaced, made.at).exists()
     ):
         acts.retract(_undoer(job), record.id, version=record.version)
-    return _take_back(job, TargetType.MEMORY, record.id)
+    _take_back(job, TargetType.MEMORY, record.id)
 
 
 def _erased_with(record: Record) -> QuerySet[Record]:
@@ -204,7 +225,6 @@ def _undo_artifact(job: Import, made: Made) -> bool:
 UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
     THREAD: _undo_thread,
     STEP: _undo_steps,
-    RECORD: _undo_record,
     TASK: _undo_task,
     OPERATION: _undo_operation,
     ARTIFACT: _undo_artifact,

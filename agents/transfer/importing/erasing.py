@@ -43,7 +43,7 @@ def _hide(plan: Plan) -> None:
         return
     workspace_id, target = plan.actor.workspace_id, plan.target
     erased = _erased_statements(plan)
-    bury(plan, ((_stone(workspace_id, *said), plan.subject_for(owner)) for owner, *said in erased))
+    bury(plan, ((_stone(workspace_id, *row[1:]), plan.subject_for(row[0])) for row in erased))
 
     uploads = Upload.objects.filter(workspace_id=workspace_id)
     if target.type == TargetType.SUBJECT:

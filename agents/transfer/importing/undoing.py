@@ -27,6 +27,7 @@ from agents.memory.models import Evidence, Record, Version
 from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
+from agents.transfer.archive import undoing as archives
 from agents.transfer.importing import growth, lifecycle, remarks
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
@@ -190,6 +191,7 @@ _IN_BULK: dict[str, Callable[[Import, list[Made]], int]] = {
     TargetType.MEMORY: _undo_facts,
     EVIDENCE: _undo_facts,
     TargetType.SUBJECT: _undo_subjects,
+    archives.RECORD: archives.undo_records,
 }
 # Each gives False if it kept the thing. A kind that is in neither list is simply erased.
-UNDOERS: dict[str, Callable[[Import, Made], bool]] = {**growth.UNDOERS}
+UNDOERS: dict[str, Callable[[Import, Made], bool]] = {**growth.UNDOERS, **archives.UNDOERS}
