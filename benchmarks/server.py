@@ -16,7 +16,7 @@ import psutil
 
 HOST = "127.0.0.1"
 PARTS = ("web", "worker", "redis-server")
-_COMMAND = (sys.executable, "-P", "-m", "memoryadmin.cli")
+COMMAND = (sys.executable, "-P", "-m", "memoryadmin.cli")
 _SHARED = ("MEMORYADMIN_CACHE", "MEMORYADMIN_CONDA_CHANNEL")
 
 
@@ -35,7 +35,7 @@ class Server:
 
     def spawn(self, *arguments: str) -> psutil.Popen:
         """Another command on the same data, such as a worker. The caller ends it."""
-        return psutil.Popen([*_COMMAND, *arguments], env=self.environment)
+        return psutil.Popen([*COMMAND, *arguments], env=self.environment)
 
     def process(self, part: str) -> psutil.Process:
         """If it is down, this waits for the supervisor to start it."""
@@ -67,7 +67,7 @@ def running(**settings: str) -> Iterator[Server]:
         with (
             tempfile.TemporaryFile("w+") as log,
             subprocess.Popen(
-                [*_COMMAND, "up", "--port", str(port)],
+                [*COMMAND, "up", "--port", str(port)],
                 env=environment,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -77,9 +77,9 @@ def running(**settings: str) -> Iterator[Server]:
                 if not (up.stdout and up.stdout.readline()):
                     log.seek(0)
                     raise RuntimeError(f"The server did not start:\n{log.read()}")
-                create = [*_COMMAND, "createkey", "--workspace", "benchmark", "--role", "admin"]
+                create = [*COMMAND, "createkey", "--workspace", "benchmark", "--role", "admin"]
                 key = subprocess.check_output(create, env=environment, text=True).strip()
-                urls = subprocess.check_output([*_COMMAND, "services"], env=environment, text=True)
+                urls = subprocess.check_output([*COMMAND, "services"], env=environment, text=True)
                 environment |= dict(line.split("=", 1) for line in urls.split())
                 url = f"http://{HOST}:{port}"
                 yield Server(

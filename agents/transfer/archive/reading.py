@@ -54,7 +54,6 @@ class _Reader:
     def __init__(self, archive: Opened, rules: Rules) -> None:
         self.archive, self.rules = archive, rules
         self.owners: dict[UUID | None, rows.Subject] = {}
-        self.unfinished: dict[UUID | None, None] = {}  # the subjects that need a `SubjectsEnd`
         self.disputes = archive.lines(Part.DISPUTES, rows.Dispute)
         # By each side that is still to come, with their lines' numbers.
         self.waiting: dict[UUID, list[tuple[int, rows.Dispute]]] = defaultdict(list)
@@ -91,8 +90,6 @@ class _Reader:
             for row in operations.checking(self.rules.operation, _has("task_id", task.id)):
                 operations.check_size(operations.bytes_read - start)
                 its_own.append(row)
-            if task.lesson:
-                self.unfinished[task.subject_id] = None
             others = {row.subject_id for row in its_own} - {None, task.subject_id}
             yield ArchivedWork(
                 **self._about(task.subject_id, tasks.place),
@@ -129,8 +126,8 @@ class _Reader:
             raise self.disputes.refusal(Broken(OUTSIDE, str(id)), number)
 
     def ends(self) -> Found:
-        for id in self.unfinished:
-            yield SubjectsEnd(**self._about(id, Place(Unit.FILE, 1)))
+        for number, id in enumerate([*self.owners, None], 1):
+            yield SubjectsEnd(**self._about(id, Place(Unit.LINE, number)))
 
     def _about(self, subject_id: UUID | None, place: Place) -> dict[str, Any]:
         owner, origin = self.owners.get(subject_id), self.archive.manifest.workspace
@@ -157,8 +154,6 @@ class _Reader:
                     part, count, size = ArchivedThread(**about, is_continued=True), 0, 0
                 getattr(part, name).append(row)
                 count, size, before = count + 1, size + file.bytes_read - before, file.bytes_read
-                if name == "messages" and row.awaits_consolidation:
-                    self.unfinished[thread.subject_id] = None
             if (row := file.peek()) and not self.rules.find(rows.Thread, row.thread_id):
                 _require_read(file)
         part.summary, part.is_last = summary, True
@@ -203,8 +198,6 @@ class _Reader:
         named = {id for memory in line for id in memory.rests_on}
         item.lines.append(line)
         item.read_before += [id for id in named if self.rules.find(rows.Memory, id)]
-        if any(memory.versions[0].derived_from for memory in line):
-            self.unfinished[line[0].subject_id] = None
 
 
 def _has(field: str, value: UUID | None) -> Callable[[Any], bool]:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor
+from agents.access.models import AuditEntry, Key, Link, Membership
 from agents.access.roles import ActorType, Role
 from agents.checkpoints import upkeep
 from agents.checkpoints.models import Checkpoint, Write
@@ -26,7 +28,9 @@ from agents.threads import archived
 from agents.threads.models import Thread
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Import, Made
+from agents.transfer.vocabulary import State
 
+SUBJECT = "archive_subject"  # noted last, so that an untouched subject goes in one step
 THREAD = "archive_thread"
 STEP = "archive_step"  # a checkpoint or a write that a thread gained; the thread is its `mark`
 RECORD = "archive_record"
@@ -85,6 +89,36 @@ def _used(records: QuerySet[Record], since: datetime) -> QuerySet[Record]:
     return records.filter(
         is_changed | Q(Exists(Evidence.objects.filter(**later)), created_at__lte=since)
     )
+
+
+def _undo_subject(job: Import, made: Made) -> bool:
+    """Only a shortcut. If it does not apply, the subject's things are looked at one by one."""
+    created = job.made.filter(kind=TargetType.SUBJECT, target_id=made.target_id).first()
+    if created and _is_untouched(job, created):
+        for model in (Thread, Record, Task, Operation, Artifact):
+            theirs = model.objects.filter(subject=made.target_id)
+            job.made.filter(target_id__in=theirs.values("id")).delete()
+        _take_back(job, TargetType.SUBJECT, made.target_id)
+    return True
+
+
+def _is_untouched(job: Import, created: Made) -> bool:
+    id, since = created.target_id, created.at
+    threads = Thread.objects.filter(subject=id)
+    naming = {"workspace_id": job.workspace_id, "thread_name__in": threads.values("name")}
+    imports = Import.objects.filter(workspace_id=job.workspace_id).exclude(id=job.id)
+    signs: list[QuerySet[Any]] = [
+        AuditEntry.objects.filter(subject_id=id, at__gt=since).exclude(actor_type=ActorType.SYSTEM),
+        imports.filter(Q(finished_at__gt=since) | Q(state=State.RUNNING)),
+        # An agent's saves leave no audit row, and an archived thread hides them.
+        threads.filter(Q(claim__isnull=False) | Q(archived_at__isnull=False)),
+        Checkpoint.objects.filter(thread__in=threads, created_at__gt=since),
+        _used(Record.objects.filter(subject=id), since),
+        Evidence.objects.filter(**naming).exclude(record__subject=id),
+        *(model.objects.filter(**naming, subject=None) for model in (Task, Operation, Artifact)),
+        *(model.objects.filter(subject=id) for model in (Key, Link, Membership)),
+    ]
+    return not any(sign.exists() for sign in signs)
 
 
 def undo_records(job: Import, batch: list[Made]) -> int:
@@ -223,6 +257,7 @@ def _undo_artifact(job: Import, made: Made) -> bool:
 
 
 UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
+    SUBJECT: _undo_subject,
     THREAD: _undo_thread,
     STEP: _undo_steps,
     TASK: _undo_task,

@@ -1,5 +1,7 @@
 """Importing an archive into a workspace that is not empty, and undoing that."""
 
+import re
+
 import pytest
 
 from agents.archives import archiving, moving
@@ -112,8 +114,7 @@ def test_what_came_another_way_and_was_erased_does_not_come_with_an_archive(
 
     moved(exported(acme), other)
 
-    for words in ("asthma", "inhaler", "secret", "invoice"):
-        assert words not in text_of(other), words
+    assert not re.findall("asthma|inhaler|secret|invoice", text_of(other))
     assert steps_of(there) == []
     assert there.search("million") == []
 
@@ -191,8 +192,9 @@ def test_a_later_archive_adds_what_is_new_until_the_thread_goes_on_here(
     assert (codes_of(job), there.disputes()) == ({"changed_since"}, [])
     undone(job)
     assert there.profile() == {"home": "Kazan"}
+    left = content_of(exported(other))
     for name in ("messages.jsonl", "checkpoints.jsonl", "pieces.jsonl"):
-        assert content_of(exported(other))[name] == first[name]
+        assert left[name] == first[name]
 
     save(there, "ours", "One")
     save(agent, "third", "One", "Two", "Three")
@@ -206,7 +208,10 @@ def test_an_undo_keeps_what_was_used_since_and_what_that_rests_on(acme, other, a
     for name in ("used", "unused"):
         ledger.new_task(agent, name)
         ledger.report(agent, ledger.start(agent, name, task_id=name), "unknown")
+        agent.post(f"artifacts/?name={name}&task_id={name}", log=name)
+    agent.say("Hello", thread="bobs", subject="bob")
     job = moved(exported(acme), other)
+    there.say("Hello again", thread="bobs", subject="bob", id="m2")
     boss.act("correct", there.get("memories/", key="home")["results"][0], statement="Казань")
     (task,) = there.get("tasks/", task_id="used")["results"]
     there.patch(f"tasks/{task['id']}/", state_version=task["state_version"], phase="on")
@@ -215,7 +220,8 @@ def test_an_undo_keeps_what_was_used_since_and_what_that_rests_on(acme, other, a
 
     left = rows_of(exported(other))
     assert there.statements() == ["Казань"]
-    assert [row["thread_id"] for row in left["threads"]] == ["t1"]
+    assert [row["thread_id"] for row in left["threads"]] == ["t1", "bobs"]
+    assert [row["name"] for row in left["artifacts"]] == ["used"]
     assert [row["operation_id"] for row in left["operations"]] == ["used"]
     assert [row["task_id"] for row in left["tasks"]] == ["used"]
 

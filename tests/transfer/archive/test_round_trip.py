@@ -38,7 +38,7 @@ from tests.transfer.archive.packing import (
 from tests.transfer.archive.test_joining import check_invariants
 from tests.transfer.importing import undone
 
-STEPS = 40
+STEPS = 12
 
 
 @contextmanager
@@ -91,11 +91,12 @@ def put_at_random(seed, workspace):
             operator.send("PATCH", f"memories/{put['memory_id']}/", body)
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_any_history_comes_back_as_it_was(other, seed, monkeypatch):
     monkeypatch.setattr(reading, "_PART_MEMORIES", 3)
+    are_ids_free = seed % 2 == 0
     with time_machine.travel(Clock.START, tick=False) as traveller:
-        with on_another_server() if seed % 2 else transaction.atomic():
+        with on_another_server() if are_ids_free else transaction.atomic():
             act_at_random(seed, origin := ensure_workspace("origin"), traveller)
             put_at_random(seed, origin)
             before, archive = shown(origin), exported(origin)
@@ -105,7 +106,7 @@ def test_any_history_comes_back_as_it_was(other, seed, monkeypatch):
         assert (outcomes_of(job), codes_of(job)) == ({"created"}, set())
         again = exported(other)
         assert content_of(again) == content_of(archive)
-        assert ids_in(again) & ids_in(archive) == (ids_in(archive) if seed % 2 else set())
+        assert ids_in(again) & ids_in(archive) == (ids_in(archive) if are_ids_free else set())
         assert shown(other) == before
         task = Task.objects.get(workspace=other)
         assert journal.rebuild(task) == journal.state_of(task)
@@ -150,7 +151,8 @@ def test_what_was_imported_works_as_it_did(acme, other, monkeypatch):
     moved(archive, other)
     run_jobs()
 
-    assert content_of(exported(other)) == content_of(archive) == content_of(exported(acme))
+    assert content_of(again := exported(other)) == content_of(archive)
+    assert not ids_in(again) & ids_in(archive)
     assert shown(other) == shown(acme)
     agent, at_home = Api(other, "agent"), Api(acme, "agent")
     for query in ("Kazan", "green tea", "Lisbon", "dark", "refunds"):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -15,14 +16,22 @@ from agents.threads.models import Thread
 from agents.transfer.archive.selecting import Selection
 from tests.cast import at_once
 from tests.transfer.archive import living
-from tests.transfer.archive.packing import content_of, exported, files_of, rows_of
+from tests.transfer.archive.packing import (
+    content_of,
+    exported,
+    files_of,
+    moved,
+    outcomes_of,
+    rows_of,
+)
 
 
+@cache
 def text_of(archive):
     return b"".join(files_of(archive).values()).decode(errors="replace")
 
 
-def test_each_archive_holds_what_its_reader_may_see_and_no_more(acme, outsider):
+def test_each_archive_holds_what_its_reader_may_see_and_no_more(acme, other, outsider):
     outsider.remember("Another workspace's fact")
     agent, operator = living.live(acme)
     ann = Subject.objects.get(workspace=acme, name="ann")
@@ -52,6 +61,9 @@ def test_each_archive_holds_what_its_reader_may_see_and_no_more(acme, outsider):
         *("pieces", "checkpoints", "writes", "tasks", "operations", "artifacts")
     }
 
+    assert outcomes_of(moved(own, other)) == {"created"}
+    assert "skipped" not in outcomes_of(moved(anns, other))
+
     files = files_of(whole)
     manifest = json.loads(files.pop("memoryadmin.json"))
     assert (manifest["format"], manifest["version"]) == ("archive", 1)
@@ -71,8 +83,9 @@ def test_each_archive_holds_what_its_reader_may_see_and_no_more(acme, outsider):
     # Their job has not run, so the rows are only hidden.
     for target in ({"subject_id": "bob"}, {"task_id": "refund"}, {"thread_id": "t1"}):
         operator.post("erasures/", **target)
+    left = text_of(exported(acme))
     for words in ["cello", "виолончели", "bob", "Refund order", "live in Kazan", '"pay"']:
-        assert words not in text_of(exported(acme)), words
+        assert words not in left, words
 
 
 @pytest.mark.parametrize("harm", [storage.delete, lambda id: storage.save(id, iter([b"{1}"]))])

@@ -18,7 +18,7 @@ from agents.transfer.archive.ids import Ids, stem_of
 from agents.transfer.archive.storing.base import Archived, subject_for
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Made
-from agents.transfer.notes import Level, Note
+from agents.transfer.notes import Level, Note, Unfit
 from agents.transfer.vocabulary import Thing
 
 _STRICTER = gettext_noop(
@@ -65,11 +65,15 @@ class SubjectsEnd(Archived, kw_only=True):
 
     def write(self, writing: Writing) -> None:
         workspace_id = writing.job.workspace_id
-        subject = subject_for(writing, Ids(workspace_id), self.owner)
+        try:
+            subject = subject_for(writing, Ids(workspace_id), self.owner)
+        except Unfit:
+            return  # It was erased here, as its first item has said.
         subject_id = subject.id if subject else None
         locks.lock_memory(workspace_id, subject_id)
         learning.note_proposed(workspace_id, subject_id)
         if subject:
+            writing.made(undoing.SUBJECT, subject.id)
             generalising.note_proposed(workspace_id, subject.id)
             waiting = Message.objects.filter(thread=OuterRef("id"), awaits_consolidation=True)
             for thread in subject.threads.filter(Exists(waiting)):
