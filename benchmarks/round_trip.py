@@ -37,7 +37,7 @@ def main() -> None:
         path = Path(folder) / "archive.zip"
         with timed("Export"):
             export = origin.exports.create(format="archive")
-            while origin.exports.get(export.id).state != "ready":
+            while origin.exports.get(export.id).status != "ready":
                 time.sleep(0.2)
             origin.exports.download(export.id, path)
         for name in ("Import", "The same import again"):
@@ -69,7 +69,7 @@ def fill(client: Client, threads: int) -> None:
         client.messages.add(thread, said, subject_id=subject, consolidate=False)
         for n in range(_MEMORIES):
             cited = f"{thread}/m{n}"
-            client.memories.add(
+            client.memories.create(
                 f"Fact {cited}", subject_id=subject, key=f"k{n}", value=number, evidence_ref=cited
             )
 

@@ -91,7 +91,6 @@ class Rules:
         is_sound = isinstance(self._unpacked(row.packed_state), dict) and isinstance(versions, dict)
         if not is_sound or len(row.namespace.encode()) > limits.NAMESPACE_BYTES:
             raise Broken
-        _require(row.parent_name != row.name, "parent_id")
 
     def write(self, row: rows.Write) -> None:
         place = (row.thread_id, row.namespace, row.checkpoint)
