@@ -80,13 +80,6 @@ def test_an_edge_holds_for_its_own_period_and_is_known_from_its_own_time(acme, a
     assert agent.statements(valid_at="2022-01-01T00:00:00Z", known_at="2023-01-01T00:00:00Z") == []
 
 
-def test_an_edge_that_has_ended_since_the_last_import_is_pointed_out(acme):
-    ended, _ = json.loads(seeds("graphiti")["graphiti/edges.json"])
-    imported(acme.id, json.dumps([ended | {"invalid_at": None, "expired_at": None}]))
-
-    assert imported(acme.id, json.dumps([ended])).remarks.filter(code="end_not_taken").exists()
-
-
 def test_a_mem0_memory_that_has_changed_replaces_its_earlier_import(acme, agent):
     memory, _ = json.loads(seeds("mem0")["mem0/memories.json"])["results"]
     imported(acme.id, json.dumps([memory]))

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
 import msgspec
@@ -18,20 +18,20 @@ from agents.core.errors import Conflict, Invalid
 from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
-from agents.memory import acts, reconcile
+from agents.memory import acts, evidence, reconcile, timeline
 from agents.memory.claims import Citation, Claim
-from agents.memory.editing import editing_record
 from agents.memory.models import Evidence, Record
 from agents.memory.reconcile import Result
 from agents.memory.remember import remember, supersede
-from agents.memory.vocabulary import Act, Status
+from agents.memory.vocabulary import Act, Standing, Status
+from agents.transfer.importing import periods
 from agents.transfer.importing.erasing import is_erased_statement
 from agents.transfer.importing.undoing import EVIDENCE
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.fact import Fact
 from agents.transfer.models import Made
 from agents.transfer.notes import Level, Note, Unfit
-from agents.transfer.provenance import ref_of
+from agents.transfer.provenance import parse_ref, ref_of
 from agents.transfer.vocabulary import Outcome, Thing
 
 _ERASED = gettext_noop("This fact was erased here before, and is not brought back.")
@@ -49,7 +49,6 @@ _AS_GIVEN = (
     *("statement", "subject", "kind", "key", "value", "evidence_kind", "confidence"),
     *("review_after", "pinned", "metadata", "preconditions", "pitfalls", "verification"),
 )
-_MOMENT = timedelta(seconds=1)
 
 
 def store_fact(writing: Writing, fact: Fact) -> None:
@@ -58,23 +57,56 @@ def store_fact(writing: Writing, fact: Fact) -> None:
     if _is_here_already(writing, fact, mark):
         writing.tally(Thing.MEMORIES, Outcome.REPEATED)
         return
-    subject = writing.subject(fact.subject)
+    subject, began = writing.subject(fact.subject), timezone.now()
+    ref = ref_of(writing.job.id, fact.place)
+    evidence.restore_cited(writing.system, [Citation(ref=fact.evidence_ref)])
     locks.lock_memory(writing.job.workspace_id, subject.id if subject else None)
     if subject:
         _check_is_allowed(subject, fact)
-    ref = ref_of(writing.job.id, fact.place)
-    result = _reconciled(writing, fact, subject, _claim(fact, ref))
+    result = _reconciled(writing, fact, subject, _claim(writing, fact, subject, ref))
+    record = result.record
     if result.outcome == reconcile.Outcome.OVERRULED:
         raise Unfit(_OVERRULED, code="overruled")
-    if result.is_new and fact.status == Status.RETRACTED:
-        acts.retract(writing.system, result.record.id, version=result.record.version)
+    outcome = Outcome.CREATED if result.is_new else Outcome.REPEATED
+    if result.outcome == reconcile.Outcome.DISPUTED and fact.status != Status.RETRACTED:
+        outcome = Outcome.DISPUTED
     if result.is_new:
-        writing.made(TargetType.MEMORY, result.record.id, mark=mark)
-    elif added := result.record.evidence.filter(ref=ref).first():
-        writing.made(EVIDENCE, added.id, mark=mark)
-    if fact.valid_to and not result.is_new and result.record.valid_to is None:
-        writing.notes.append(Note("end_not_taken", _STILL_OPEN, fact.place, Level.NOTICE))
-    writing.tally(Thing.MEMORIES, _outcome(fact, result))
+        if fact.status == Status.RETRACTED:
+            acts.retract(writing.system, record.id, version=record.version)
+        periods.settle(writing, fact, record, began)
+        writing.made(TargetType.MEMORY, record.id, mark=mark)
+    else:
+        _note_repeat(writing, fact, record, ref, mark)
+        if _take_its_end(writing, fact, record):
+            outcome = Outcome.CHANGED
+    writing.tally(Thing.MEMORIES, outcome)
+
+
+def _note_repeat(writing: Writing, fact: Fact, record: Record, ref: str, mark: UUID) -> None:
+    """It adds its sources to the record, and may move its start."""
+    if own := record.evidence.filter(ref=ref).first():
+        together = record.evidence.filter(recorded_at=own.recorded_at)
+        for row in together.filter(ref__in={ref, fact.evidence_ref or ref}):
+            writing.made(EVIDENCE, row.id, mark=mark)
+        if record.version > 1 and record.recorded_at == own.recorded_at:
+            periods.note_change(writing, record)
+
+
+def _take_its_end(writing: Writing, fact: Fact, record: Record) -> bool:
+    """A later file can end only what files have stated, and under the same id."""
+    is_retracted, now = fact.status == Status.RETRACTED, timezone.now()
+    has_end = fact.valid_to or periods.is_over(fact) or is_retracted
+    if not has_end or record.valid_to or record.standing == Standing.RETRACTED:
+        return False
+    _start, end = periods.of(fact, record.valid_from, now)
+    refs = record.evidence.values_list("ref", flat=True)
+    is_the_files = all(parse_ref(ref) or (ref and ref == fact.evidence_ref) for ref in refs)
+    is_same = fact.id and fact.id == record.external_id and not record.decided_at
+    if is_same and is_the_files and not is_retracted and end and end > record.valid_from:
+        periods.change(writing, record, Act.EXPIRE, ends_at=end)
+        return True
+    writing.notes.append(Note("end_not_taken", _STILL_OPEN, fact.place, Level.NOTICE))
+    return False
 
 
 def _is_here_already(writing: Writing, fact: Fact, mark: UUID) -> bool:
@@ -105,17 +137,20 @@ def _check_is_allowed(subject: Subject, fact: Fact) -> None:
         raise Unfit(_EXCLUDED, code="topic_excluded")
 
 
-def _claim(fact: Fact, ref: str) -> Claim:
+def _claim(writing: Writing, fact: Fact, subject: Subject | None, ref: str) -> Claim:
     now = timezone.now()
     recorded_at = min(fact.recorded_at or now, now)
-    valid_from, valid_to = _period(fact, recorded_at, now)
+    scope, aside = scopes.normalise(fact.scope), None
+    if periods.is_over(fact) and periods.is_undated(fact) and not fact.supersedes:
+        aside = periods.out_of_the_way(writing, subject, scope, fact.key)
+    valid_from, valid_to = aside or periods.of(fact, recorded_at, now)
     citations = [Citation(ref=ref, quote="" if fact.evidence_ref else fact.quote)]
     if fact.evidence_ref:
         citations.insert(0, Citation(ref=fact.evidence_ref, quote=fact.quote))
     return Claim(
         **{name: getattr(fact, name) for name in _AS_GIVEN},
         shared=fact.subject is None,
-        scope=scopes.normalise(fact.scope),
+        scope=scope,
         external_id=fact.id,
         citations=citations,
         valid_from=valid_from,
@@ -126,36 +161,40 @@ def _claim(fact: Fact, ref: str) -> Claim:
     )
 
 
-def _period(fact: Fact, recorded_at: datetime, now: datetime) -> tuple[datetime, datetime | None]:
-    """One that the file calls ended is not in force here either, even if it gives no date."""
-    end = fact.valid_to
-    if end is None and fact.status in (Status.EXPIRED, Status.SUPERSEDED):
-        ends = (fact.updated_at, now, (fact.valid_from or now) + _MOMENT)
-        end = next(time for time in ends if time and (fact.valid_from or recorded_at) < time)
-        end = end if fact.valid_from else min(end, now)
-    start = fact.valid_from or recorded_at
-    return min(start, end - _MOMENT) if end and end <= start else start, end
-
-
 def _reconciled(writing: Writing, fact: Fact, subject: Subject | None, claim: Claim) -> Result:
     if fact.supersedes:
         old = _named(writing, subject, fact.supersedes)
-        if old and (result := _in_place_of(writing, old, claim)):
+        if old and (result := _in_place_of(writing, old, _following(old, fact, claim))):
             return result
         writing.notes.append(Note("no_predecessor", _NO_PREDECESSOR, fact.place, Level.NOTICE))
     try:
-        return remember(writing.system, claim)
+        result = remember(writing.system, claim)
     except Conflict as conflict:
         if conflict.code != "external_id_differs":
             raise
+        if result := _as_an_update(writing, fact, subject, claim):
+            return result
+        writing.notes.append(Note("id_taken", _ID_TAKEN, fact.place, Level.CHANGED))
+        return remember(writing.system, replace(claim, external_id=""))
+    is_changed_back = fact.id and not result.is_new and result.record.superseded_by
+    return (_as_an_update(writing, fact, subject, claim) if is_changed_back else None) or result
+
+
+def _following(old: Record, fact: Fact, claim: Claim) -> Claim:
+    """With no date of its own, a successor begins where its predecessor has ended."""
+    if periods.is_undated(fact) and old.ends_at and old.ends_at < timezone.now():
+        return replace(claim, valid_from=old.ends_at)
+    return claim
+
+
+def _as_an_update(
+    writing: Writing, fact: Fact, subject: Subject | None, claim: Claim
+) -> Result | None:
     old = _named(writing, subject, fact.id)
     updated_at = timezone.now() if fact.is_latest else fact.updated_at
     if old and updated_at and updated_at > old.valid_from:
-        newer = replace(claim, valid_from=updated_at, recorded_at=None)
-        if result := _in_place_of(writing, old, newer):
-            return result
-    writing.notes.append(Note("id_taken", _ID_TAKEN, fact.place, Level.CHANGED))
-    return remember(writing.system, replace(claim, external_id=""))
+        return _in_place_of(writing, old, replace(claim, valid_from=updated_at, recorded_at=None))
+    return None
 
 
 def _named(writing: Writing, subject: Subject | None, id: str) -> Record | None:
@@ -172,15 +211,27 @@ def _in_place_of(writing: Writing, old: Record, claim: Claim) -> Result | None:
     if claim.key not in ("", old.key):
         return None  # A successor takes its predecessor's key, and would lose its own.
     with suppress(Conflict, Invalid), transaction.atomic():
-        if old.ends_at == claim.valid_from and not old.decided_at:
-            # It ends because this begins, which is to be superseded and not to expire.
-            with editing_record(writing.system, old.id, None) as (edit, record):
-                edit.revise(record, Act.SUPERSEDE, ends_at=None)
+        has_made_way = _make_way(writing, old, claim)
+        result = supersede(writing.system, old.id, version=None, claim=claim)
+        if not has_made_way or (result.is_new and result.record.standing == Standing.ACCEPTED):
+            return result
+        transaction.set_rollback(True)  # It waits for a person, so the old one stays as it was.
+    with suppress(Conflict, Invalid):
         return supersede(writing.system, old.id, version=None, claim=claim)
     return None
 
 
-def _outcome(fact: Fact, result: Result) -> Outcome:
-    if result.outcome == reconcile.Outcome.DISPUTED and fact.status != Status.RETRACTED:
-        return Outcome.DISPUTED
-    return Outcome.CREATED if result.is_new else Outcome.REPEATED
+def _make_way(writing: Writing, old: Record, claim: Claim) -> bool:
+    """The file's word that one follows the other counts for more than the old one's dates."""
+    start = claim.valid_from
+    if old.decided_at or claim.propose or start is None:
+        return False
+    fields: dict[str, datetime | None] = {}
+    since = timeline.in_line(old.line).filter(valid_from__gt=start).exclude(id=old.id)
+    if start < old.valid_from and not since.exists():
+        fields["valid_from"] = start
+    if old.ends_at == start or (fields and old.ends_at == old.valid_from):
+        fields["ends_at"] = None  # It ends because this begins: it is superseded, not expired.
+    if fields:
+        periods.change(writing, old, Act.SUPERSEDE, **fields)
+    return bool(fields)

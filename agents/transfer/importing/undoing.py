@@ -28,7 +28,7 @@ from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
 from agents.transfer.archive import undoing as archives
-from agents.transfer.importing import growth, lifecycle, remarks
+from agents.transfer.importing import growth, lifecycle, periods, remarks
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
 from agents.transfer.provenance import ref_prefix
@@ -194,4 +194,8 @@ _IN_BULK: dict[str, Callable[[Import, list[Made]], int]] = {
     archives.RECORD: archives.undo_records,
 }
 # Each gives False if it kept the thing. A kind that is in neither list is simply erased.
-UNDOERS: dict[str, Callable[[Import, Made], bool]] = {**growth.UNDOERS, **archives.UNDOERS}
+UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
+    periods.PERIOD: periods.put_back,
+    **growth.UNDOERS,
+    **archives.UNDOERS,
+}
