@@ -1,11 +1,15 @@
 """The base of this project's management commands."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from agents.core.errors import Refusal
 from agents.core.text import check_storable
+
+_ADDRESS = re.compile(r"://.*")
 
 
 class UseCaseCommand(BaseCommand):
@@ -13,9 +17,20 @@ class UseCaseCommand(BaseCommand):
 
     requires_system_checks: list[str] = []
 
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        complain = parser.error
+        # argparse repeats the arguments that it does not understand.
+        vars(parser)["error"] = lambda message: complain(_ADDRESS.sub("://…", message))
+        return parser
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        """Refuses what can be seen to be wrong with no database, before one is started."""
+
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             check_storable(options)
+            self.check_options(options)
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(refusal.detail) from None

@@ -37,7 +37,7 @@ class Kind:
     run: Callable[[UUID, UUID], Progress]
     waits: Callable[[], timedelta] = timedelta  # how long it may wait for another server besides
     after_erasure: bool = False  # whether it runs in a workspace that is erased
-    is_long: bool = False  # its work can't be split, and may take up to `limits.LONG_JOB_TIME`
+    is_long: bool = False  # a step of its work may take up to `limits.LONG_JOB_TIME`
 
 
 KINDS: dict[str, Kind] = {}

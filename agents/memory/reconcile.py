@@ -86,7 +86,8 @@ def reconcile(edit: Edit, candidate: Candidate) -> Result:
     relatives = likeness.relatives_of(draft, thorough=candidate.compare)
     if candidate.compare and not draft.is_event:
         likeness.take_for_a_repeat(draft, relatives)
-    if not (draft.key or draft.external_id or relatives or objections.ever_said(draft).exists()):
+    is_known = draft.key or relatives or (draft.external_id and named_like(draft).exists())
+    if not (is_known or objections.ever_said(draft).exists()):
         # The commonest write. Nothing is there to repeat, to displace or to object.
         return admit(edit, candidate, split=False, unopposed=True)
     if seen := _seen_before(edit, candidate):

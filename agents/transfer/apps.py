@@ -14,7 +14,7 @@ class TransferConfig(AppConfig):
 
         reading = _("Reading a file to import")
         kinds.register(kinds.Kind(lifecycle.READ_JOB, reading, staging.run, is_long=True))
-        kinds.register(kinds.Kind(lifecycle.WORK_JOB, _("Importing"), applying.run))
+        kinds.register(kinds.Kind(lifecycle.WORK_JOB, _("Importing"), applying.run, is_long=True))
         runner.on_tidy.append(lifecycle.tidy)
         registry.HOLDERS.append(erasing.HOLDER)
         subjects.on_merge.append(erasing.follow_merge)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import connections
 
 from memoryadmin.launcher import database, environment
@@ -31,7 +31,7 @@ def run(home: Home, arguments: list[str]) -> None:
         if name in NEED_NO_DATABASE or {"-h", "--help"} & set(arguments):
             _load_without_database(home)
         else:
-            stack.enter_context(_connected(home, name))
+            stack.enter_context(_connected(home, arguments))
         _check_exists(name)
         execute_from_command_line([command_name(), *arguments])
 
@@ -48,7 +48,8 @@ def _load(home: Home) -> None:
 
 
 @contextmanager
-def _connected(home: Home, name: str) -> Iterator[None]:
+def _connected(home: Home, arguments: list[str]) -> Iterator[None]:
+    name = arguments[0]
     with ExitStack() as stack:
         postgres = lock = None
         if environment.is_set("DATABASE_URL"):
@@ -66,6 +67,7 @@ def _connected(home: Home, name: str) -> Iterator[None]:
         _load(home)
         _check_exists(name)  # A slip of the finger should not download PostgreSQL.
         if postgres:
+            _check_options(name, arguments[1:])
             postgres.start(stack.enter_context(Supervisor(lock)))
         stack.callback(connections.close_all)
         database.check()
@@ -103,3 +105,17 @@ def _check_exists(name: str) -> None:
         raise LaunchError(
             f"There is no command `{name}`.{hint} `{command_name()} --help` lists the main ones."
         )
+
+
+def _check_options(name: str, arguments: list[str]) -> None:
+    from agents.core.commands import UseCaseCommand
+    from agents.core.errors import Refusal
+
+    command = load_command_class(get_commands()[name], name)
+    if isinstance(command, UseCaseCommand):
+        parser = command.create_parser(command_name(), name)
+        parser.called_from_command_line = True
+        try:
+            command.check_options(vars(parser.parse_args(arguments)))
+        except Refusal as refusal:
+            raise LaunchError(refusal.detail) from None

@@ -15,7 +15,7 @@ from django.core.files.storage import storages
 from django.db import connection
 from django.utils import timezone
 
-from agents.access.models import Subject
+from agents.access.models import Subject, Workspace
 from agents.core import limits
 from agents.execution.artifacts import storage, uploading
 from agents.execution.artifacts.storage import BLOCK
@@ -39,6 +39,8 @@ from tests.execution.files import (
 )
 from tests.execution.ledger import move, new_task, read_task
 from tests.running import eventually, reserved_port
+from tests.transfer.exporting import exported
+from tests.transfer.importing import imported
 
 RCLONE = programs.Program("rclone", "rclone", ("rclone",))
 KEY, SECRET = "test-key", "test/secret"
@@ -449,3 +451,15 @@ def test_what_a_crash_left_is_tidied_once_no_upload_could_be_running(agent, stor
 def test_a_malformed_storage_address_is_refused(url):
     with pytest.raises(ValueError, match="MEMORYADMIN_STORAGE_URL"):
         storage_from(url, home=Path("/"))
+
+
+def test_an_archive_goes_out_and_comes_back_through_a_bucket(bucket, admin, outsider):
+    upload(admin, b"Build passed")
+    archive = exported(admin)
+    eventually(bucket.has_noticed)
+
+    job = imported(Workspace.objects.exclude(name="acme").get().id, archive)
+
+    assert job.counts["artifacts"] == {"found": 1, "created": 1}
+    assert download(outsider, outsider.get("artifacts/")["results"][0]) == b"Build passed"
+    assert len(bucket.files()) == 3  # the two artifacts and the export

@@ -16,14 +16,15 @@ from agents.jobs.kinds import KINDS, Failure, Kind, Progress
 from agents.jobs.models import Job
 from agents.jobs.queue import enqueue
 from tests.cast import at_once, run_jobs
+from tests.running import eventually
 
 
 @pytest.fixture
 def job_of(acme):
     """Queues a job of a new kind that calls `work`, and gives its id."""
 
-    def queue(work):
-        KINDS["test"] = Kind("test", "Test", lambda workspace, target: work() or Progress.DONE)
+    def queue(work, **more):
+        KINDS["test"] = Kind("test", "Test", lambda *_ids: work() or Progress.DONE, **more)
         enqueue(acme.id, "test", uuid4())
         return Job.objects.get().id
 
@@ -142,6 +143,19 @@ def test_a_job_that_is_delivered_many_times_runs_once(transactional_db, job_of):
     runner.run(job_id)
 
     assert runs == [1]
+
+
+def test_a_long_job_keeps_its_lease_while_it_works(transactional_db, job_of, monkeypatch):
+    def outlast_the_lease():
+        first = Job.objects.get().due_at
+        eventually(lambda: Job.objects.get().due_at > first)
+
+    monkeypatch.setattr(runner, "LEASE", timedelta(seconds=0.2))
+    job_id = job_of(outlast_the_lease, is_long=True)
+
+    runner.run(job_id)
+
+    assert Job.objects.get().status == "succeeded"
 
 
 def test_messages_share_a_job_until_it_has_started(agent):

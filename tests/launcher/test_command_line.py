@@ -22,6 +22,12 @@ def test_a_mistyped_command_gets_a_suggestion_and_starts_nothing(instance_with):
     assert not (instance.home / "postgres").exists()
 
 
+def test_a_wrong_path_is_refused_before_anything_starts(instance_with):
+    instance = instance_with()
+    assert_plain_refusal(instance.run("importdata", "absent", "--workspace", "w"), "no such file")
+    assert not (instance.home / "postgres").exists()
+
+
 def test_help_for_a_management_command_needs_no_database(instance_with):
     instance = instance_with()
     assert "--workspace" in instance.command("createkey", "--help")

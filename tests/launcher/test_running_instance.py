@@ -42,6 +42,14 @@ def test_commands_join_the_running_instance(instance):
     assert instance.command("signin").startswith(f"{instance.url}/")
 
 
+def test_a_worker_runs_the_long_jobs_of_an_import(client):
+    query = {"subject_id": "vera", "start": True}
+    response = client.post("imports/", params=query, content='[{"statement": "Likes tea"}]')
+    assert response.status_code == 201, response.text
+
+    assert eventually(lambda: probes.statements(client, "vera")) == ["Likes tea"]
+
+
 def test_uploads_that_stall_hold_up_no_other_request(instance, client):
     head = (
         "POST /api/v1/artifacts/?name=stalled HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9\r\n"

@@ -82,3 +82,11 @@ def test_a_bad_option_is_refused_before_anything_is_made(table, arguments, cause
 def test_a_missing_file_is_said_to_be_missing(tmp_path):
     with pytest.raises(CommandError, match="no such file"):
         run(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize("before", [(), ("facts.csv",)])
+def test_a_password_is_not_repeated(before):
+    with pytest.raises(CommandError) as refusal:
+        call_command("importdata", *before, "mysql://ann:hunter2@db/x", "--workspace", "new")
+
+    assert "hunter2" not in str(refusal.value)

@@ -3,9 +3,12 @@
 import hashlib
 import io
 import stat
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db.models import F
+from django.utils import timezone
 
 from agents.core import limits
 from agents.core.errors import Erased
@@ -308,6 +311,19 @@ def test_exports_that_cannot_hold_the_erased_thing_stay(admin):
 
     assert content(admin, bobs)
     assert not holds_canary(content(admin, waiting))
+
+
+def test_an_export_stays_when_only_later_things_are_erased(admin):
+    archive = made(admin)
+    later, held = admin.remember("Likes tea"), admin.remember("Likes chess")
+    Export.objects.update(finished_at=F("finished_at") - timedelta(minutes=2))
+
+    admin.post("erasures/", memory_id=later["id"])
+    assert state(admin, archive)["status"] == "ready"
+
+    Export.objects.update(finished_at=timezone.now())
+    admin.post("erasures/", memory_id=held["id"])
+    assert state(admin, archive)["status"] == "withdrawn"
 
 
 def test_an_export_goes_with_another_subjects_message_that_it_rests_on(admin):

@@ -1,5 +1,8 @@
 """An erasure reaches the files of imports, and an import brings nothing erased back."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from agents.access.actor import Actor
@@ -7,6 +10,7 @@ from agents.access.models import Subject, Workspace
 from agents.core.errors import Erased
 from agents.erasure.models import Erasure
 from agents.memory.models import Record
+from agents.threads.models import Thread
 from agents.transfer.importing import applying, directing, foreground
 from agents.transfer.models import Import, Upload
 from agents.transfer.options import Options
@@ -135,3 +139,28 @@ def test_an_upload_that_an_erasure_overtakes_is_not_kept(acme, operator, traces)
         )
 
     assert (traces(), Upload.with_hidden.exists()) == (set(), False)
+
+
+def test_a_file_that_is_named_after_an_erased_subject_loses_its_name(acme, operator, traces):
+    operator.remember("Likes tea")
+    imported(acme.id, chat("c1", "Hello"), f"{CANARY} Lee.json")
+    Thread.objects.update(subject=Subject.objects.get())
+    other = imported(acme.id, facts({"statement": "Likes jam", "subject_id": "bob"}), "crm.json")
+    uploaded(acme.id, facts(SECRET), f"{CANARY}.json")
+
+    operator.post("erasures/", subject_id="ann")
+    run_jobs()
+
+    assert (traces(), Import.objects.get(id=other.id).name) == (set(), "crm.json")
+
+
+def test_an_erasure_deletes_the_copy_that_a_killed_worker_left(acme, operator, traces):
+    operator.remember("Likes tea")
+    ready(acme, facts(SECRET))
+    copy = Path(tempfile.gettempdir(), f"memoryadmin-{Upload.objects.get().id}-x")
+    copy.touch()
+
+    operator.post("erasures/", subject_id="ann")
+    run_jobs()
+
+    assert not copy.exists()

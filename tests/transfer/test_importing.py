@@ -7,16 +7,18 @@ import pytest
 from django.db import OperationalError
 
 from agents.access.models import Subject
+from agents.access.subjects import merge_subject
 from agents.core import limits
 from agents.erasure.models import Tombstone
 from agents.jobs import runner
+from agents.jobs.models import Job
 from agents.memory.models import Evidence, Record
 from agents.threads.models import Message
 from agents.transfer.importing import applying, directing, foreground, reports
 from agents.transfer.items.fact import Fact
 from agents.transfer.models import Chunk, Import, Upload
 from tests.cast import at_once, run_jobs
-from tests.transfer.importing import chat, facts, imported, previewed, problems, undone
+from tests.transfer.importing import chat, facts, imported, previewed, problems, undone, uploaded
 
 KAZAN = {"statement": "Lives in Kazan", "key": "home", "value": "Kazan", "valid_from": "2020-01-01"}
 PERM = {"statement": "Lives in Perm", "key": "home", "value": "Perm", "valid_from": "2024-01-01"}
@@ -274,6 +276,38 @@ def test_a_file_that_nobody_imports_is_deleted_after_a_day(acme, clock):
     [report] = reports.describe([Import.objects.get(id=job.id)])
     assert (report.job.state, report.error.code, report.samples) == ("cancelled", "expired", [])
     assert not Upload.with_hidden.exists()
+
+
+def test_an_import_whose_job_has_failed_says_so_and_keeps_its_file_for_a_day(acme, operator, clock):
+    job = uploaded(acme.id, facts("Likes tea"))
+    Job.objects.update(status="failed")
+    assert operator.get(f"imports/{job.id}/")["error"]["code"] == "job_failed"
+
+    clock.advance(hours=25)
+    runner.tidy()
+
+    assert operator.get(f"imports/{job.id}/")["error"]["code"] == "expired"
+    assert not Upload.with_hidden.exists()
+
+
+def test_a_preview_follows_its_subject_into_a_merge(acme, operator):
+    for name in ("visitor", "ann"):
+        operator.remember("Likes chess", subject_id=name)
+    job = previewed(acme.id, json.dumps([{"statement": "Likes tea"}]), subject_id="visitor")
+
+    merge_subject(job.requester, Subject.objects.get(name="visitor").id, into="ann")
+    run_jobs()
+    foreground.see_through(directing.start(job.requester, job.id))
+
+    assert Subject.objects.get() == Record.objects.get(statement="Likes tea").subject
+
+
+def test_a_message_that_is_too_long_is_counted(acme, monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE_BYTES", 10)
+
+    job = imported(acme.id, chat("c1", "Hello", "A longer message"), subject_id="ann")
+
+    assert job.counts["messages"] == {"found": 2, "created": 1, "skipped": 1}
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -20,7 +20,6 @@ from agents.core.responses import as_json
 from agents.dashboard.forms.base import Filters
 from agents.dashboard.transfer.import_forms import OptionsForm, PasteForm
 from agents.dashboard.visit import Visit, page
-from agents.jobs.models import Job, Status
 from agents.transfer.formats import known
 from agents.transfer.importing import directing, reports
 from agents.transfer.importing.reports import Report
@@ -157,7 +156,7 @@ def one_import(visit: Visit, id: UUID) -> HttpResponse:
         status=form.http_status,
         shown=Shown(report),
         form=form,
-        failed_job=Job.objects.filter(target_id=id, status=Status.FAILED).first(),
+        failed_job=report.error and report.error.code == reports.JOB_FAILED,
     )
 
 

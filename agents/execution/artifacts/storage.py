@@ -18,6 +18,7 @@ from agents.core.errors import Conflict, Unavailable
 logger = logging.getLogger(__name__)
 
 BLOCK = 256 * 1024  # Stored line indexes count by it, so it can't change.
+_COPY = "memoryadmin-"
 
 
 class Readable(Protocol):
@@ -99,10 +100,16 @@ def on_disk(stored: Stored) -> Iterator[Path]:
             raise FileMissing
         yield path
         return
-    with tempfile.NamedTemporaryFile(prefix="memoryadmin-") as copy:
+    with tempfile.NamedTemporaryFile(prefix=f"{_COPY}{stored.id}-") as copy:
         copy.writelines(read(stored))
         copy.flush()
         yield Path(copy.name)
+
+
+def delete_copies(id: UUID) -> None:
+    """Those that `on_disk` left on this machine when its process was killed."""
+    for copy in Path(tempfile.gettempdir()).glob(f"{_COPY}{id}-*"):
+        copy.unlink(missing_ok=True)
 
 
 def in_blocks(stream: Readable, size: int) -> Iterator[bytes]:

@@ -1,5 +1,7 @@
 """An export is a copy, so whatever erases a part of it withdraws it whole."""
 
+import time
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -17,6 +19,8 @@ from agents.threads.models import Thread
 from agents.transfer.exporting import discarding
 from agents.transfer.exporting.vocabulary import Format, Reason, Status
 from agents.transfer.models import Export, ExportFile
+
+_CLOCKS_DIFFER_BY = timedelta(minutes=1)  # at most, between the web process and a worker
 
 
 def follow_merge(actor: Actor, source: Subject, target: Subject) -> None:
@@ -44,7 +48,9 @@ def _hide(plan: Plan) -> None:
     workspace_id = plan.actor.workspace_id
     exports = Export.objects.filter(workspace_id=workspace_id)
     files = ExportFile.objects.filter(workspace_id=workspace_id)
-    touched = exports.filter(_touched_by(plan)) if files.exists() else exports.none()
+    touched = exports.none()
+    if files.exists():
+        touched = exports.filter(_touched_by(plan)).exclude(_older_than_all_of(plan))
     files.filter(Q(export__in=touched) | Q(export=None)).update(
         erasure_id=plan.id, is_discarded=True
     )
@@ -69,6 +75,14 @@ def _touched_by(plan: Plan) -> Q:
     if target.subject_id:
         archives &= whole | Q(subject__in=plan.subject_ids)
     return archives | whole | Q(subject__in=owners - {None}) if owners else archives
+
+
+def _older_than_all_of(plan: Plan) -> Q:
+    """By the time in each id. One that is a hash, or lies in the future, tells nothing."""
+    ids = {plan.target.id, *plan.touched}
+    seconds = [(id.int >> 80) / 1000 if id.version == 7 else 0 for id in ids]
+    oldest = min(seconds) if max(seconds) <= time.time() else 0
+    return Q(finished_at__lt=datetime.fromtimestamp(oldest, UTC) - _CLOCKS_DIFFER_BY)
 
 
 def _withdraw(exports: QuerySet[Export], reason: Reason) -> int:

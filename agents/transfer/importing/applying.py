@@ -26,6 +26,7 @@ from agents.transfer.vocabulary import Outcome, State
 logger = logging.getLogger(__name__)
 
 _TURN_SECONDS = 2.0
+_WORK_PER_FETCH = 5
 _FAILED = gettext_noop("This could not be stored. The server's log has the cause.")
 _WORTH_ANOTHER_TRY = (OperationalError, InterfaceError, Unavailable, WorkspaceErased)
 
@@ -55,7 +56,12 @@ def _store_until(job: Import, deadline: float) -> None:
 
         @cache
         def bundle() -> Bundle:
-            return stack.enter_context(lifecycle.opened(job, Upload.objects.get(job=job)))
+            nonlocal deadline
+            began = time.monotonic()
+            files = stack.enter_context(lifecycle.opened(job, Upload.objects.get(job=job)))
+            # From a bucket, each turn fetches the whole file, and must not be spent on that alone.
+            deadline += _WORK_PER_FETCH * (time.monotonic() - began)
+            return files
 
         for item in _remaining(job):
             _store(job, item, bundle)

@@ -120,12 +120,9 @@ def read_again(actor: Actor, import_id: UUID, changes: Mapping[str, Any]) -> Imp
     job = _lock(actor, import_id, State.READY, State.UNREADABLE)
     options = replace(job.chosen, **changes)
     check_upload(job.size, options)
-    job.state, job.options = State.READING, asdict(options)
-    job.counts, job.items, job.share_read = {}, 0, 0
-    lifecycle.save(job, "state", "options", "counts", "items", "share_read")
-    job.remarks.all().delete()
-    Upload.objects.filter(job=job).update(samples=[], subjects=[])
-    lifecycle.queue(job)
+    job.options = asdict(options)
+    lifecycle.save(job, "options")
+    lifecycle.read_anew(job)
     return job
 
 

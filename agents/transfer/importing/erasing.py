@@ -24,7 +24,7 @@ from agents.transfer.items.base import (
     mention_of_subject,
     mention_of_thread,
 )
-from agents.transfer.models import Chunk, Import, Upload
+from agents.transfer.models import Chunk, Import, Made, Upload
 from agents.transfer.vocabulary import State
 
 _UNREAD = [State.RECEIVING, State.READING]
@@ -47,10 +47,12 @@ def _hide(plan: Plan) -> None:
 
     uploads = Upload.objects.filter(workspace_id=workspace_id)
     if target.type == TargetType.SUBJECT:
-        naming = _naming(workspace_id, Subject.with_hidden.get(id=target.id).name)
+        name = Subject.with_hidden.get(id=target.id).name
+        naming = _naming(workspace_id, name)
+        _forget_file_names(plan, name, naming)
         # Before it starts, a file also holds the rows that were left out, whoever they are about.
         _delete(plan, uploads.filter(~Q(job__state=State.RUNNING) | Q(job__in=naming)))
-        _forget_subject(plan, naming)
+        _forget_option(plan, name)
     elif uploads.exists():
         mentions = _mentions(plan, {statement for _owner, _name, statement in erased})
         holding = Chunk.objects.filter(upload__in=uploads, mentions__overlap=mentions)
@@ -92,23 +94,33 @@ def _delete(plan: Plan, uploads: QuerySet[Upload]) -> None:
         Upload.objects.filter(id=upload.id).update(erasure_id=plan.id)
 
 
-def _forget_subject(plan: Plan, imports: QuerySet[Import]) -> None:
-    """A file is often named after its person."""
-    name = Subject.with_hidden.get(id=plan.target.id).name
-    for job in imports:
-        job.name = ""
-        if job.options["subject_id"] == name:
-            job.options["subject_id"] = None
-        job.save(update_fields=["name", "options"])
-        plan.touched.add(job.id)
+def _forget_file_names(plan: Plan, name: str, naming: QuerySet[Import]) -> None:
+    """A file is often named after its person, even one whose conversations were assigned later."""
+    imports = Import.objects.filter(workspace_id=plan.actor.workspace_id)
+    threads = Thread.with_hidden.filter(erasure_id=plan.id).values("id")
+    made = Made.objects.filter(job__in=imports, kind=TargetType.THREAD, target_id__in=threads)
+    unread = Q(state__in=[*_UNREAD, State.UNREADABLE])
+    theirs = Q(id__in=naming) | Q(id__in=made.values("job")) | Q(name__icontains=name)
+    ids = list(imports.filter(theirs | unread).values_list("id", flat=True))
+    imports.filter(id__in=ids).update(name="")
+    plan.touched.update(ids)
+
+
+def _forget_option(plan: Plan, name: str) -> None:
+    for job in _naming(plan.actor.workspace_id, name).filter(options__subject_id=name):
+        job.options["subject_id"] = None
+        job.save(update_fields=["options"])
 
 
 def follow_merge(actor: Actor, source: Subject, target: Subject) -> None:
     for job in _naming(actor.workspace_id, source.name):
         job.mentioned_subjects.append(mention_of_subject(target.name))
+        job.save(update_fields=["mentioned_subjects"])
         if job.options["subject_id"] == source.name:
             job.options["subject_id"] = target.name
-        job.save(update_fields=["mentioned_subjects", "options"])
+            job.save(update_fields=["options"])
+            if job.state in (State.READING, State.READY):  # Its items bear the name that is gone.
+                lifecycle.read_anew(job)
 
 
 def _release(erasure_ids: list[UUID]) -> Progress:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -38,6 +38,11 @@ _EXPIRED = Note(
     gettext_noop("Nobody started the import in time, so the file was deleted."),
     level=Level.NOTICE,
 )
+_ABANDONED = Note(
+    "expired",
+    gettext_noop("Its job failed and nobody retried it in time, so the file was deleted."),
+    level=Level.NOTICE,
+)
 _SILENT_FOR = timedelta(minutes=5)
 _CHUNKS_AT_ONCE = 200
 
@@ -49,6 +54,15 @@ def save(job: Import, *fields: str) -> None:
 
 def queue(job: Import) -> None:
     enqueue(job.workspace_id, READ_JOB if job.state == State.READING else WORK_JOB, job.id)
+
+
+def read_anew(job: Import) -> None:
+    job.state, job.attempt = State.READING, None
+    job.counts, job.items, job.share_read = {}, 0, 0
+    save(job, "state", "attempt", "counts", "items", "share_read")
+    job.remarks.all().delete()
+    Upload.objects.filter(job=job).update(samples=[], subjects=[])
+    queue(job)
 
 
 def begin(job: Import, *, by_worker: bool = True) -> None:
@@ -86,21 +100,29 @@ def delete_file(upload_id: UUID) -> Progress:
     if Chunk.objects.filter(id__in=batch).delete()[0] == _CHUNKS_AT_ONCE:
         return Progress.MORE
     storage.delete(upload_id)
+    storage.delete_copies(upload_id)
     Upload.with_hidden.filter(id=upload_id).only("id").delete()
     return Progress.DONE
+
+
+def stalled(imports: QuerySet[Import]) -> QuerySet[Import]:
+    """Those whose latest job has failed, and waits for a person to retry it."""
+    latest = Job.objects.filter(target_id=OuterRef("id")).order_by("-id").values("status")[:1]
+    return imports.alias(latest=Subquery(latest)).filter(state__in=BUSY, latest=Status.FAILED)
 
 
 def tidy() -> None:
     """Ends what nobody started, and hands to a worker what a command left unfinished."""
     now, imports = timezone.now(), Import.objects.select_for_update(no_key=True, skip_locked=True)
+    long_ago = now - limits.UPLOAD_LIFETIME
     with_files = imports.filter(id__in=Upload.objects.values("job"))
     waiting = [State.RECEIVING, State.READY, State.UNREADABLE]
     jobs = Job.objects.filter(target_id=OuterRef("id")).exclude(status=Status.SUCCEEDED)
     with transaction.atomic():
-        for job in with_files.filter(
-            state__in=waiting, created_at__lt=now - limits.UPLOAD_LIFETIME
-        ):
+        for job in with_files.filter(state__in=waiting, created_at__lt=long_ago):
             stop(job, _EXPIRED)
+        for job in stalled(with_files).filter(touched_at__lt=long_ago).exclude(state=State.UNDOING):
+            stop(job, _ABANDONED)
         for job in imports.filter(~Exists(jobs), state__in=BUSY, touched_at__lt=now - _SILENT_FOR):
             queue(job)
     for id in Upload.objects.filter(is_discarded=True).values_list("id", flat=True):

@@ -1,5 +1,6 @@
 """Makes one file of whatever the command is pointed at."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -13,6 +14,11 @@ from agents.core.errors import Invalid, TooLarge
 from agents.transfer.formats.langgraph import live
 
 
+def check(place: str) -> None:
+    if not live.is_database_url(place):
+        _existing(place)
+
+
 @contextmanager
 def as_file(place: str) -> Iterator[tuple[Path, str]]:
     """A path to read, and the name to show."""
@@ -22,11 +28,7 @@ def as_file(place: str) -> Iterator[tuple[Path, str]]:
                 live.dump_database(place, out)
             yield file, "PostgreSQL"
         return
-    if re.match(r"[\w+]+://", place):  # It may hold a password, so it is not repeated.
-        raise Invalid("A database's address begins with postgresql://.")
-    path = Path(place).expanduser()
-    if not path.exists():
-        raise Invalid("There is no such file or folder.")
+    path = _existing(place)
     name = path.resolve().name
     if path.is_file() and not live.has_log(path):
         yield path, name
@@ -40,6 +42,16 @@ def as_file(place: str) -> Iterator[tuple[Path, str]]:
             with path.open("rb") as source, file.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
         yield file, name
+
+
+def _existing(place: str) -> Path:
+    """The place may hold a password, so no message repeats it."""
+    if re.match(r"[\w+:]+://", place):
+        raise Invalid("A database's address begins with postgresql://.")
+    path = Path(place).expanduser()
+    if not os.access(path, os.F_OK):
+        raise Invalid("There is no such file or folder.")
+    return path
 
 
 @contextmanager

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 import msgspec
+from django.utils.translation import gettext_noop
 
+from agents.transfer.importing import lifecycle
 from agents.transfer.importing.survey import Counts
 from agents.transfer.items.base import Sample
 from agents.transfer.models import Import, Remark, Upload
 from agents.transfer.notes import Level, Place, worded
-from agents.transfer.vocabulary import Outcome, Thing
+from agents.transfer.vocabulary import BUSY, Outcome, Thing
+
+JOB_FAILED = "job_failed"
+_JOB_FAILED = gettext_noop("Its job has failed, and nothing was lost.")
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,11 @@ def describe(jobs: Sequence[Import]) -> list[Report]:
     remarks = defaultdict(list)
     for remark in Remark.objects.filter(job__in=jobs).order_by("id"):
         remarks[remark.job_id].append(remark)
+    busy = Import.objects.filter(id__in=[job.id for job in jobs if job.state in BUSY])
+    for id in lifecycle.stalled(busy).values_list("id", flat=True):
+        failure = Remark(code=JOB_FAILED, level=Level.NOTICE, message=_JOB_FAILED, params={})
+        failure.count, failure.is_fatal = 1, True
+        remarks[id].insert(0, failure)
     return [report_of(job, uploads.get(job.id, Upload()), remarks[job.id]) for job in jobs]
 
 

@@ -48,7 +48,7 @@ def _read(import_id: UUID, attempt: UUID) -> None:
                 _keep(import_id, attempt, chunk, bundle)
     except Unreadable as unreadable:
         survey.give_up(unreadable)
-    except storage.FileMissing:
+    except (storage.FileMissing, storage.FileChanged):
         survey.give_up(Unreadable("file_missing", lifecycle.FILE_MISSING))
     with _mine(import_id, attempt) as (job, upload):
         _finish(job, upload, survey)

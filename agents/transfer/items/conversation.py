@@ -66,7 +66,14 @@ class Conversation(Item, kw_only=True):
         fitting = [said for said in self.messages if not said.is_too_long()]
         if left_out := len(self.messages) - len(fitting):
             params = {"limit": f"{limits.MESSAGE_BYTES:,}"}
-            yield Note("message_too_long", _TOO_LONG, self.place, params=params, count=left_out)
+            yield Note(
+                "message_too_long",
+                _TOO_LONG,
+                self.place,
+                params=params,
+                count=left_out,
+                thing=Thing.MESSAGES,
+            )
         for index, part in enumerate(_in_stretches(fitting)):
             is_continued = self.is_continued or index > 0
             yield msgspec.structs.replace(self, messages=part, is_continued=is_continued)

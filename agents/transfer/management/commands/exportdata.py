@@ -1,5 +1,7 @@
 import tempfile
 from argparse import ArgumentParser
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,12 @@ class Command(UseCaseCommand):
         parser.add_argument("--delimiter", choices=Delimiter.values, help="for csv")
         parser.add_argument("--force", action="store_true", help="replace the file if it exists")
 
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        path = Path(options["path"])
+        with _writing(path):
+            path.parent.stat()
+            _check_target(path, force=options["force"])
+
     def handle(self, path: Path, **options: Any) -> str:
         by_name = Format.CSV if path.suffix.lower() == ".csv" else Format.ARCHIVE
         format = options["format"] or by_name
@@ -38,20 +46,27 @@ class Command(UseCaseCommand):
         subject = find_subject(actor, options["subject"])
         if subject is None and options["subject"] is not None:
             raise Invalid("No subject has this name.")
-        try:
-            _check_target(path, force=options["force"])
-            # Beside the target, so that it appears whole or not at all.
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
-                draft = Path(folder, "draft")
-                draft.touch(0o600)
-                with draft.open("r+b") as out:
-                    counts = contents.write(actor, subject, format, out, options["delimiter"])
-                audit.log(actor, "export.write", workspace.id, subject.id if subject else None)
-                draft.replace(path)
-        except OSError as error:
-            raise Invalid(f"{path} can't be written: {error.strerror}.") from None
+        # Beside the target, so that it appears whole or not at all.
+        with (
+            _writing(path),
+            tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder,
+        ):
+            draft = Path(folder, "draft")
+            draft.touch(0o600)
+            with draft.open("r+b") as out:
+                counts = contents.write(actor, subject, format, out, options["delimiter"])
+            audit.log(actor, "export.write", workspace.id, subject.id if subject else None)
+            draft.replace(path)
         held = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
         return f"Wrote {path}: {held or 'nothing to export'}."
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(f"{path} can't be written: {error.strerror}.") from None
 
 
 def _check_target(path: Path, *, force: bool) -> None:

@@ -1,5 +1,6 @@
 import hashlib
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -45,8 +46,12 @@ class Command(UseCaseCommand):
             help="draw no facts from the conversations",
         )
 
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        packing.check(options["path"])
+        directing.check_upload(0, _chosen(options))
+
     def handle(self, **given: Any) -> None:
-        options = Options(**{field.name: given[field.name] for field in fields(Options)})
+        options = _chosen(given)
         with packing.as_file(given["path"]) as (path, name):
             directing.check_upload(path.stat().st_size, options)
             if given["dry_run"]:
@@ -71,7 +76,10 @@ class Command(UseCaseCommand):
         finally:
             if Upload.objects.filter(job=job, is_discarded=False).exists():
                 foreground.see_through(directing.cancel(actor, job.id))
-        self._show(preview if preview.error else reports.describe([job])[0], preview)
+        report = preview if preview.error else reports.describe([job])[0]
+        if job.state != State.DONE and not report.error:
+            raise CommandError(f"It was stopped. See /imports/{job.id}/ in the dashboard.")
+        self._show(report, preview)
         self.stdout.write(f"Imported. It can be undone at /imports/{job.id}/ in the dashboard.")
 
     def _show_progress(self, job: Import) -> None:
@@ -97,6 +105,10 @@ class Command(UseCaseCommand):
         for problem in report.problems:
             worded = _worded(with_values.get((problem.detail, problem.count), problem))
             write(f"{Level(problem.level).label} ({problem.count:,}): {worded}")
+
+
+def _chosen(given: Mapping[str, Any]) -> Options:
+    return Options(**{field.name: given[field.name] for field in fields(Options)})
 
 
 def _preview(path: Path, name: str, options: Options) -> Report:

@@ -48,9 +48,11 @@ class Imports(Resource[Mode]):
     def wait(self, id: Id, *, timeout: float | None = None) -> Steps[Import]:
         """The import, once it waits for you or has ended. Its `status` says which, and how.
 
+        If its job has failed, the status stays as it was, and `error` says so.
+
         Raises `WaitTimeoutError` if it is still at work after `timeout` seconds.
         """
-        return poll(_read(id), lambda found: found.status in _BUSY, timeout)
+        return poll(_read(id), lambda found: found.status in _BUSY and not found.error, timeout)
 
     @listing
     def list(self, *, page_size: int | None = None) -> Call[Page[Import]]:
