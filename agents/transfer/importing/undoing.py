@@ -122,10 +122,7 @@ def _undo_facts(job: Import, batch: list[Made]) -> int:
     records = list(Record.objects.filter(id__in=ours).defer("keywords"))
     kept = _used_since(job, ours) | _with_other_values(records)
     going = [record for record in records if record.id not in kept]
-    replacing = _replacing(going)
-    for id in ours:
-        if id in replacing:
-            _retract(job, id)
+    _retract(job, _replacing(going))
     erase.take_back(job.requester, TargetType.MEMORY, *(r.id for r in going), part_of=job.id)
     return len(records) - len(going)
 
@@ -158,12 +155,17 @@ def _replacing(going: list[Record]) -> set[UUID]:
     return {record.id for record in going if {record.id, record.line} & named}
 
 
-def _retract(job: Import, id: UUID) -> None:
-    """Erased as it stands, it would send the value before it to review."""
-    if Record.objects.filter(superseded_by=id).exists():
-        record = Record.objects.get(id=id)
-        if record.standing != Standing.RETRACTED:
-            acts.retract(job.requester, id, version=record.version)
+def _retract(job: Import, ids: set[UUID]) -> None:
+    """Erased as it stands, each would send the value before it to review.
+
+    When one goes, that value may come to be followed by another of them.
+    """
+    successors = Record.objects.filter(superseded_by__in=ids).values("superseded_by")
+    replacing = Record.objects.filter(id__in=successors).exclude(standing=Standing.RETRACTED)
+    for _ in ids:
+        if (record := replacing.order_by("id").last()) is None:
+            return
+        acts.retract(job.requester, record.id, version=record.version)
 
 
 def _undo_evidence(made: Made) -> None:
