@@ -164,3 +164,13 @@ def test_an_erasure_deletes_the_copy_that_a_killed_worker_left(acme, operator, t
     run_jobs()
 
     assert not copy.exists()
+
+
+def test_a_field_that_a_problem_names_goes_with_the_subject(acme, operator, traces):
+    job = imported(acme.id, f'{{"facts": {facts("Likes tea")}, "{CANARY}": "yes"}}')
+    assert traces()
+
+    operator.post("erasures/", subject_id="ann")
+    run_jobs()
+
+    assert (traces(), problems(job)) == (set(), {"field_left_out": 1})

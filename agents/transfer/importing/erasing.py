@@ -24,7 +24,7 @@ from agents.transfer.items.base import (
     mention_of_subject,
     mention_of_thread,
 )
-from agents.transfer.models import Chunk, Import, Made, Upload
+from agents.transfer.models import Chunk, Import, Made, Remark, Upload
 from agents.transfer.vocabulary import State
 
 _UNREAD = [State.RECEIVING, State.READING]
@@ -49,7 +49,7 @@ def _hide(plan: Plan) -> None:
     if target.type == TargetType.SUBJECT:
         name = Subject.with_hidden.get(id=target.id).name
         naming = _naming(workspace_id, name)
-        _forget_file_names(plan, name, naming)
+        _forget_names(plan, name, naming)
         # Before it starts, a file also holds the rows that were left out, whoever they are about.
         _delete(plan, uploads.filter(~Q(job__state=State.RUNNING) | Q(job__in=naming)))
         _forget_option(plan, name)
@@ -94,7 +94,7 @@ def _delete(plan: Plan, uploads: QuerySet[Upload]) -> None:
         Upload.objects.filter(id=upload.id).update(erasure_id=plan.id)
 
 
-def _forget_file_names(plan: Plan, name: str, naming: QuerySet[Import]) -> None:
+def _forget_names(plan: Plan, name: str, naming: QuerySet[Import]) -> None:
     """A file is often named after its person, even one whose conversations were assigned later."""
     imports = Import.objects.filter(workspace_id=plan.actor.workspace_id)
     threads = Thread.with_hidden.filter(erasure_id=plan.id).values("id")
@@ -103,6 +103,9 @@ def _forget_file_names(plan: Plan, name: str, naming: QuerySet[Import]) -> None:
     theirs = Q(id__in=naming) | Q(id__in=made.values("job")) | Q(name__icontains=name)
     ids = list(imports.filter(theirs | unread).values_list("id", flat=True))
     imports.filter(id__in=ids).update(name="")
+    for remark in Remark.objects.filter(job__in=ids, params__has_key="field"):
+        remark.params["field"] = "…"  # A file's keys and headings may be anything.
+        remark.save(update_fields=["params"])
     plan.touched.update(ids)
 
 

@@ -93,9 +93,8 @@ def settle(writing: Writing, fact: Fact, record: Record, began: datetime) -> Non
     if fact.key or fact.supersedes:
         for replaced in Record.objects.filter(line=record.line, superseded_by=record.id):
             _date_back(replaced, began, record.created_at)
-    noticed = fact.updated_at
-    is_closed = fact.valid_to and not record.superseded_by
-    if is_closed and noticed and record.recorded_at < noticed and fact.valid_to <= noticed < began:
+    end, noticed = None if record.superseded_by else fact.valid_to, fact.updated_at
+    if end and noticed and record.recorded_at < noticed and end <= noticed < began:
         # It was recorded with no end, and got one when it was last updated.
         _date_back(_revise(writing.system, record, Act.EXPIRE), began, noticed)
         record.versions.filter(version=1).update(ends_at=None, valid_to=None)
