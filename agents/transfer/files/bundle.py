@@ -11,9 +11,15 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from django.utils.translation import gettext_noop
+
+from agents.core import limits
 from agents.transfer.files import decoding, packing
+from agents.transfer.notes import Unreadable
 
 HEAD_BYTES = 64 * 1024
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_TOO_MANY_ZIPS = gettext_noop("An archive may hold %(limit)s ZIP files at most.")
 
 
 @dataclass
@@ -21,11 +27,10 @@ class Source:
     """One file. Each `open` reads it from its start."""
 
     name: str  # with its folders, if it is packed
-    size: int | None  # None if only unpacking it would tell
+    size: int
     opener: Callable[[], IO[bytes]]
     encoding: str = ""  # as the options give it
     path: Path | None = None  # if it is the upload itself
-    most_bytes: int | None = None  # for one of unknown size
     furthest: int = field(default=0, init=False)  # how many bytes were read, for showing progress
 
     @property
@@ -62,6 +67,28 @@ class Source:
 class Bundle:
     sources: list[Source]
     whole: Source  # the upload itself, for a format that is a ZIP, such as XLSX
+    _held: ExitStack = field(default_factory=ExitStack)
+
+    @property
+    def inner_zips(self) -> list[Source]:
+        return [each for each in self.sources if each.suffix == ".zip" and self.is_packed]
+
+    def open_inner_zips(self) -> None:
+        """Puts their files in their place. All count towards the upload's own limits."""
+        zips = self.inner_zips
+        if len(zips) > limits.IMPORT_INNER_ZIPS:
+            raise Unreadable(
+                "too_many_files", _TOO_MANY_ZIPS, params={"limit": limits.IMPORT_INNER_ZIPS}
+            )
+        most = packing.most_unpacked(self.whole.size)
+        for inner in (each for each in zips if each.head.startswith(_ZIP)):
+            self.sources.remove(inner)
+            room = most - sum(source.size for source in self.sources)
+            file = self._held.enter_context(seekable(inner))
+            for name, size, opener in packing.in_zip(file, room, one_of=len(zips)):
+                self.sources.append(Source(f"{inner.name}/{name}", size, opener, inner.encoding))
+            if len(self.sources) > limits.IMPORT_FILES:
+                raise packing.too_many()
 
     @property
     def is_packed(self) -> bool:
@@ -69,8 +96,7 @@ class Bundle:
 
     @property
     def share_read(self) -> float:
-        sized = [source for source in self.sources if source.size]
-        return sum(s.furthest for s in sized) / (sum(s.size or 0 for s in sized) or 1)
+        return sum(s.furthest for s in self.sources) / (sum(s.size for s in self.sources) or 1)
 
 
 @contextmanager
@@ -81,16 +107,16 @@ def open_bundle(path: Path, name: str, encoding: str = "") -> Iterator[Bundle]:
     most = packing.most_unpacked(size)
     if whole.head.startswith(b"\x1f\x8b"):
         opener: Any = partial(gzip.open, path)
-        single = Source(name.removesuffix(".gz"), None, opener, encoding, most_bytes=most)
+        single = Source(name.removesuffix(".gz"), packing.gzip_size(path, most), opener, encoding)
     with ExitStack() as stack:
-        if whole.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if whole.head.startswith(_ZIP):
             members = packing.in_zip(stack.enter_context(path.open("rb")), most)
         elif single.head[257:265] in (b"ustar\x0000", b"ustar  \x00"):
             members = packing.in_tar(stack.enter_context(seekable(single)), most)
         else:
             yield Bundle([single], whole)
             return
-        yield Bundle([Source(*member, encoding) for member in members], whole)
+        yield Bundle([Source(*member, encoding) for member in members], whole, stack)
 
 
 @contextmanager
@@ -118,8 +144,6 @@ class _Guarded(io.RawIOBase):
             block = self._stream.read(len(buffer))
         self._read += len(block)
         self._source.furthest = self._read
-        if (most := self._source.most_bytes) and self._read > most:
-            raise packing.too_large()
         buffer[: len(block)] = block
         return len(block)
 

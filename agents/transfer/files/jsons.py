@@ -4,20 +4,29 @@ The standard decoder does the parsing. Unlike the streaming libraries it takes w
 hold, such as half a surrogate pair, and an element's size is known before it is built.
 """
 
+import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
+from itertools import pairwise
 from typing import IO, Any
 
 from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.transfer.files.bundle import Source
-from agents.transfer.notes import Place, Unit, Unreadable
+from agents.transfer.files.excess import too_deep, too_long
+from agents.transfer.files.lines import lines
+from agents.transfer.notes import Note, Place, Unit, Unreadable, excerpt
 
 Beside = dict[str, Any] | None  # It fills up as the file is read.
+Placed = tuple[Place | None, Any, Beside]
 
+_BAD_LINE = gettext_noop("This line is not valid JSON.")
+_TOO_DENSE = gettext_noop("One record or conversation may hold about %(limit)s values at most.")
+_LINES_TRIED = 20
 _BLOCK = 256 * 1024
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _LINE_END = re.compile(r"[\r\n]")
@@ -27,32 +36,33 @@ _OPENING = re.compile(
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def values(source: Source, within: Collection[str] = ()) -> Iterator[Any]:
+def values(source: Source, within: Collection[str] = ()) -> Generator[Any, None, None]:
     """The elements of a list, the lines of JSON Lines, or a lone value.
 
-    An object that has lists under the keys `within` gives their elements instead of itself.
+    An object that has lists under the keys `within` gives their elements instead of itself. A
+    line of JSON Lines that can't be parsed gives a `Note`.
     """
-    with source.text() as text:
-        for value, _beside in wrapped_values(text, within):
-            yield value
+    for _line, value, _beside in placed_values(source, within):
+        yield value
 
 
-def wrapped_values(text: IO[str], within: Collection[str]) -> Iterator[tuple[Any, Beside]]:
-    """As `values`, each with the other members of the object that it stands in."""
-    scanner = _Scanner(text)
-    while first := scanner.peek():
-        if first == "/":
-            scanner.skip_comment()
-        elif first == "[":
-            yield from ((element, None) for element in scanner.elements())
-        elif first == "{" and within:
-            yield from scanner.unwrapped(within)
-        else:
-            yield scanner.value(), None
+def placed_values(source: Source, within: Collection[str]) -> Iterator[Placed]:
+    """As `values`, each after its line if the file is JSON Lines, and with what is beside it."""
+    if not is_json_lines(source):
+        with source.text() as text:
+            yield from ((None, *found) for found in _wrapped_values(text, within))
+        return
+    for place, line in _filled_lines(source):
+        yield from ((place, *found) for found in _in_line(line, place, within))
 
 
 def in_lists(source: Source) -> Iterator[tuple[int, Any]]:
     """As `values`, each after the number of its list, for a file that has one on every line."""
+    if is_json_lines(source):
+        for place, line in _filled_lines(source):
+            number = place.number if line.startswith("[") else 0
+            yield from ((number, value) for value, _beside in _in_line(line, place, ()))
+        return
     with source.text() as text:
         scanner, number = _Scanner(text), 0
         while first := scanner.peek():
@@ -69,8 +79,7 @@ def first(source: Source, within: Collection[str] = ()) -> Any:
     """For telling formats apart. None if the file has no value, or does not begin like JSON."""
     if not looks_like_json(source):
         return None
-    found: Any = values(source, within)
-    with closing(found):
+    with closing(values(source, within)) as found:
         try:
             return next(found, None)
         except Unreadable as refusal:
@@ -90,6 +99,54 @@ def depth(value: object) -> int:
         for holder in holders:
             level += holder.values() if isinstance(holder, dict) else holder
     return deepest
+
+
+def is_json_lines(source: Source) -> bool:
+    """No single document begins with a whole value and goes on, or has two without a comma."""
+    filled = [line.strip() for line in source.start.split("\n", _LINES_TRIED)[:_LINES_TRIED]]
+    filled = [line for line in filled if line and not line.startswith("//")]
+    if len(filled) < 2:  # The first line may be longer than the start.
+        return source.suffix in (".jsonl", ".ndjson") and source.start.startswith("{")
+    if len(filled[1]) > 1 and _is_whole(filled[0].removesuffix(",")):
+        return True
+    return any(all(map(_is_whole, pair)) for pair in pairwise(filled))
+
+
+def _is_whole(line: str) -> bool:
+    try:
+        return isinstance(_DECODER.decode(line), dict | list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _filled_lines(source: Source) -> Iterator[tuple[Place, str]]:
+    with closing(lines(source, limits.IMPORT_ITEM_CHARS)) as text:
+        for number, line in enumerate(text, 1):
+            if filled := line.strip().removeprefix("\ufeff"):  # Joined files keep their marks.
+                yield Place(Unit.LINE, number), filled
+
+
+def _in_line(line: str, place: Place, within: Collection[str]) -> list[tuple[Any, Beside]]:
+    try:
+        return list(_wrapped_values(io.StringIO(line.removesuffix(",")), within))
+    except Unreadable as refusal:
+        if refusal.note.code != "malformed":
+            refusal.note = replace(refusal.note, place=place)
+            raise
+        return [(Note("malformed", _BAD_LINE, place, value=excerpt(line)), None)]
+
+
+def _wrapped_values(text: IO[str], within: Collection[str]) -> Iterator[tuple[Any, Beside]]:
+    scanner = _Scanner(text)
+    while first := scanner.peek():
+        if first == "/":
+            scanner.skip_comment()
+        elif first == "[":
+            yield from ((element, None) for element in scanner.elements())
+        elif first == "{" and within:
+            yield from scanner.unwrapped(within)
+        else:
+            yield scanner.value(), None
 
 
 class _Scanner:
@@ -185,6 +242,10 @@ class _Scanner:
         self._lines += self._buffer.count("\n", 0, self._at)
         self._passed += self._at
         self._buffer, self._at = self._buffer[self._at :] + more, 0
+        # Parsed, a value takes some twenty times the room of `{},`.
+        if pending > _BLOCK and sum(map(self._buffer.count, ",{[")) > limits.IMPORT_ITEM_VALUES:
+            params = {"limit": f"{limits.IMPORT_ITEM_VALUES:,}"}
+            raise Unreadable("item_too_large", _TOO_DENSE, self._place(0), params=params)
         return bool(more)
 
     def _place(self, at: int) -> Place:
@@ -193,14 +254,3 @@ class _Scanner:
     def _malformed(self, at: int) -> Unreadable:
         message = gettext_noop("This is not valid JSON, or the file is cut short.")
         return Unreadable("malformed", message, self._place(at), value=self._buffer[at : at + 40])
-
-
-def too_deep(place: Place | None) -> Unreadable:
-    message = gettext_noop("Data may nest %(limit)s levels deep at most.")
-    return Unreadable("too_deep", message, place, params={"limit": limits.IMPORT_DEPTH})
-
-
-def too_long(place: Place | None, most: int | None = None) -> Unreadable:
-    message = gettext_noop("One record or conversation may be %(limit)s characters at most.")
-    params = {"limit": f"{most or limits.IMPORT_ITEM_CHARS:,}"}
-    return Unreadable("item_too_large", message, place, params=params)

@@ -4,13 +4,14 @@ import io
 import re
 from collections.abc import Generator
 from functools import partial
+from itertools import pairwise
 
 from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.jsons import too_long
-from agents.transfer.notes import Note, Place, Unit, Unreadable
+from agents.transfer.files.excess import too_long, too_many_lines
+from agents.transfer.notes import Note, Place, Unit
 
 _OUTSIDE = gettext_noop("This line is outside the code block.")
 _FENCE = re.compile(r"\s{0,3}(```++|~~~++) *+([\w-]*+)\s*+")
@@ -18,9 +19,9 @@ _OF_DATA = {"yaml", "yml", "json", "jsonl", "csv", "tsv"}
 _INTRODUCTION_LINES = 5
 
 
-def lines(source: Source) -> Generator[str, None, None]:
+def lines(source: Source, most: int | None = None) -> Generator[str, None, None]:
     """With their ends."""
-    most = limits.IMPORT_ROW_CHARS
+    most = most or limits.IMPORT_ROW_CHARS
     with source.text() as text:
         for number, line in enumerate(iter(partial(text.readline, most + 1), ""), 1):
             if len(line) > most:
@@ -30,20 +31,9 @@ def lines(source: Source) -> Generator[str, None, None]:
             yield line
 
 
-def too_many_lines() -> Unreadable:
-    message = gettext_noop("A table or a list may have %(limit)s lines at most.")
-    return Unreadable("too_many_lines", message, params={"limit": f"{limits.IMPORT_LINES:,}"})
-
-
-def too_wide(place: Place) -> Unreadable:
-    message = gettext_noop("A row or a record may have %(limit)s fields at most.")
-    params = {"limit": f"{limits.IMPORT_COLUMNS:,}"}
-    return Unreadable("too_many_columns", message, place, params=params)
-
-
 def unfenced(source: Source) -> tuple[Source, list[Note]]:
     """What is inside Markdown's code fences, as a chat gives it. Each line keeps its number."""
-    if source.size is None or source.size > limits.IMPORT_ROW_CHARS or not _is_fenced(source.start):
+    if source.size > limits.IMPORT_ROW_CHARS or not _is_fenced(source.start):
         return source, []
     kept, notes, opened, between = [], [], "", ""
     for number, line in enumerate(lines(source), 1):
@@ -67,10 +57,11 @@ def unfenced(source: Source) -> tuple[Source, list[Note]]:
 
 def _is_fenced(start: str) -> bool:
     """Further in, or after a quote or a bullet, a fence is rather a part of some fact."""
-    filled = (line for line in start[:4096].splitlines() if line.strip())
-    for count, line in zip(range(_INTRODUCTION_LINES), filled, strict=False):
+    filled = [line for line in start[:4096].splitlines() if line.strip()]
+    for count, (line, following) in enumerate(pairwise([*filled, ""][: _INTRODUCTION_LINES + 1])):
         if fence := _FENCE.fullmatch(line):
-            return count == 0 or (fence[2].lower() in _OF_DATA and not line[0].isspace())
+            is_data = fence[2].lower() in _OF_DATA or following.startswith(("[", "{", "- ", "* "))
+            return count == 0 or (is_data and not line[0].isspace())
         if '"' in line or line.startswith(("- ", "* ")):
             break
     return False

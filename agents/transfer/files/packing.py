@@ -1,5 +1,6 @@
 """Lists what a ZIP or a tar holds, and refuses one that would cost too much to unpack."""
 
+import gzip
 import itertools
 import struct
 import tarfile
@@ -8,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from django.utils.translation import gettext_noop
@@ -36,8 +37,9 @@ def most_unpacked(packed_bytes: int) -> int:
     return min(by_ratio, limits.IMPORT_UNPACKED_BYTES)
 
 
-def in_zip(file: IO[bytes], most_bytes: int) -> list[Member]:
-    watched: Any = _Watched(file, limits.IMPORT_DIRECTORY_BYTES, _too_many)
+def in_zip(file: IO[bytes], most_bytes: int, *, one_of: int = 1) -> list[Member]:
+    """Archives that are open together share the room for their lists of files."""
+    watched: Any = _Watched(file, limits.IMPORT_DIRECTORY_BYTES // one_of, too_many)
     with unpacking():
         archive = zipfile.ZipFile(watched)
     watched.most = None
@@ -62,13 +64,23 @@ def in_tar(file: IO[bytes], most_bytes: int) -> list[Member]:
         is_whole = file.read(tarfile.BLOCKSIZE) == bytes(tarfile.BLOCKSIZE)
     watched.most = None
     if len(entries) > limits.IMPORT_FILES:
-        raise _too_many()
+        raise too_many()
     if not is_whole or any(entry.size < 0 for entry in entries):
         raise damaged()
     extract: Any = archive.extractfile
     files = (entry for entry in entries if entry.isfile())
     members = [Member(e.name.removeprefix("./"), e.size, partial(extract, e)) for e in files]
     return _admitted(members, most_bytes)
+
+
+def gzip_size(path: Path, most_bytes: int) -> int:
+    """The size that it states can't be trusted, and unpacking is far quicker than parsing."""
+    size = 0
+    with path.open("rb") as file, unpacking(), gzip.open(file) as stream:
+        while block := stream.read(1024 * 1024):
+            if (size := size + len(block)) > most_bytes:
+                raise too_large()
+    return size
 
 
 @contextmanager
@@ -94,7 +106,7 @@ def too_large() -> Unreadable:
     )
 
 
-def _too_many() -> Unreadable:
+def too_many() -> Unreadable:
     message = gettext_noop("An archive may hold %(limit)s files at most.")
     return Unreadable("too_many_files", message, params={"limit": f"{limits.IMPORT_FILES:,}"})
 

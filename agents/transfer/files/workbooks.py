@@ -19,8 +19,7 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files import packing
 from agents.transfer.files.bundle import Source, seekable
-from agents.transfer.files.jsons import too_long
-from agents.transfer.files.lines import too_many_lines, too_wide
+from agents.transfer.files.excess import too_long, too_many_lines, too_wide
 from agents.transfer.files.xmls import Element, elements, malformed
 from agents.transfer.notes import Place, Unit, Unreadable
 
@@ -70,10 +69,12 @@ class Workbook:
                 by_id[link.attributes.get("Id")] = part
                 by_type[link.attributes.get("Type", "").rpartition("/")[2]] = part
         self.sheets: list[Sheet] = []
-        self._since_1904 = False
-        for name, _, given, _ in _few(parts[MAIN_PART], "sheet", "workbookPr"):
+        self._since_1904 = self._is_uncalculated = False
+        for name, _, given, _ in _few(parts[MAIN_PART], "sheet", "workbookPr", "calcPr"):
             if name == "workbookPr":
                 self._since_1904 |= given.get("date1904") in ("1", "true")
+            elif name == "calcPr":
+                self._is_uncalculated = given.get("fullCalcOnLoad") in ("1", "true")
             elif part := by_id.pop(given.get("id"), None):
                 is_hidden = given.get("state", "visible") != "visible"
                 self.sheets.append(Sheet(given.get("name", ""), is_hidden, part))
@@ -84,7 +85,7 @@ class Workbook:
         if len(self.sheets) > limits.IMPORT_SHEETS:
             raise _too_large()
         self._texts = _texts(by_type["sharedStrings"]) if "sharedStrings" in by_type else []
-        self._clocks = _clock_styles(by_type["styles"]) if "styles" in by_type else {}
+        self._looks = _looks(by_type["styles"]) if "styles" in by_type else {}
 
     def rows(self, sheet: Sheet) -> Iterator[tuple[int, list[Value]]]:
         """By number. A cell that is merged downwards gives its value to each of its rows."""
@@ -134,6 +135,8 @@ class Workbook:
         type = given.get("t", "n")
         if not written:
             return NO_RESULT if is_formula and type != "str" else ""
+        if is_formula and self._is_uncalculated and (type, written) == ("n", "0"):
+            return NO_RESULT  # What a library saves in place of a result.
         if type == "s":
             return self._texts[int(written)]
         if type == "b":
@@ -141,15 +144,16 @@ class Workbook:
         if type != "n":
             return _unescaped(written)
         number = float(f"{float(written):.15g}")  # As many digits as the program shows.
-        if clock := self._clocks.get(given.get("s", "0")):
+        look = self._looks.get(given.get("s", "0"), "")
+        if look in ("date", "time"):
             try:
                 moment = from_serial(number, since_1904=self._since_1904)
             except (OverflowError, ValueError):
                 return number
-            shown = moment.time() if clock == "time" else moment
+            shown = moment.time() if look == "time" else moment
             return shown.isoformat().removesuffix("T00:00:00")
         if written.isdecimal():
-            return int(written)
+            return written.zfill(len(look)) if len(written) < len(look) else int(written)
         return int(number) if number.is_integer() else number
 
 
@@ -159,7 +163,7 @@ def _too_large() -> Unreadable:
 
 
 def _few(part: Source, *names: str) -> list[Element]:
-    if (part.size or 0) > limits.IMPORT_WORKBOOK_CHARS:
+    if part.size > limits.IMPORT_WORKBOOK_CHARS:
         raise _too_large()
     found = list(islice(elements(part, names), _MOST_ENTRIES + 1))
     if len(found) > _MOST_ENTRIES:
@@ -183,18 +187,24 @@ def _texts(part: Source) -> list[str]:
     return texts
 
 
-def _clock_styles(part: Source) -> dict[str, str]:
-    """Whether a number is a "date" or a "time" shows only in the format of its style."""
-    clocks = dict.fromkeys(_DATE_FORMATS, "date") | dict.fromkeys(_TIME_FORMATS, "time")
+def _looks(part: Source) -> dict[str, str]:
+    """Only a number's style shows that it is a "date", a "time", or padded as "00000" is."""
+    looks = dict.fromkeys(_DATE_FORMATS, "date") | dict.fromkeys(_TIME_FORMATS, "time")
     formats = []
     for _, parent, given, _ in _few(part, "numFmt", "xf"):
         id = given.get("numFmtId", "")
         if parent == "cellXfs":
             formats.append(id)
         elif parent == "numFmts":
-            code = set(_LITERALS.sub("", given.get("formatCode", "")[:255]).lower())
-            clocks[id] = "date" if code & {"d", "y"} else "time" if code & {"h", "s"} else ""
-    return {str(style): clocks[id] for style, id in enumerate(formats) if id in clocks}
+            looks[id] = _look(given.get("formatCode", "")[:255])
+    return {str(style): looks[id] for style, id in enumerate(formats) if id in looks}
+
+
+def _look(format: str) -> str:
+    if set(format) == {"0"}:
+        return format
+    signs = set(_LITERALS.sub("", format).lower())
+    return "date" if signs & {"d", "y"} else "time" if signs & {"h", "s"} else ""
 
 
 def _merged(part: Source) -> dict[int, set[tuple[int, int]]]:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.jsons import too_deep, too_long
+from agents.transfer.files.excess import too_deep, too_long
 from agents.transfer.notes import Unreadable
 
 _BLOCK = 64 * 1024

@@ -15,7 +15,8 @@ from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.jsons import Beside, too_deep, too_long
+from agents.transfer.files.excess import too_deep, too_long
+from agents.transfer.files.jsons import Beside
 from agents.transfer.files.lines import lines
 from agents.transfer.notes import Place, Unit, Unreadable
 
@@ -50,7 +51,7 @@ class _Anchored(NamedTuple):
 
 
 def values(source: Source, within: Collection[str]) -> Values:
-    """As `jsons.wrapped_values`, over all the documents, each with its line."""
+    """As `jsons.placed_values`, over all the documents, each with its line."""
     with closing(lines(source)) as text:
         builder = _Builder(text)
         try:

@@ -5,7 +5,7 @@ from functools import cache
 from django.utils.translation import gettext_noop
 
 from agents.transfer.archive import reading as archive
-from agents.transfer.files import decoding
+from agents.transfer.files import decoding, jsons
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import chatgpt, claude, letta, memfs, openai_log, pydantic_log
@@ -16,6 +16,11 @@ from agents.transfer.notes import Note, Unreadable
 from agents.transfer.options import Options
 
 _OTHER_FILE = gettext_noop("This file in the archive holds nothing that can be imported.")
+_OTHER_FORMAT = gettext_noop("This is none of the formats that can be imported.")
+_OTHER_JSON = gettext_noop(
+    "This JSON is no known export, and its records have neither a “statement”, as facts do, nor a "
+    "“role” and a “content”, as messages do."
+)
 
 
 @cache
@@ -38,6 +43,8 @@ def detect(bundle: Bundle, options: Options) -> tuple[Format, list[Source]]:
     if not any(source.head.strip() for source in bundle.sources):
         raise Unreadable("empty", gettext_noop("The file is empty."))
     try:
+        if bundle.inner_zips and not _is_an_export(bundle):
+            bundle.open_inner_zips()
         if named := formats().get(options.format):
             return named, named.pick(bundle) or bundle.sources
         for each in formats().values():
@@ -47,8 +54,13 @@ def detect(bundle: Bundle, options: Options) -> tuple[Format, list[Source]]:
         raise decoding.undecodable() from None
     if len(bundle.sources) == 1 and not (only := bundle.sources[0]).start and 0 not in only.head:
         raise decoding.undecodable()
-    message = gettext_noop("This is none of the formats that can be imported.")
-    raise Unreadable("unknown_format", message, option="format")
+    is_json = len(bundle.sources) == 1 and jsons.looks_like_json(bundle.sources[0])
+    raise Unreadable("unknown_format", _OTHER_JSON if is_json else _OTHER_FORMAT, option="format")
+
+
+def _is_an_export(bundle: Bundle) -> bool:
+    """Then a ZIP in it is an attachment. Otherwise the export may be in that ZIP."""
+    return any(each.FORMAT.pick(bundle) for each in (archive, markdown, chatgpt, claude, memfs))
 
 
 def read(bundle: Bundle, format: Format, sources: list[Source], options: Options) -> Found:

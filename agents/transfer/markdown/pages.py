@@ -7,7 +7,7 @@ from functools import partial
 from typing import IO
 
 from agents.core import limits
-from agents.transfer.files.jsons import too_long
+from agents.transfer.files.excess import too_long
 from agents.transfer.markdown.entries import DETAILS, MARKER
 from agents.transfer.notes import Place, Unit
 

@@ -152,7 +152,11 @@ def test_an_export_is_stored_once_with_its_ids_times_and_title_and_can_be_undone
     assert agent.get("messages/", thread_id="c1")["results"][0]["id"] == "u1"
     assert "Kazan" in agent.profile().values()
     assert {"Be brief.", "Has a cat."} < set(agent.statements())
-    assert all(set(counts) == {"found", "repeated"} for counts in again.counts.values())
+    assert all(
+        set(counts) - {"skipped"} == {"found", "repeated"} for counts in again.counts.values()
+    )
+    messages = job.counts["messages"]
+    assert messages["found"] - messages["created"] == messages["skipped"] > 0
     undone(job)
     run_jobs()
     assert (agent.get("threads/")["results"], agent.statements()) == ([], [])

@@ -10,7 +10,7 @@ from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import order, picking
 from agents.transfer.formats.chats.chatgpt_memory import Memory
-from agents.transfer.formats.chats.remarks import Remark
+from agents.transfer.formats.chats.remarks import Remark, no_conversation
 from agents.transfer.formats.chats.shapes import Fields, elements, fields, text, time
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 from agents.transfer.notes import Place, Unit
@@ -19,7 +19,9 @@ from agents.transfer.options import Options
 _WITHIN = ["conversations"]
 _SIGN = re.compile(rb'"mapping"\s*:\s*\{')
 _OWN_NAME = re.compile(r"conversations(-\d+)?\.json")
-_CITATION = re.compile(" ?\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
+_MARK = re.compile("( ?)\ue200([a-z_]+)\ue202([^\ue200\ue201]*)\ue201")
+_STRAY_MARK = re.compile("[\ue203\ue204\ue206]| ?【[0-9:]+†[^【】]*】")
+_ENTITY_NAME = re.compile(r'\["[^"]*", ?"((?:[^"\\]|\\.)*)"')
 _ROLES = frozenset(Speaker.values)
 _TYPED = ("", "text", "multimodal_text")
 _REASONING = ("thoughts", "reasoning_recap")
@@ -47,7 +49,7 @@ def _read(sources: list[Source], options: Options) -> Found:
         if isinstance(fields(record).get("mapping"), dict):
             yield from _Reader(record, place, memory, options.timezone).read()
         else:
-            yield Remark.NOT_A_CONVERSATION.at(place)
+            yield no_conversation(record, place)
     yield from memory.found()
 
 
@@ -72,7 +74,7 @@ class _Reader:
         parents = self._parents()
         shown = order.branch(parents, self._leaf(parents))
         others = self.nodes.keys() - shown
-        self.transcript.remark(
+        self.transcript.drop(
             Remark.OTHER_BRANCH, sum(bool(self.nodes[id].get("message")) for id in others)
         )
         self.transcript.remark(Remark.OFF_RECORD, self.transcript.off_record)
@@ -107,13 +109,13 @@ class _Reader:
         content, metadata = fields(message.get("content")), fields(message.get("metadata"))
         role = text(fields(message.get("author")), "role")
         if role not in _ROLES:
-            transcript.remark(Remark.NOT_A_MESSAGE)
+            transcript.drop(Remark.NOT_A_MESSAGE)
         elif self.memory.notice(content, metadata, transcript, at):
             pass
         elif metadata.get("is_visually_hidden_from_conversation"):
-            transcript.remark(Remark.HIDDEN)
+            transcript.drop(Remark.HIDDEN)
         elif text(content, "content_type") in _REASONING:
-            transcript.remark(Remark.REASONING)
+            transcript.drop(Remark.REASONING)
         else:
             self._add_shown(message, role, text(message, "id") or node_id, at)
 
@@ -142,7 +144,7 @@ class _Reader:
         parts: list[Part] = []
         for part in elements(content.get("parts")) or [text(content, "text", "result", "content")]:
             if words := part if isinstance(part, str) else text(fields(part), "text"):
-                cleaned = _CITATION.sub("", words) if "\ue200" in words else words
+                cleaned = _unmarked(words)
                 self.transcript.remark(Remark.CITATION, cleaned != words)
                 parts.append(cleaned)
             elif isinstance(part, dict):
@@ -152,6 +154,24 @@ class _Reader:
             elif part:
                 self.transcript.remark(Remark.OTHER_PART)
         return parts + [self.transcript.mention("file", name) for name in names.values()]
+
+
+def _unmarked(words: str) -> str:
+    """Without what ChatGPT's page shows as citations and widgets."""
+    if any(sign in words for sign in "\ue200\ue203†"):
+        return _STRAY_MARK.sub("", _MARK.sub(_shown_for, words))
+    return words
+
+
+def _shown_for(mark: re.Match[str]) -> str:
+    """A name or a link is a part of its sentence."""
+    space, kind, inside = mark.groups()
+    if kind.endswith("entity"):
+        name = _ENTITY_NAME.match(inside)
+        return space + (name[1].replace('\\"', '"') if name else inside)
+    if kind in ("url", "link_title", "video"):
+        return space + inside.partition("\ue202")[0]
+    return ""
 
 
 FORMAT = Format("chatgpt", "ChatGPT", _pick, _read)

@@ -11,7 +11,7 @@ from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import order, picking, prose
-from agents.transfer.formats.chats.remarks import Remark
+from agents.transfer.formats.chats.remarks import Remark, no_conversation
 from agents.transfer.formats.chats.shapes import Fields, as_text, elements, fields, text, time
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 from agents.transfer.items.fact import Fact
@@ -48,7 +48,8 @@ def _read(sources: list[Source], options: Options) -> Found:
     addresses = {text(person, "uuid"): text(person, "email_address") for person in people}
     is_team, accounts = len(addresses) > 1, set()
     files = (jsons.values(source, _WITHIN) for source in sources if source not in lists)
-    for number, record in enumerate(map(fields, chain.from_iterable(files)), 1):
+    for number, given in enumerate(chain.from_iterable(files), 1):
+        record = fields(given)
         account = text(fields(record.get("account")), "uuid") or text(record, "account_uuid")
         accounts.add(account)
         subject = (addresses.get(account) or account or None) if is_team else None
@@ -57,7 +58,7 @@ def _read(sources: list[Source], options: Options) -> Found:
         elif _is_known(record):
             yield from _memories(record, Place(Unit.ITEM, number), subject, options)
         else:
-            yield Remark.NOT_A_CONVERSATION.at(Place(Unit.CONVERSATION, number))
+            yield no_conversation(given, Place(Unit.CONVERSATION, number))
     if is_team or len(accounts - {""}) > 1:
         yield (Remark.TEAM if is_team else Remark.SEVERAL_ACCOUNTS).at(None)
 
@@ -73,12 +74,12 @@ def _conversation(record: Fields, place: Place, subject: str | None, options: Op
     )
     messages = [fields(message) for message in elements(record["chat_messages"])]
     shown = _shown(messages, text(record, "current_leaf_message_uuid"))
-    transcript.remark(Remark.OTHER_BRANCH, len(messages) - len(shown))
+    transcript.drop(Remark.OTHER_BRANCH, len(messages) - len(shown))
     for message in shown:
         if role := _ROLES.get(text(message, "sender")):
             _add(transcript, message, role, time(message, "created_at", zone=options.timezone))
         else:
-            transcript.remark(Remark.NOT_A_MESSAGE)
+            transcript.drop(Remark.NOT_A_MESSAGE)
     return transcript.finish()
 
 
@@ -106,7 +107,8 @@ def _add(transcript: Transcript, message: Fields, role: str, at: datetime | None
     parts: list[Part] = []
     calls: list[Fields] = []
     unanswered: list[str] = []
-    for index, block in enumerate(_blocks(message)):
+    blocks = _blocks(message)
+    for index, block in enumerate(blocks):
         kind = text(block, "type")
         if kind in ("text", "voice_note"):
             parts.append(text(block, "text"))
@@ -126,7 +128,7 @@ def _add(transcript: Transcript, message: Fields, role: str, at: datetime | None
         elif kind != "token_budget":  # It holds nothing.
             transcript.remark(_LEFT_OUT.get(kind, Remark.OTHER_PART))
     parts += _attached(message, transcript)
-    if parts or calls:
+    if parts or calls or not any(text(block, "type") == "tool_result" for block in blocks):
         transcript.add(role, parts, id=next(ids), at=at, calls=calls)
 
 

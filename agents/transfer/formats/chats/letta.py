@@ -15,7 +15,7 @@ from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import picking, prose
-from agents.transfer.formats.chats.remarks import Remark
+from agents.transfer.formats.chats.remarks import Remark, no_conversation
 from agents.transfer.formats.chats.shapes import (
     Fields,
     as_text,
@@ -55,12 +55,13 @@ def _read(sources: list[Source], options: Options) -> Found:
     places = (Place(Unit.CONVERSATION, number) for number in count(1))
     for source in sources:
         for record in jsons.values(source):
-            yield from _file(_opened(record), places, options)
+            yield from _file(record, places, options)
 
 
-def _file(file: Fields, places: Iterator[Place], options: Options) -> Found:
+def _file(record: object, places: Iterator[Place], options: Options) -> Found:
+    file = _opened(record)
     if not (agents := _agents(file)):
-        yield Remark.NOT_A_CONVERSATION.at(next(places))
+        yield no_conversation(record, next(places))
         return
     unclaimed = [fields(block) for block in elements(file.get("blocks"))]
     saved_at = time(file, "updated_at", "created_at", zone=options.timezone)
@@ -106,14 +107,14 @@ class _Agent:
                 case "user" | "system" | "summary":
                     self._heard(message)
                 case "approval" if not message.get("tool_calls"):
-                    self.transcript.remark(Remark.AGENT_EVENT)
+                    self.transcript.drop(Remark.AGENT_EVENT)
                 case "assistant" | "approval":
                     self._said(message)
                 case "tool" | "function":
                     self._returned(message)
                 case _:
-                    self.transcript.remark(Remark.NOT_A_MESSAGE)
-        return self.transcript.finish()
+                    self.transcript.drop(Remark.NOT_A_MESSAGE)
+        return self.transcript.take()  # An agent that has only its memory is nothing amiss.
 
     def block(self, block: Fields, saved_at: datetime | None, *, pinned: bool) -> Found:
         label = text(block, "label")[: limits.LABEL_CHARS]
@@ -137,11 +138,11 @@ class _Agent:
         packet = unpacked(parts[0]) if parts and isinstance(parts[0], str) else {}
         kind, role = text(packet, "type"), text(message, "role")
         if kind in ("heartbeat", "login"):
-            self.transcript.remark(Remark.AGENT_EVENT)
+            self.transcript.drop(Remark.AGENT_EVENT)
         elif kind in ("system_alert", "system_message") or role == "summary":
             self._add(message, Speaker.SYSTEM, [text(packet, "message")] if packet else parts)
         elif role == "system":
-            self.transcript.remark(Remark.AGENT_SETUP)  # The prompt has a copy of every block.
+            self.transcript.drop(Remark.AGENT_SETUP)  # The prompt has a copy of every block.
         else:
             if kind == "user_message":
                 parts[0], name = as_text(packet.get("message")), name or text(packet, "name")
@@ -176,7 +177,7 @@ class _Agent:
         for id, parts in results or [(text(message, "tool_call_id"), self._parts(message))]:
             if id in self.deliveries:
                 self.deliveries.remove(id)
-                self.transcript.remark(Remark.AGENT_EVENT)
+                self.transcript.drop(Remark.AGENT_EVENT)
             else:
                 self._add(message, Speaker.TOOL, parts, name=text(message, "name"), answers=id)
 

@@ -1,8 +1,8 @@
 """How a file of logged messages falls into conversations."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import count, groupby
+from dataclasses import dataclass, replace
+from itertools import chain, count, groupby
 from operator import itemgetter
 from typing import Any
 
@@ -10,13 +10,18 @@ from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Source
 from agents.transfer.formats.base import Found
 from agents.transfer.formats.chats.remarks import Remark
-from agents.transfer.formats.chats.shapes import Fields, fields, text, time, unique
+from agents.transfer.formats.chats.shapes import Fields, elements, fields, name, text, time, unique
 from agents.transfer.formats.chats.transcript import Transcript
-from agents.transfer.notes import Place, Unit
+from agents.transfer.notes import Note, Place, Unit
 from agents.transfer.options import Options
+from agents.transfer.vocabulary import Thing
 
-_THREAD_KEYS = ("thread_id", "conversation_id", "session_id")
-_SUBJECT_KEYS = ("subject_id", "user_id")
+_THREAD_KEYS = (
+    *("thread_id", "conversation_id", "session_id", "chat_id"),
+    *("threadId", "conversationId", "sessionId", "chatId"),
+)
+_SUBJECT_KEYS = ("subject_id", "user_id", "subjectId", "userId")
+_SEVERAL = ("conversations", "threads", "sessions", "chats", "data")
 
 
 @dataclass(frozen=True)
@@ -27,8 +32,8 @@ class Dialect:
     add: Callable[[Transcript, Fields, str], None]  # takes the time zone too
 
     def fits(self, record: object) -> bool:
-        messages = self._whole(record)
-        return any(map(self.is_message, map(fields, [record] if messages is None else messages)))
+        messages = [each for part in self._parted(record) for each in self._whole(part) or [part]]
+        return any(map(self.is_message, map(fields, messages)))
 
     def read(self, sources: list[Source], options: Options) -> Found:
         places = (Place(Unit.CONVERSATION, number) for number in count(1))
@@ -39,7 +44,10 @@ class Dialect:
     def _run(self, records: Iterator[Any], places: Iterator[Place], zone: str) -> Found:
         """A record is a whole conversation, or one more message of the run's own."""
         loose = _Sorter(self, places, zone, {})
-        for record in records:
+        for record in chain.from_iterable(map(self._parted, records)):
+            if isinstance(record, Note):
+                yield replace(record, thing=Thing.MESSAGES if loose.transcripts else Thing.THREADS)
+                continue
             if (messages := self._whole(record)) is None:
                 yield from loose.add(fields(record))
                 continue
@@ -48,6 +56,14 @@ class Dialect:
                 yield from whole.add(fields(message))
             yield from whole.finish() if messages else [Remark.EMPTY_CONVERSATION.at(next(places))]
         yield from loose.finish()
+
+    def _parted(self, record: object) -> list[Any]:
+        """`{conversations: [{messages}, ...]}` is several."""
+        inner = [each for key in _SEVERAL for each in elements(fields(record).get(key))]
+        if not any(isinstance(each, dict) and self._whole(each) for each in inner[:1]):
+            return [record]
+        subject = {"subject_id": name(fields(record), *_SUBJECT_KEYS)}
+        return [e if name(e, *_SUBJECT_KEYS) else e | subject for e in map(fields, inner)]
 
     def _whole(self, record: object) -> list[Any] | None:
         if isinstance(record, list):
@@ -64,12 +80,12 @@ class _Sorter:
     def __init__(self, dialect: Dialect, places: Iterator[Place], zone: str, about: Fields) -> None:
         self.dialect, self.places, self.zone, self.about = dialect, places, zone, about
         self.transcripts: dict[tuple[str, str], Transcript] = {}
-        self.name = text(about, *_THREAD_KEYS) or unique(text(about, "id"))
+        self.name = name(about, *_THREAD_KEYS) or unique(text(about, "id"))
         self.current = ("", "")
 
     def add(self, message: Fields) -> Found:
-        thread = self.name or text(message, *_THREAD_KEYS) or self.current[0]
-        subject = text(self.about, *_SUBJECT_KEYS) or text(message, *_SUBJECT_KEYS)
+        thread = self.name or name(message, *_THREAD_KEYS) or self.current[0]
+        subject = name(self.about, *_SUBJECT_KEYS) or name(message, *_SUBJECT_KEYS)
         key = (thread, "" if thread else subject or self.current[1])
         if key != self.current and self.current in self.transcripts:
             yield from self.transcripts[self.current].take()

@@ -7,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.core import limits
 from agents.memory.vocabulary import Kind
-from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Bundle, Source
+from agents.transfer.files.excess import too_long
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import prose
 from agents.transfer.formats.chats.shapes import fields, text
@@ -52,7 +52,7 @@ def _read(sources: list[Source], options: Options) -> Found:
         with page.text() as stream:
             markdown = stream.read(limits.IMPORT_ITEM_CHARS + 1)
         if len(markdown) > limits.IMPORT_ITEM_CHARS:
-            raise jsons.too_long(place)
+            raise too_long(place)
         front_matter, body = prose.parted(markdown)
         about = {"path": name, "description": _description(front_matter)}
         fact = Fact(

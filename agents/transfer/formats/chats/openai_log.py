@@ -23,11 +23,22 @@ from agents.transfer.formats.chats.shapes import (
 )
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 
-_SIGN = re.compile(rb'"(role|call_id)"\s*:')
-_ROLES = {"function": Speaker.TOOL, **{role.value: role for role in Speaker}}
+_SIGN = re.compile(rb'"(role|sender|call_id)"\s*:|"(from|type)"\s*:\s*"(human|ai|gpt)"')
+_TURNS = {"human": Speaker.USER, "ai": Speaker.ASSISTANT, "gpt": Speaker.ASSISTANT}
+_ROLES = {
+    **{role.value: role for role in Speaker},
+    **{"function": Speaker.TOOL, "model": Speaker.ASSISTANT, "bot": Speaker.ASSISTANT},
+    **_TURNS,
+}
+_LISTS = (
+    *("messages", "history", "chat_history", "conversation", "conversations"),
+    *("items", "data", "input", "output", "preferred_output"),
+)
+_TIMES = ("created_at", "timestamp", "created", "createdAt")
+_CONTENTS = ("content", "text", "parts", "value")
 _WORDS = ("text", "input_text", "output_text", "refusal")
 _TOOL_USE = ("tool_use", "tool_result")  # Anthropic's parts, which are stored as they are
-_BODIES = ("content", "tool_calls", "function_call")
+_BODIES = (*_CONTENTS, "tool_calls", "function_call")
 _NOT_ARGUMENTS = ("id", "type", "status", "call_id")
 
 
@@ -36,36 +47,62 @@ def _pick(bundle: Bundle) -> list[Source]:
 
 
 def _is_message(record: Fields) -> bool:
-    if text(record, "role") in _ROLES:
-        return any(key in record for key in _BODIES)
+    if _role(record):
+        # A fact may be of the type "user" too.
+        is_plain = "role" in record or "sender" in record or text(record, "from", "type") in _TURNS
+        return is_plain and any(key in _body(record) for key in _BODIES)
     return "call_id" in record and text(record, "type").endswith(("_call", "_call_output"))
+
+
+def _role(record: Fields) -> str | None:
+    return _ROLES.get(text(record, "role", "sender", "from", "type").lower())
+
+
+def _body(message: Fields) -> Fields:
+    """LangChain's `messages_to_dict` has it under `data`."""
+    return fields(message.get("data")) if message.keys() == {"type", "data"} else message
 
 
 def _listed(record: Fields) -> list[Any] | None:
     """Of a request, a response, or a record that has both."""
-    sides = [record, *(fields(record.get(key)) for key in ("request", "body", "response"))]
+    sides = [fields(record.get("input")), record]
+    sides += [fields(record.get(key)) for key in ("request", "body", "response")]
+    sides.append(fields(sides[-1].get("body")))  # as the Batch API answers
     found = [message for side in sides for message in _messages(side)]
+    if found and (answer := text(record, "response", "completion", "output")):
+        found.append({"role": "assistant", "content": answer})
     return found if found or "messages" in record else None
 
 
 def _messages(side: Fields) -> Iterator[Any]:
+    if side.get("system") and side.get("messages"):
+        yield {"role": "system", "content": side["system"]}
     if text(side, "input") and elements(side.get("output")):
         yield {"role": "user", "content": side["input"]}
-    for key in ("messages", "items", "data", "input", "output"):
-        yield from elements(side.get(key))
+    for key in _LISTS:
+        listed = elements(side.get(key))
+        yield from reversed(listed) if _is_newest_first(listed) else listed
     for choice in elements(side.get("choices"))[:1]:
         yield fields(choice).get("message")
 
 
+def _is_newest_first(messages: list[Any]) -> bool:
+    """As OpenAI lists a thread's messages."""
+    times = [at for each in messages if (at := time(fields(each), *_TIMES, zone="UTC"))]
+    is_falling = len(set(times)) > 1 and times == sorted(times, reverse=True)
+    return is_falling and len(times) == len(messages)
+
+
 def _add(transcript: Transcript, item: Fields, zone: str) -> None:
-    kind, role = text(item, "type"), _ROLES.get(text(item, "role"))
+    kind, role, item = text(item, "type"), _role(item), _body(item)
     own: Fields = {
         "id": unique(text(item, "id")),
-        "at": time(item, "created_at", "timestamp", "created", zone=zone),
+        "at": time(item, *_TIMES, zone=zone),
     }
     if role:
         name = text(item, "name")
-        parts = [*_parts(item.get("content"), role, transcript), text(item, "refusal")]
+        content = next((item[key] for key in _CONTENTS if item.get(key) is not None), None)
+        parts = [*_parts(content, role, transcript), text(item, "refusal")]
         parts.append(text(fields(item.get("audio")), "transcript"))
         # The older `function` results have no id, and answer the call of their name.
         answers = (text(item, "tool_call_id") or name) if role == Speaker.TOOL else ""
@@ -80,9 +117,9 @@ def _add(transcript: Transcript, item: Fields, zone: str) -> None:
         made = call(text(item, "call_id"), text(item, "name", "type"), arguments)
         transcript.add(Speaker.ASSISTANT, calls=[made], **own)
     elif kind.endswith("_call"):
-        transcript.remark(Remark.HIDDEN)  # A search or the like, which OpenAI ran by itself.
+        transcript.drop(Remark.HIDDEN)  # A search or the like, which OpenAI ran by itself.
     else:
-        transcript.remark(Remark.REASONING if kind == "reasoning" else Remark.NOT_A_MESSAGE)
+        transcript.drop(Remark.REASONING if kind == "reasoning" else Remark.NOT_A_MESSAGE)
 
 
 def _calls(message: Fields) -> Iterator[Fields]:

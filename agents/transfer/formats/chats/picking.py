@@ -39,9 +39,8 @@ def _shows(source: Source, sign: re.Pattern[bytes]) -> bool:
 
 
 def _has_record(source: Source, fits: Callable[[Any], bool], within: Collection[str]) -> bool:
-    records: Any = jsons.values(source, within)
     try:
-        with closing(records):
+        with closing(jsons.values(source, within)) as records:
             return any(map(fits, islice(records, _TRIED)))
     except Unreadable as refusal:
         return refusal.note.code == "malformed"  # Reading it then says where.

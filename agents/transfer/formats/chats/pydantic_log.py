@@ -37,7 +37,7 @@ def _add(transcript: Transcript, message: Fields, zone: str) -> None:
     parts = [fields(part) for part in elements(message.get("parts"))]
     at = time(message, "timestamp", zone=zone)
     if not _is_message(message):
-        transcript.remark(Remark.NOT_A_MESSAGE)
+        transcript.drop(Remark.NOT_A_MESSAGE)
     elif message["kind"] == "response":
         _add_response(transcript, parts, at)
     else:

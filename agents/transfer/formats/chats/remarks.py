@@ -1,10 +1,12 @@
 """What the readers of conversations leave out or change, in the words of the preview."""
 
+from dataclasses import replace
 from enum import Enum
 
 from django.utils.translation import gettext_noop
 
 from agents.transfer.notes import Level, Note, Place
+from agents.transfer.vocabulary import Thing
 
 
 class Remark(Enum):
@@ -40,11 +42,23 @@ class Remark(Enum):
         "These conversations are several people's. To keep them apart, import the whole ZIP."
     )
 
-    def at(self, place: Place | None, count: int = 1) -> Note:
-        level = _LEVELS.get(self, Level.SKIPPED)
-        return Note(self.name.lower(), self.value, place, level, count=count)
+    def at(self, place: Place | None, count: int = 1, thing: Thing | None = None) -> Note:
+        level, thing = _LEVELS.get(self, Level.SKIPPED), thing or _THINGS.get(self)
+        return Note(self.name.lower(), self.value, place, level, count=count, thing=thing)
 
 
+def no_conversation(record: object, place: Place) -> Note:
+    """For a record that is something else, or a line that could not be parsed."""
+    if isinstance(record, Note):
+        return replace(record, thing=Thing.THREADS)
+    return Remark.NOT_A_CONVERSATION.at(place)
+
+
+_THINGS = {
+    Remark.NOT_A_CONVERSATION: Thing.THREADS,
+    Remark.EMPTY_CONVERSATION: Thing.THREADS,
+    Remark.EMPTY_MEMORY: Thing.MEMORIES,
+}
 _LEVELS = {
     **dict.fromkeys([Remark.TIME_MOVED, Remark.CITATION, Remark.SPLIT], Level.CHANGED),
     **dict.fromkeys(

@@ -30,6 +30,12 @@ def text(record: Fields, *keys: str) -> str:
     return ""
 
 
+def name(record: Fields, *keys: str) -> str:
+    """As `text`, for an id, which a program may write as a number."""
+    numbers = (str(record[key]) for key in keys if type(record.get(key)) is int)
+    return text(record, *keys) or next(numbers, "")
+
+
 def time(record: Fields, *keys: str, zone: str) -> datetime | None:
     """Zero stands for no time, rather than for 1970."""
     return next(filter(None, (instant(record.get(key) or None, zone) for key in keys)), None)

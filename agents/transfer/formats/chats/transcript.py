@@ -17,6 +17,7 @@ from agents.transfer.formats.chats.shapes import Fields, as_text
 from agents.transfer.items.conversation import Conversation, Said
 from agents.transfer.items.log import Log
 from agents.transfer.notes import Place
+from agents.transfer.vocabulary import Thing
 
 Part = str | Fields  # words that the speaker said, or anything else that came with them
 
@@ -35,14 +36,18 @@ class Transcript:
 
     _waiting: list[Said] = field(default_factory=list)
     _ids: set[str] = field(default_factory=set)
-    _remarks: Counter[Remark] = field(default_factory=Counter)
+    _remarks: Counter[tuple[Remark, Thing | None]] = field(default_factory=Counter)
     _last_id: str = ""
     _last_time: datetime | None = None
     _opening: list[str] = field(default_factory=list)
     _has_begun: bool = False
 
     def remark(self, remark: Remark, count: int = 1) -> None:
-        self._remarks[remark] += count
+        self._remarks[remark, None] += count
+
+    def drop(self, reason: Remark, count: int = 1) -> None:
+        """Whole messages, which count as found and as left out."""
+        self._remarks[reason, Thing.MESSAGES] += count
 
     def mention(self, kind: str, name: str = "") -> Fields:
         """The part that stands for an `image` or a `file` that is left out."""
@@ -63,7 +68,7 @@ class Transcript:
         """Gives the message's id. `answers` is the id of a call, which even no content settles."""
         content = _content(parts)
         if content is None and not calls and not answers:
-            self.remark(Remark.EMPTY_MESSAGE)
+            self.drop(Remark.EMPTY_MESSAGE)
             return ""
         said = Said(
             id=id,
@@ -92,8 +97,8 @@ class Transcript:
             self._settle_times()
             yield from self._item().in_parts()
             self._has_begun = True
-        for remark, count in (+self._remarks).items():
-            yield remark.at(self.place, count)
+        for (remark, thing), count in (+self._remarks).items():
+            yield remark.at(self.place, count, thing)
         self._waiting, self._ids, self._remarks = [], set(), Counter()
 
     def finish(self) -> Found:

@@ -13,7 +13,8 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.lines import lines, too_wide
+from agents.transfer.files.excess import too_long, too_wide
+from agents.transfer.files.lines import lines
 from agents.transfer.formats.facts import tables
 from agents.transfer.formats.facts.lists import is_named_as_text, is_prose, marker_of
 from agents.transfer.formats.facts.rows import Layout, Rows
@@ -25,6 +26,7 @@ _SUFFIXES = (".csv", ".tsv", ".tab")
 _DELIMITERS = ",;\t|"
 _NONE = "\x1f"  # for a single column, whose commas are its text's own
 _DECLARED = re.compile(r'\s*"?sep=(.)"?[,;\t]*(\r|\n|$)', re.IGNORECASE)
+_BAR = re.compile(r"(?<!\\)\|")  # Markdown escapes one that is in a cell.
 _RULE = re.compile(r"\s*:?-+:?\s*|")
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.IMPORT_ROW_CHARS))
@@ -35,6 +37,7 @@ class _Dialect(NamedTuple):
     is_spaced: bool = False  # A space follows each delimiter.
     fields: int = 0  # how many the header names
     header: int = 0  # how many filled rows are above it
+    is_continued: bool = False  # A row below is as wide. A sentence may name two fields as well.
 
 
 def _holds(source: Source, is_alone: bool) -> bool:
@@ -49,7 +52,8 @@ def _holds(source: Source, is_alone: bool) -> bool:
     if dialect.delimiter == _NONE:
         return is_headed and not _has_markers(source.start)
     is_even = is_alone and is_named_as_text(source) and _is_even(source, dialect.delimiter)
-    return dialect.fields > 1 or is_even or (is_headed and not dialect.is_spaced)
+    is_table = dialect.fields > 1 and (dialect.is_continued or not dialect.is_spaced)
+    return is_table or is_even or (is_headed and not dialect.is_spaced)
 
 
 def _rows(source: Source, options: Options) -> Rows:
@@ -75,7 +79,9 @@ def _dialect(source: Source) -> _Dialect:
             if (score := (found[1], len(cells))) > best_score:
                 unspaced = dict(_sample(source.start, _Dialect(delimiter)))
                 is_spaced = unspaced.get(number) != cells
-                best, best_score = _Dialect(delimiter, is_spaced, found[1], found[0]), score
+                is_continued = any(len(row) >= len(cells) for _, row in sample[found[0] + 1 :])
+                best = _Dialect(delimiter, is_spaced, found[1], found[0], is_continued)
+                best_score = score
     even = (each for each in delimiters if _is_even(source, each))
     return best or _Dialect(next(even, delimiters[0]))
 
@@ -128,7 +134,7 @@ def _parsed(text: Iterable[str], dialect: _Dialect) -> Iterator[tables.Line]:
                 continue
             chars = (chars if pending else 0) + len(line)
             if chars > limits.IMPORT_ROW_CHARS:
-                raise jsons.too_long(Place(Unit.ROW, number), limits.IMPORT_ROW_CHARS)
+                raise too_long(Place(Unit.ROW, number), limits.IMPORT_ROW_CHARS)
             pending.append(line)
             yield line
         pending.append("")  # So that a quote left open in the last line spans two.
@@ -146,6 +152,8 @@ def _parsed(text: Iterable[str], dialect: _Dialect) -> Iterator[tables.Line]:
                 place = Place(Unit.ROW, number)
                 raise Unreadable("open_quote", _OPEN_QUOTE, place, value=pending[0]) from None
             cells = _loosely(pending[0], dialect.delimiter)
+        if dialect.delimiter == "|" and pending[0].startswith("|") and "\\|" in pending[0]:
+            cells = [cell.strip().replace("\\|", "|") for cell in _BAR.split(pending[0])]
         if len(cells) > limits.IMPORT_COLUMNS and any(cells[limits.IMPORT_COLUMNS :]):
             raise too_wide(Place(Unit.ROW, number))
         is_rule = dialect.delimiter == "|" and all(map(_RULE.fullmatch, cells))

@@ -1,9 +1,9 @@
 """Facts as JSON, JSON Lines or YAML: a list of records or of texts, or a single record."""
 
-import io
 import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,29 +12,31 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Source
-from agents.transfer.files.lines import lines, too_wide
+from agents.transfer.files.excess import too_wide
 from agents.transfer.formats.facts import names
 from agents.transfer.formats.facts.lists import is_prose
 from agents.transfer.formats.facts.rows import Layout, Row, Rows
-from agents.transfer.notes import Level, Note, Place, Unit, Unreadable
+from agents.transfer.notes import Level, Note, Place, Unit
 from agents.transfer.options import Options
 from agents.transfer.vocabulary import Thing
 
 Value = tuple[Place, Any, jsons.Beside]
 
 _NOT_A_RECORD = gettext_noop("This is neither a record nor a statement.")
-_BAD_LINE = gettext_noop("This line is not valid JSON.")
 _BESIDE = gettext_noop("%(field)s stands beside the list of facts, and is left out.")
 _MORE_PAGES = gettext_noop("This is one page of a longer list. Import the other pages too.")
 
-_LISTS = ("results", "memories", "facts", "records", "items", "data", "edges", "факты", "записи")
+_LISTS = (
+    *("results", "memories", "facts", "statements", "records", "entries", "items", "data"),
+    *("edges", "факты", "записи"),
+)
 _WRAPPERS = {spelling for name in _LISTS for spelling in (name, name.title())}
 _LABELS = ("memory", "record", "fact", "data", "запись", "факт")
 _INHERITED = ("subject_id", "scope", "shared")
 _PAGING = {"previous", "count", "total", "page", "page_size"}
 _LOOKED_AT = 20
 _KEY = re.compile(
-    r"""^[ \xa0]*+ (?:-[ \xa0]++)? (?:&\w++[ ])? \[?\{? ["']?([\w ]{1,40})["']? :(?:\s|$)""",
+    r"""^[ \t\xa0]*+ (?:-[ \xa0]++)? (?:&\w++[ ])? \[?\{? ["']?([\w ]{1,40})["']? :(?:\s|$)""",
     re.MULTILINE | re.VERBOSE,
 )
 
@@ -59,7 +61,9 @@ def _holds_json(source: Source, is_alone: bool) -> bool:
         is_list = not source.start.lstrip().startswith('"')
         return is_list and is_alone
     return any(
-        isinstance(record, dict) and names.make_a_fact(_record(record)) and "role" not in record
+        isinstance(record, dict)
+        and names.make_a_fact(_record(record))
+        and ("role" not in record or "statement" in record)
         for record in records
     )
 
@@ -70,18 +74,27 @@ def _holds_yaml(source: Source, is_alone: bool) -> bool:
     fields, is_wrapped = names.assigned(keys), not _WRAPPERS.isdisjoint(keys)
     if source.suffix in (".yaml", ".yml"):
         return is_alone or names.make_a_fact(keys) or is_wrapped
-    filled = (line for line in source.start.splitlines() if line.strip(" -"))
-    opening = next((line for line in filled if not line.startswith(("#", "%"))), "")
-    if source.suffix == ".csv" or not _KEY.match(opening) or not is_prose(source.start):
+    filled = [
+        line
+        for line in source.start.splitlines()[: _LOOKED_AT * 10]
+        if line.strip(" -.") and not line.startswith(("#", "%"))
+    ]
+    if source.suffix == ".csv" or not (filled and _KEY.match(filled[0]) and is_prose(source.start)):
         return False
-    is_record = "statement" in keys or (len(fields) > 1 and names.make_a_fact(keys))
-    return is_record or (is_wrapped and "subject_id" in fields)
+    if fields.get("statement", "").lower() == "statement":
+        return True
+    is_bulleted = all(line.startswith("- ") and "{" not in line[:4] for line in filled)
+    has_sentences = any(line[0].isalpha() and ":" not in line for line in filled[:_LOOKED_AT])
+    if is_bulleted or has_sentences:
+        return False
+    return (len(fields) > 1 and names.make_a_fact(keys)) or (is_wrapped and "subject_id" in fields)
 
 
 def _yaml_rows(source: Source, options: Options) -> Rows:
     from agents.transfer.files import yamls
 
-    return _rows(source, yamls.values(source, _WRAPPERS))
+    values = yamls.values(source, _WRAPPERS)
+    return _rows(source, (each for value in values for each in _opened(*value)))
 
 
 JSON = Layout(_holds_json, json_rows)
@@ -90,7 +103,7 @@ YAML = Layout(_holds_yaml, _yaml_rows)
 
 def _rows(source: Source, values: Iterable[Value]) -> Rows:
     """In `{user_id, facts: [...]}` each fact is about that user."""
-    if source.size is not None and source.size <= limits.IMPORT_ROW_CHARS:
+    if source.size <= limits.IMPORT_ROW_CHARS:
         values = list(values)  # So that what follows a list is known while it is read.
     wrapper: jsons.Beside = None
     inherited: dict[str, str] = {}
@@ -110,9 +123,9 @@ def _rows(source: Source, values: Iterable[Value]) -> Rows:
                 }
             yield Row(place, fields)
         elif isinstance(value, Note):
-            yield value
+            yield replace(value, thing=Thing.MEMORIES)
         else:
-            yield Note("not_a_fact", _NOT_A_RECORD, place, value=str(value))
+            yield Note("not_a_fact", _NOT_A_RECORD, place, value=str(value), thing=Thing.MEMORIES)
     yield from _left_beside(wrapper, inherited)
 
 
@@ -132,32 +145,18 @@ def _left_beside(wrapper: jsons.Beside, inherited: dict[str, str]) -> Iterator[N
 
 
 def _json_values(source: Source) -> Generator[Value, None, None]:
-    if _is_json_lines(source):
-        for number, line in enumerate(lines(source), 1):
-            yield from _in_line(line, Place(Unit.LINE, number))
+    within = () if jsons.is_json_lines(source) else _WRAPPERS  # A line is read whole anyway.
+    for number, (line, value, beside) in enumerate(jsons.placed_values(source, within), 1):
+        yield from _opened(line or Place(Unit.ITEM, number), value, beside)
+
+
+def _opened(place: Place, value: Any, beside: jsons.Beside) -> Iterator[Value]:
+    """A list's element may be a wrapper too, as in `[{user_id, facts: [...]}, ...]`."""
+    record = _record(value) if isinstance(value, dict) else {}
+    lists = [key for key in record if key in _WRAPPERS and isinstance(record[key], list)]
+    rest = {key: each for key, each in record.items() if key not in lists}
+    if not lists or names.make_a_fact(rest):
+        yield place, value, beside
         return
-    with source.text() as text:
-        for number, (value, beside) in enumerate(jsons.wrapped_values(text, _WRAPPERS), 1):
-            yield Place(Unit.ITEM, number), value, beside
-
-
-def _in_line(line: str, place: Place) -> list[Value]:
-    try:
-        found = list(jsons.wrapped_values(io.StringIO(line), ()))
-        if any(isinstance(each, dict) and not names.make_a_fact(each) for each, _ in found):
-            found = list(jsons.wrapped_values(io.StringIO(line), _WRAPPERS))
-    except Unreadable as refusal:
-        if refusal.note.code == "too_deep":
-            raise jsons.too_deep(place) from None
-        found = [(Note("malformed", _BAD_LINE, place, value=line, thing=Thing.MEMORIES), None)]
-    return [(place, value, beside) for value, beside in found]
-
-
-def _is_json_lines(source: Source) -> bool:
-    """There, one bad line need not stop the others."""
-    filled = list(islice((line for line in source.start.split("\n") if line.strip()), 2))
-    return (
-        len(filled) == 2
-        and filled[0].rstrip().endswith("}")
-        and all(line[0] == "{" for line in filled)
-    )
+    around = (beside or {}) | rest
+    yield from ((place, element, around) for key in lists for element in record[key])

@@ -19,10 +19,15 @@ from agents.transfer.notes import Level, Note
 
 _NOT_TEXT = gettext_noop("%(field)s must be text.")
 _NO_RESULT = gettext_noop("%(field)s holds an error, or a formula that was never calculated.")
+_WAS_ROUNDED = gettext_noop(
+    "%(field)s was rounded by a spreadsheet, and could be another's. Save the column as text."
+)
 _SET_ASIDE = gettext_noop("%(field)s could not be used as it is, and was kept in the metadata.")
 _UNCLEAR_NUMBER = gettext_noop("This number could be read in two ways, so it was kept as text.")
 
 _SIGNS_OF_OURS = {"id", "external_id", "version", "statement", "evidence_kind", "recorded_at"}
+_IDS = ("subject_id", "id", "external_id", "supersedes")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _BLANKS = {"-", "–", "—", "n/a", "null", "none", "nan", "nat", "н/д", "\\n"}
 _ERROR = re.compile(r"#(N/A|Н/Д|(REF|VALUE|DIV/0|NUM|NULL|ССЫЛКА|ЗНАЧ|ДЕЛ/0|ЧИСЛО)!|(NAME|ИМЯ)\?)")
 
@@ -58,10 +63,19 @@ class Fields:
         written = self.written(field)
         if is_empty(written):
             return ""
+        if isinstance(written, list) and len(written) == 1 and field == "supersedes":
+            written = written[0]
         if isinstance(written, dict | list):
             raise self.left_out("not_text", _NOT_TEXT, field)
         if isinstance(written, Cell) and not self.is_ours and _ERROR.fullmatch(written.strip()):
             raise self.left_out("no_result", _NO_RESULT, field)
+        if (
+            field in _IDS
+            and isinstance(written, Cell)
+            and not self.is_ours
+            and _ROUNDED.fullmatch(written)
+        ):
+            raise self.left_out("rounded_id", _WAS_ROUNDED, field)
         return self._tidy(shown(written))
 
     def remark(self, field: str) -> str:

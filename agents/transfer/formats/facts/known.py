@@ -18,6 +18,7 @@ from agents.transfer.options import Options
 _OLD_WORKBOOK = gettext_noop(
     "This is an old Office file, or one with a password. Save it as XLSX or CSV, with no password."
 )
+_OPEN_DOCUMENT = gettext_noop("This is an OpenDocument file. Save it as XLSX or CSV.")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 # The first that holds a file reads it.
@@ -46,6 +47,8 @@ def fact_formats() -> list[Format]:
 def _pick(layout: Layout, bundle: Bundle) -> list[Source]:
     if any(source.name == MAIN_PART for source in bundle.sources):
         return [bundle.whole] if layout is sheets.LAYOUT else []
+    if {"mimetype", "content.xml"} <= {source.name for source in bundle.sources}:
+        raise Unreadable("old_workbook", _OPEN_DOCUMENT)
     if bundle.whole.head.startswith(_COMPOUND_FILE):
         raise Unreadable("old_workbook", _OLD_WORKBOOK)
     is_alone = len(bundle.sources) == 1

@@ -8,7 +8,9 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files import decoding, jsons
 from agents.transfer.files.bundle import Source
+from agents.transfer.files.excess import too_long
 from agents.transfer.files.lines import lines
+from agents.transfer.formats.facts import dates
 from agents.transfer.formats.facts.rows import Layout, Row, Rows
 from agents.transfer.notes import Note, Place, Unit
 from agents.transfer.options import Options
@@ -17,11 +19,18 @@ _HEADING = gettext_noop("This line is a heading.")
 _SUFFIXES = (".txt", ".text", ".md", ".markdown", ".list")
 _MARKER = re.compile(
     r"\s*+(?:[-*+–—](?:\s++|$)|[•·◦▪●○■‣⁃\uf0b7✓✔]\s*+"
-    r"|\(?\d{1,3}[.)](?:\s++|$)|\d{1,3}\))(?:\[[ xX]\]\s++)?"
+    r"|\(?\d{1,3}[.)](?:\s++|$)|\d{1,3}\)"
+    r"|(?:[-–—]|\d{1,3}\.)(?=[A-Z][a-z]|[А-ЯЁа-яё]))(?:\[[ xX]\]\s++)?"
 )
 _LONG_NUMBER = re.compile(r"\s*+(\d{4,7})[.)]\s++")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f]")
 _OTHER_SYNTAX = re.compile(r"\s*(<[?!a-zA-Z]|%PDF|%!PS|\{|#!|-----BEGIN|SQLite format|PGDMP)")
+_TITLE = re.compile(r"#{1,6}\s|\*\*[^*.]{1,60}\*\*$")
+# How a chat lists its memories when asked to: `[2026-03-04] - Likes tea`.
+_DATED = re.compile(r"\[([^\[\]]{4,30})\](?:\s*+[-–—:.])?\s++(?=\S)")
+_UNDATED = re.compile(
+    r"(date )?(unknown|unavailable|not available)|no date|без даты", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -63,25 +72,34 @@ def _rows(source: Source, options: Options) -> Rows:
             if entry and words and not marker and _indent(line) > indent:
                 entry.append(words)
                 if (chars := chars + len(line)) > limits.IMPORT_ROW_CHARS:
-                    raise jsons.too_long(place, limits.IMPORT_ROW_CHARS)
+                    raise too_long(place, limits.IMPORT_ROW_CHARS)
                 continue
             if entry:
-                yield Row(place, {"statement": " ".join(entry)})
+                yield _row(place, " ".join(entry))
             entry, place, indent, chars = [], Place(Unit.LINE, number), _indent(line), 0
             if not _WORD.search(words) and words.isascii():
                 continue  # blank, or a rule such as ---
             if marker:
                 entry, count = [words], count + 1
-            elif in_title or words.endswith(":") or re.match(r"#{1,6}\s", words):
+            elif in_title or words.endswith(":") or _TITLE.match(words):
                 yield Note("not_a_fact", _HEADING, place, value=words)
             else:
-                yield Row(place, {"statement": words})
+                yield _row(place, words)
             in_title = False
     if entry:
-        yield Row(place, {"statement": " ".join(entry)})
+        yield _row(place, " ".join(entry))
 
 
 LAYOUT = Layout(_holds, _rows)
+
+
+def _row(place: Place, words: str) -> Row:
+    if dated := _DATED.match(words):
+        if dates.readings(dated[1], "UTC").by_order and not dated[1].isdecimal():
+            return Row(place, {"statement": words[dated.end() :], "recorded_at": dated[1]})
+        if _UNDATED.fullmatch(dated[1]):
+            words = words[dated.end() :]
+    return Row(place, {"statement": words})
 
 
 def _is_mostly_marked(source: Source) -> bool:

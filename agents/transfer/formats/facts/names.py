@@ -15,10 +15,12 @@ from agents.memory.vocabulary import EvidenceKind, Kind, Status
 _FIELDS = {
     "statement": "fact, memory, text, content, fact text, memory text, sentence, note, description,"
     "notes, утверждение, факт, воспоминание, формулировка, текст, текст факта, содержание,"
-    "заметка, запись, память, описание",
+    "заметка, запись, память, описание, facts, memories, statements, факты, заметки, preference,"
+    "preferences, предпочтение, предпочтения, comment, comments, комментарий, примечание",
     "subject_id": "subject, user id, user, username, person, customer id, customer, client id,"
     "client, about, who, субъект, id субъекта, id пользователя, пользователь, клиент, человек,"
-    "о ком, кто",
+    "о ком, кто, customer name, client name, employee, id клиента, имя клиента, имя пользователя,"
+    "сотрудник, фио",
     "id": "memory id, fact id, record id, uuid, идентификатор, ид",
     "external_id": "внешний id, внешний идентификатор",
     "shared": "общий, общая, общее, для всех",
@@ -26,7 +28,7 @@ _FIELDS = {
     "scope": "область, область действия",
     "key": "attribute, ключ, атрибут",
     "value": "значение",
-    "status": "статус",
+    "status": "статус, is active, active",
     "supersedes": "replaces, заменяет",
     "evidence_kind": "вид подтверждения",
     "evidence_ref": "source, reference, источник",
@@ -39,7 +41,7 @@ _FIELDS = {
     "expiration date, expiry date, действует до, действует по, действительно до, дата окончания,"
     "окончание",
     "recorded_at": "created at, recorded, created, timestamp, date, записано, создано,"
-    "дата записи, дата создания, дата",
+    "date added, date created, added at, дата записи, дата создания, дата добавления, дата",
     "updated_at": "updated, modified at, modified, обновлено, изменено, дата изменения",
     "review_after": "review date, пересмотреть после, проверить после",
     "pinned": "pin, закреплено, закреплён, закрепить",
@@ -48,6 +50,8 @@ _FIELDS = {
     "pitfalls": "подводные камни",
     "verification": "проверка",
 }
+_COMMENTS = {"comment", "comments", "комментарий", "примечание"}
+_ASIDES = {"description", "notes", "описание", "содержание", *_COMMENTS}
 _NOT_WORD = re.compile(r"[\W_]+")
 _REMARK = re.compile(r"\([^()]*\)\W*$")
 _LONGEST = 80
@@ -77,12 +81,13 @@ KINDS = _by_name(
 STATUSES = _by_name(
     {
         Status.ACTIVE: "in use, current, confirmed, используется, действует, активно, активен,"
-        "активна, активный, актуально",
+        "активна, активный, актуально, действующий, true, yes, да, 1",
         Status.DISPUTED: "оспаривается, спорно",
         Status.PROPOSED: "awaiting review, pending, draft, предложено, ждёт проверки, черновик",
         Status.SCHEDULED: "starts later, запланировано",
         Status.SUPERSEDED: "replaced, заменено, заменён, заменена",
-        Status.EXPIRED: "no longer used, inactive, archived, outdated, истекло, истёк, устарело",
+        Status.EXPIRED: "no longer used, inactive, archived, outdated, истекло, истёк, устарело,"
+        "неактивен, неактивно, неактуально, архив, false, no, нет, 0",
         Status.RETRACTED: "never true, отозвано, отозван, отозвана",
     }
 )
@@ -106,6 +111,11 @@ def make_a_fact(names: Iterable[object]) -> bool:
     return "statement" in fields or {"key", "value"} <= fields
 
 
+def is_aside(names: Iterable[object]) -> bool:
+    """Whether these head a text about the facts, if another table has better names."""
+    return all(plain(name) in _ASIDES for name in assigned(names).values())
+
+
 def label(name: str) -> str:
     """For a note."""
     return storable(name[: limits.LABEL_CHARS])
@@ -117,4 +127,7 @@ def _assigned(names: tuple[str, ...]) -> Mapping[str, str]:
     known = [
         (*found, name) for name in names if (found := _RANKED.get(plain(_REMARK.sub("", name))))
     ]
-    return {field: name for _, field, name in sorted(known, key=itemgetter(0))[::-1]}
+    fields = {field: name for _, field, name in sorted(known, key=itemgetter(0))[::-1]}
+    if {"key", "value"} <= fields.keys() and plain(fields.get("statement", "")) in _COMMENTS:
+        del fields["statement"]
+    return fields

@@ -1,5 +1,6 @@
 """Tables in an XLSX workbook."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from django.utils.translation import gettext_noop
@@ -7,7 +8,7 @@ from django.utils.translation import gettext_noop
 from agents.core import limits
 from agents.transfer.files.bundle import Source
 from agents.transfer.files.workbooks import Sheet, Workbook, open_workbook
-from agents.transfer.formats.facts import tables
+from agents.transfer.formats.facts import names, tables
 from agents.transfer.formats.facts.rows import Layout, Rows
 from agents.transfer.notes import Note
 from agents.transfer.options import Options
@@ -24,10 +25,13 @@ def _holds(source: Source, is_alone: bool) -> bool:
 def _rows(source: Source, options: Options) -> Rows:
     with open_workbook(source) as workbook:
         firsts = [(sheet, _first_rows(workbook, sheet)) for sheet in workbook.sheets]
-        filled = [(sheet, bool(tables.header_in(first))) for sheet, first in firsts if first]
-        shown = [(sheet, has_header) for sheet, has_header in filled if not sheet.is_hidden]
-        # Without any header, the first sheet may still be a plain list.
-        wanted = [sheet for sheet, has_header in shown if has_header] or [s for s, _ in shown[:1]]
+        filled = [(sheet, _header(first)) for sheet, first in firsts if first]
+        shown = [(sheet, header) for sheet, header in filled if not sheet.is_hidden]
+        wanted = (
+            [sheet for sheet, header in shown if not names.is_aside(header)]
+            or [sheet for sheet, header in shown if header]
+            or [sheet for sheet, _ in shown[:1]]  # It may still be a plain list.
+        )
         for sheet, _ in filled:
             if sheet in wanted:
                 yield from tables.rows_of(workbook.rows(sheet))
@@ -37,6 +41,11 @@ def _rows(source: Source, options: Options) -> Rows:
 
 
 LAYOUT = Layout(_holds, _rows)
+
+
+def _header(first: list[tables.Line]) -> Sequence[object]:
+    found = tables.header_in(first)
+    return first[found[0]][1] if found else ()
 
 
 def _first_rows(workbook: Workbook, sheet: Sheet) -> list[tables.Line]:

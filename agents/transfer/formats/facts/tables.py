@@ -1,7 +1,9 @@
 """Finds the header in a table's rows, and tells the facts from the titles and totals."""
 
+import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -50,15 +52,24 @@ def rows_of(lines: Iterator[Line], decimal_mark: str = "", *, may_shift: bool = 
     """Cells `may_shift` in a text file, where a stray separator makes a row too long."""
     filled = (line for line in lines if _filled(line[1]))
     first = list(islice(filled, limits.IMPORT_HEADER_ROWS))
+    if not header_in(first) and (delimiter := _delimiter_within(first)):
+        first = [_split(line, delimiter) for line in first]
+        filled, may_shift = (_split(line, delimiter) for line in filled), True
     if not (found := header_in(first)):
         yield from _headless(chain(first, filled))
         return
     for number, cells in first[: found[0]]:
         yield Note("not_a_fact", _ABOVE, Place(Unit.ROW, number), value=_joined(cells))
     header = first[found[0]][1]
-    columns = _columns(header if may_shift else [*header, *[""] * limits.IMPORT_COLUMNS])
+    columns = _columns(header, may_shift)
     named = names.assigned(columns)
     for number, cells in chain(first[found[0] + 1 :], filled):
+        if may_shift and len(cells) == 1 < len(header) and '"' in str(cells[0]):
+            unquoted = _split((number, cells), ",")[1]
+            cells = unquoted if len(unquoted) == len(header) else cells
+        if cells != header and _heads_another(cells, named.values()):
+            header, columns = cells, _columns(cells, may_shift)
+            named = names.assigned(columns)
         place = Place(Unit.ROW, number)
         fields = dict(zip(columns, map(_cell, cells), strict=False))
         fields |= {name: "" for name in named.values() if name not in fields}
@@ -70,6 +81,33 @@ def rows_of(lines: Iterator[Line], decimal_mark: str = "", *, may_shift: bool = 
             )
         else:
             yield Row(place, fields, decimal_mark)
+
+
+def _delimiter_within(lines: Sequence[Line]) -> str:
+    """A spreadsheet that expects another separator puts each whole line into one cell."""
+    for delimiter in ",;\t":
+        found = header_in([_split(line, delimiter) for line in lines[:1]])
+        if found and found[1] > 1:
+            return delimiter
+    return ""
+
+
+def _split(line: Line, delimiter: str) -> Line:
+    number, cells = line
+    if len(filled := _filled(cells)) == 1:
+        with suppress(csv.Error):
+            split = next(csv.reader([str(filled[0])], delimiter=delimiter))
+            return (
+                line
+                if len(split) > limits.IMPORT_COLUMNS or not _filled(split)
+                else (number, split)
+            )
+    return line
+
+
+def _heads_another(cells: Sequence[Any], known: Collection[str]) -> bool:
+    """A table below the first may have the same columns in another order."""
+    return sum(name in cells for name in known) > 1 and names.make_a_fact(cells)
 
 
 def _may_head(lines: Sequence[Line], index: int) -> bool:
@@ -91,10 +129,11 @@ def _headless(lines: Iterator[Line]) -> Rows:
         yield Row(place, {"statement": _cell(filled[0])})
 
 
-def _columns(header: Sequence[Any]) -> list[str]:
+def _columns(header: Sequence[Any], may_shift: bool) -> list[str]:
     """Each gets a name of its own, so that none hides another."""
     columns: dict[str, None] = {}
-    for number, cell in enumerate(header, 1):
+    unnamed = [] if may_shift else [""] * limits.IMPORT_COLUMNS
+    for number, cell in enumerate([*header, *unnamed], 1):
         name = str(cell).strip() or f"column {number}"
         while name in columns:
             name = f"{name} {number}"
