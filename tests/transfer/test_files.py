@@ -198,7 +198,6 @@ def test_json_that_nests_too_deeply_is_refused(opened, depth):
 def test_a_long_list_in_an_unknown_wrapper_is_left_for_another_format(opened, monkeypatch):
     monkeypatch.setattr(limits, "IMPORT_ITEM_CHARS", 300_000)
     source = opened(json.dumps({"results": ["x" * 1000] * 1000})).whole
-    assert jsons.first(source) is None
     assert refusal(lambda: list(jsons.values(source))).code == "item_too_large"
     assert len(list(jsons.values(source, ["results"]))) == 1000
 

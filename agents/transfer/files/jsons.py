@@ -75,19 +75,6 @@ def in_lists(source: Source) -> Iterator[tuple[int, Any]]:
                 yield 0, scanner.value()
 
 
-def first(source: Source, within: Collection[str] = ()) -> Any:
-    """For telling formats apart. None if the file has no value, or does not begin like JSON."""
-    if not looks_like_json(source):
-        return None
-    with closing(values(source, within)) as found:
-        try:
-            return next(found, None)
-        except Unreadable as refusal:
-            if refusal.note.code == "item_too_large":
-                return None  # It may be a list in a wrapper that another format knows.
-            raise
-
-
 def looks_like_json(source: Source) -> bool:
     return source.suffix not in (".yaml", ".yml") and bool(_OPENING.match(source.start))
 

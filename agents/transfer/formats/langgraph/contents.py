@@ -46,7 +46,7 @@ def read(spool: Spool, sources: list[Source], options: Options) -> Found:
             done += len(found.steps)
         done += isinstance(found, StoreItem)
         for source in sources:  # Gathering has read them to their ends, and was the quick part.
-            source.furthest = (source.size or 0) * done // max(total, 1)
+            source.furthest = source.size * done // max(total, 1)
         yield found
     if unplaced > 0:
         yield Note("write_without_checkpoint", _NO_CHECKPOINT, count=unplaced)
