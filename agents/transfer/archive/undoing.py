@@ -28,7 +28,6 @@ from agents.threads import archived
 from agents.threads.models import Thread
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Import, Made
-from agents.transfer.vocabulary import State
 
 SUBJECT = "archive_subject"  # noted last, so that an untouched subject goes in one step
 THREAD = "archive_thread"
@@ -109,7 +108,7 @@ def _is_untouched(job: Import, created: Made) -> bool:
     imports = Import.objects.filter(workspace_id=job.workspace_id).exclude(id=job.id)
     signs: list[QuerySet[Any]] = [
         AuditEntry.objects.filter(subject_id=id, at__gt=since).exclude(actor_type=ActorType.SYSTEM),
-        imports.filter(Q(finished_at__gt=since) | Q(state=State.RUNNING)),
+        Made.objects.filter(job__in=imports, at__gt=since).exclude(kind__in=[NOTED, SUBJECT]),
         # An agent's saves leave no audit row, and an archived thread hides them.
         threads.filter(Q(claim__isnull=False) | Q(archived_at__isnull=False)),
         Checkpoint.objects.filter(thread__in=threads, created_at__gt=since),

@@ -52,8 +52,9 @@ class ArchivedWork(Archived, kw_only=True):
         return Sample(thing=thing, text=row.name, subject=self.subject, time=row.created_at)
 
     def mentions(self) -> Iterable[UUID]:
-        held: list[rows.Task | rows.Operation | None] = [self.task, *self.operations]
-        for row in filter(None, held):
+        if self.task:
+            yield from (mention_of_id(self.task.id), mention_of_thread(self.task.thread_name))
+        for row in self.operations:
             yield from (mention_of_id(row.id), mention_of_thread(row.thread_name))
 
     def write(self, writing: Writing) -> None:
