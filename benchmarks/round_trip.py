@@ -47,9 +47,8 @@ def main() -> None:
         with timed("Undo of both"):
             for job in target.imports.list():
                 target.imports.wait(target.imports.undo(job.id).id, timeout=_PATIENCE)
-        print(
-            f"{path.stat().st_size:,} bytes. Load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores"
-        )
+        print(f"The archive has {path.stat().st_size:,} bytes")
+        print(f"Load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
 def new_workspace(instance: server.Server) -> str:
