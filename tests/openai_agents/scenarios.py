@@ -206,7 +206,7 @@ def run_the_manual():
     for example in re.findall(r"```python\n(.*?)```", Path(os.environ["PAGE"]).read_text(), re.S):
         exec(compile(example, os.environ["PAGE"], "exec"), names)
     assert model.calls[-1].input[0] == user("I live in Kazan.")
-    assert said("chat-1") == []
+    assert said("session-1") == []
 
 
 if __name__ == "__main__":

@@ -37,7 +37,9 @@ def test_a_dry_run_shows_the_preview_and_writes_nothing(table):
 def test_it_imports_with_no_worker_and_again_with_no_duplicate(table):
     arguments = ("--subject", "ann", "--date-order", "dmy", "--timezone", "Europe/Moscow")
 
-    assert "2 added" in run(table, *arguments)
+    first = run(table, *arguments)
+    assert "Creating the workspace new." in first
+    assert "2 added" in first
     assert "2 already here" in run(table, *arguments)
     tea = Record.objects.get(statement="Любит чай")
     assert tea.valid_from.isoformat() == "2026-04-02T21:00:00+00:00"

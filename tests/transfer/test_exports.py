@@ -397,6 +397,7 @@ def test_the_command_writes_a_private_file_and_replaces_none_unasked(admin, tmp_
     [
         ("out.zip", ["--workspace", "other"], "No workspace"),
         ("out.zip", ["--workspace", "acme", "--subject", "nobody"], "No subject"),
+        ("out.md", ["--workspace", "acme", "--format", "markdown"], "as a .zip file"),
         ("missing/out.zip", ["--workspace", "acme"], "No such file"),
         (".", ["--workspace", "acme", "--force"], "not a regular file"),
     ],

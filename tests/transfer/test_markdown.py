@@ -4,12 +4,12 @@ import io
 import json
 import textwrap
 from random import Random
+from uuid import UUID
 
 import pytest
 
 from agents.access.models import User
 from agents.access.workspaces import actor_for
-from agents.core.ids import new_id
 from agents.memory.models import Record, Version
 from agents.transfer.importing import directing, foreground
 from agents.transfer.markdown import entries
@@ -143,7 +143,7 @@ PIECES = [
     *"\\`*_[]<>&#+-=~|!.)1•\"'я🙂 \t\n\r\x0b\x0c\x1c\x85\xa0\u2028\u3000\ufeff\u0301",
     *("  ", " - ", " + ", " # ", "## ", "1. ", " 2019. ", " 1) ", "---", " --- ", " === ", "~~"),
     *("<br>", "&#32;", "&amp;", "<!--", "-->", "<!-- shared -->", "key: ", "word", "a_b", "```"),
-    str(entries.Marker(new_id(), 1, "0" * 12)),
+    str(entries.Marker(UUID(int=1), 1, "0" * 12)),
 ]
 
 
@@ -302,7 +302,7 @@ def test_in_another_workspace_the_entries_become_records(agent, outsider, files)
     assert outcomes(imported(elsewhere, body)) == {"repeated": 5}
 
 
-MARKER = entries.Marker(new_id(), 1, entries.digest_of({"statement": "Old"}))
+MARKER = entries.Marker(UUID(int=2), 1, entries.digest_of({"statement": "Old"}))
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,8 @@ TOOLS = [
         name="correct",
         title="Correct a memory",
         description="Fix a memory that was recorded wrongly. Fields that you leave out stay, and "
-        "the earlier version is kept. If it was true and the world has changed, use `remember` "
+        "the earlier version is kept. So if it has a `key`, give the new `value` too, or the "
+        "profile keeps the old one. If it was true and the world has changed, use `remember` "
         "with `supersedes` instead. On `stale_version`, read it again with `get_memory`. Against "
         "stronger evidence or a person's decision nothing changes, and `outcome` is `disputed`.",
         route=memory.correct_memory,

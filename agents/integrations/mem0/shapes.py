@@ -20,6 +20,8 @@ from agents.threads.writing import NewMessage as Said
 
 class Options(Strict):
     def _why(self, name: str) -> str:
+        if name == "limit" and "top_k" in self.fields:
+            return "This option is not supported. Did you mean top_k?"
         return super()._why(name).replace("Unknown field.", "This option is not supported.")
 
 

@@ -34,10 +34,13 @@ class Command(UseCaseCommand):
         with _writing(path):
             path.parent.stat()
             _check_target(path, force=options["force"])
+        format = _format(options)
+        suffix = ".csv" if format == Format.CSV else ".zip"
+        if path.suffix.lower() not in ("", suffix):
+            raise Invalid(f"The format {format} is written as a {suffix} file. Name it so.")
 
     def handle(self, path: Path, **options: Any) -> str:
-        by_name = Format.CSV if path.suffix.lower() == ".csv" else Format.ARCHIVE
-        format = options["format"] or by_name
+        format = _format(options | {"path": path})
         check_delimiter(format, options["delimiter"])
         workspace = Workspace.objects.filter(name=options["workspace"].strip()).first()
         if workspace is None:
@@ -59,6 +62,11 @@ class Command(UseCaseCommand):
             draft.replace(path)
         held = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
         return f"Wrote {path}: {held or 'nothing to export'}."
+
+
+def _format(options: Mapping[str, Any]) -> str:
+    is_table = Path(options["path"]).suffix.lower() == ".csv"
+    return options["format"] or (Format.CSV if is_table else Format.ARCHIVE)
 
 
 @contextmanager

@@ -5,9 +5,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError
 
 from agents.access.actor import Actor
+from agents.access.models import Workspace
 from agents.access.workspaces import ensure_workspace
 from agents.core import scopes
 from agents.core.commands import UseCaseCommand
@@ -61,6 +63,8 @@ class Command(UseCaseCommand):
                 self._import(given["workspace"], path, name, options)
 
     def _import(self, workspace: str, path: Path, name: str, options: Options) -> None:
+        if not Workspace.objects.filter(name=workspace.strip()).exists():
+            self.stdout.write(f"Creating the workspace {_printable(workspace.strip())}.")
         actor = Actor.command_line(ensure_workspace(workspace).id)
         with path.open("rb") as body:
             size = path.stat().st_size
@@ -77,10 +81,11 @@ class Command(UseCaseCommand):
             if Upload.objects.filter(job=job, is_discarded=False).exists():
                 foreground.see_through(directing.cancel(actor, job.id))
         report = preview if preview.error else reports.describe([job])[0]
+        page = f"{settings.PUBLIC_URL}/imports/{job.id}/?workspace={job.workspace_id}"
         if job.state != State.DONE and not report.error:
-            raise CommandError(f"It was stopped. See /imports/{job.id}/ in the dashboard.")
+            raise CommandError(f"It was stopped. See {page}")
         self._show(report, preview)
-        self.stdout.write(f"Imported. It can be undone at /imports/{job.id}/ in the dashboard.")
+        self.stdout.write(f"Imported. It can be undone at {page}")
 
     def _show_progress(self, job: Import) -> None:
         if self.stderr.isatty():
@@ -88,7 +93,7 @@ class Command(UseCaseCommand):
 
     def _show(self, report: Report, preview: Report | None = None) -> None:
         if error := report.error:
-            hint = f" Use --{error.option.replace('_', '-')}." if error.option else ""
+            hint = f" --{error.option.replace('_', '-')} may settle it." if error.option else ""
             raise CommandError(f"{_worded(error)}{hint}")
         write, preview = self.stdout.write, preview or report
         write(f"Format: {known.formats()[report.job.format].label}")
