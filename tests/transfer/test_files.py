@@ -195,7 +195,7 @@ def test_json_that_nests_too_deeply_is_refused(opened, depth):
     assert refusal(lambda: values(depth)).code == "too_deep"
 
 
-def test_a_long_list_in_an_unknown_wrapper_is_left_for_another_format(opened, monkeypatch):
+def test_a_long_list_is_streamed_only_from_a_known_wrapper(opened, monkeypatch):
     monkeypatch.setattr(limits, "IMPORT_ITEM_CHARS", 300_000)
     source = opened(json.dumps({"results": ["x" * 1000] * 1000})).whole
     assert refusal(lambda: list(jsons.values(source))).code == "item_too_large"

@@ -134,6 +134,7 @@ def test_an_agent_that_never_spoke_is_no_empty_conversation():
         ["- Status: married", "- Description: tall", "- Note: no nuts: allergic"],
         ["User: Ann", "Note: likes tea", "Lives in Oslo"],
         ["Likes tea", "Works with customer, user, content", "Has a cat"],
+        ["Клиент: Иван", "Предпочтения: чай", "Город: Казань"],
         ["-Любит чай", "-Has a cat"],
     ],
 )
@@ -155,9 +156,11 @@ def test_the_memories_that_a_chat_listed_keep_their_dates():
         '"subject,statement"\n"ann,Tea"\n"bob,""Cat, grey"""',
         'subject,statement\nann,Tea\n"bob,""Cat, grey"""',
         "subject;statement\nann;Tea\n\nstatement;subject\nCat, grey;bob",
+        '{"ok": 1, "data": {"facts": [{"user": "ann", "fact": "Tea", "role": "user", "value": 1},'
+        '{"user": "bob", "fact": "Cat, grey"}]}}',
         "ФИО;Комментарий\nann;Tea\nbob;Cat, grey",
         '[{"user_id": "ann", "facts": ["Tea"]}, {"user_id": "bob", "facts": ["Cat, grey"]}]',
-        "- user: ann\n  facts: [Tea]\n- user: bob\n  facts:\n    - Cat, grey",
+        "- user: ann\n  notes: vip\n  facts: [Tea]\n- user: bob\n  facts:\n    - Cat, grey",
     ],
 )
 def test_each_fact_stays_with_its_subject(content):

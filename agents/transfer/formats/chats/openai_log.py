@@ -47,6 +47,8 @@ def _pick(bundle: Bundle) -> list[Source]:
 
 
 def _is_message(record: Fields) -> bool:
+    if not record.keys().isdisjoint(("statement", "fact", "memory")) and "content" not in record:
+        return False  # A fact may say whose words it came from.
     if _role(record):
         # A fact may be of the type "user" too.
         is_plain = "role" in record or "sender" in record or text(record, "from", "type") in _TURNS

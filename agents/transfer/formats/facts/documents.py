@@ -63,7 +63,7 @@ def _holds_json(source: Source, is_alone: bool) -> bool:
     return any(
         isinstance(record, dict)
         and names.make_a_fact(_record(record))
-        and ("role" not in record or "statement" in record)
+        and ("role" not in record or not record.keys().isdisjoint(("statement", "fact")))
         for record in records
     )
 
@@ -85,7 +85,13 @@ def _holds_yaml(source: Source, is_alone: bool) -> bool:
         return True
     is_bulleted = all(line.startswith("- ") and "{" not in line[:4] for line in filled)
     has_sentences = any(line[0].isalpha() and ":" not in line for line in filled[:_LOOKED_AT])
-    if is_bulleted or has_sentences:
+    # Such as `Name: Ann`, `City: Oslo` and `Notes: likes tea`, where each line is a fact.
+    is_card = (
+        filled[0][0].isupper()
+        and len(set(keys)) > len(fields)
+        and not names.surely_make_a_fact(keys)
+    )
+    if is_bulleted or has_sentences or is_card:
         return False
     return (len(fields) > 1 and names.make_a_fact(keys)) or (is_wrapped and "subject_id" in fields)
 
@@ -153,9 +159,11 @@ def _json_values(source: Source) -> Generator[Value, None, None]:
 def _opened(place: Place, value: Any, beside: jsons.Beside) -> Iterator[Value]:
     """A list's element may be a wrapper too, as in `[{user_id, facts: [...]}, ...]`."""
     record = _record(value) if isinstance(value, dict) else {}
+    if isinstance(inner := record.get("data"), dict) and not _WRAPPERS.isdisjoint(inner):
+        record = {key: each for key, each in record.items() if key != "data"} | inner
     lists = [key for key in record if key in _WRAPPERS and isinstance(record[key], list)]
     rest = {key: each for key, each in record.items() if key not in lists}
-    if not lists or names.make_a_fact(rest):
+    if not lists or names.surely_make_a_fact(rest):
         yield place, value, beside
         return
     around = (beside or {}) | rest

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
@@ -52,6 +52,7 @@ _FIELDS = {
 }
 _COMMENTS = {"comment", "comments", "комментарий", "примечание"}
 _ASIDES = {"description", "notes", "описание", "содержание", *_COMMENTS}
+_EVERYDAY = {"note", "заметка", "заметки", "preferences", "предпочтения", *_ASIDES}
 _NOT_WORD = re.compile(r"[\W_]+")
 _REMARK = re.compile(r"\([^()]*\)\W*$")
 _LONGEST = 80
@@ -114,6 +115,11 @@ def make_a_fact(names: Iterable[object]) -> bool:
 def is_aside(names: Iterable[object]) -> bool:
     """Whether these head a text about the facts, if another table has better names."""
     return all(plain(name) in _ASIDES for name in assigned(names).values())
+
+
+def surely_make_a_fact(names: Collection[object]) -> bool:
+    """Rather than by a word such as `notes`, which anything may have."""
+    return make_a_fact(names) and plain(assigned(names).get("statement", "")) not in _EVERYDAY
 
 
 def label(name: str) -> str:
