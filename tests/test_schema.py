@@ -401,7 +401,7 @@ def visit_imports(api):
     run_jobs()
     assert api.get(bad)["error"]
     api.post(f"{bad}cancel/")
-    api.post(f"{good}reread/", subject_id="rower", date_order="dmy")
+    api.post(f"{good}reread/", date_order="dmy")
     run_jobs()
     preview = api.get(good)
     assert preview["samples"]
@@ -409,6 +409,8 @@ def visit_imports(api):
     api.post(f"{good}start/")
     run_jobs()
     api.get("imports/")
+    api.post(f"{good}assign/", subject_id="rower")
+    run_jobs()
     api.post(f"{good}undo/")
 
 

@@ -20,6 +20,7 @@ from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.memory.reading import visible_records
 from agents.memory.vocabulary import Act, EvidenceKind, Ground, Kind, Request, Status
 from agents.threads.models import Message, Speaker
+from agents.transfer.provenance import parse_ref
 
 EXCERPT_CHARS = 280
 _SOURCES = 3
@@ -164,7 +165,7 @@ def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
     for memory in memories:
         row = best[memory.record.id]
         message = spoken.get(row.message_id) if row else None
-        origin = _origin(actor, memory.record, row, message, written.get(memory.record.id))
+        origin = _origin(actor, memory, row, message, written.get(memory.record.id))
         if memory.location and not actor.is_member:
             origin = replace(
                 origin, ref=" / ".join([*memory.location.namespace, memory.location.key])
@@ -191,11 +192,12 @@ def _best_evidence(memory: Memory) -> Evidence | None:
 
 def _origin(
     actor: Actor,
-    record: Record,
+    memory: Memory,
     row: Evidence | None,
     message: Spoken | None,
     written: Version | None,
 ) -> Origin:
+    record = memory.record
     noted_at = record.asserted_at if record.is_document else record.created_at
     at = written.recorded_at if written else row.said_at if row else noted_at
     verified, quote = (row.verified, row.quote) if row else (False, "")
@@ -204,6 +206,8 @@ def _origin(
         sentence, icon = _written_by(actor, written), "pencil"
     elif is_outdated and record.corrected_at:
         at, sentence, icon = record.corrected_at, _("The agent reworded this on %(date)s"), "bot"
+    elif row and not message and (dated := _date_in_file(memory, row)):
+        at, (sentence, icon) = dated, _noted(EvidenceKind.IMPORTED)
     elif record.evidence_kind == EvidenceKind.USER_STATEMENT:
         verified = verified and message is not None and message.role == Speaker.USER
         sentence, icon = _said_by(actor, record, message if verified else None), "quote"
@@ -223,6 +227,16 @@ def _origin(
         else "",
         unverified=claims_a_source and not verified and not written,
     )
+
+
+def _date_in_file(memory: Memory, row: Evidence) -> datetime | None:
+    """None unless an import brought this evidence, which it does together with its own."""
+    together = [each for each in memory.evidence if each.recorded_at == row.recorded_at]
+    if not any(parse_ref(each.ref) for each in together):
+        return None
+    if memory.evidence[0] in together and memory.record.created_at < row.recorded_at:
+        return memory.record.created_at
+    return min(row.holds_from, row.recorded_at)
 
 
 def _written_by(actor: Actor, version: Version) -> str:

@@ -19,6 +19,7 @@ from agents.memory.models import Evidence, Record, Version
 from agents.memory.status import status_of
 from agents.threads import reading as threads
 from agents.threads.models import Message
+from agents.transfer.importing.authorship import imported_among
 
 SOURCES_IN_CONTEXT = 3
 VERSIONS_SHOWN = 50
@@ -122,6 +123,7 @@ def revisions(actor: Actor, record: Record) -> list[Revision]:
     """Newest first."""
     versions = list(reading.history(actor, record.id).reverse()[: VERSIONS_SHOWN + 1])
     names = party_names(version.actor_id for version in versions)
+    imported = imported_among(record, versions)
     found = []
     for version, previous in zip(versions[:VERSIONS_SHOWN], [*versions[1:], None], strict=False):
         comparable = previous if previous and not (previous.redacted or version.redacted) else None
@@ -133,6 +135,7 @@ def revisions(actor: Actor, record: Record) -> list[Revision]:
             words = word_diff(comparable.statement, version.statement)
             changes = _changes(comparable, version)
         by = party_label(actor, version.actor_type, version.actor_id, names)
+        by = _("An import") if version in imported else by
         found.append(Revision(version, by, words, changes))
     return found
 

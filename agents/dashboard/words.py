@@ -67,6 +67,7 @@ ACTIONS = {
     "import.upload": gettext_lazy("Uploaded a file to import"),
     "import.start": gettext_lazy("Started an import"),
     "import.cancel": gettext_lazy("Stopped an import"),
+    "import.assign": gettext_lazy("Said whose an import is"),
     "import.undo": gettext_lazy("Undid an import"),
     "artifact.create": gettext_lazy("Stored an artifact"),
     "check.create": gettext_lazy("Added a check"),

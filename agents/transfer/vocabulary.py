@@ -13,11 +13,12 @@ class State(models.TextChoices):
     RUNNING = "running", pgettext_lazy("import", "Importing")
     DONE = "done", pgettext_lazy("import", "Imported")
     CANCELLED = "cancelled", pgettext_lazy("import", "Stopped")
+    ASSIGNING = "assigning", pgettext_lazy("import", "Assigning")
     UNDOING = "undoing", pgettext_lazy("import", "Undoing")
     UNDONE = "undone", pgettext_lazy("import", "Undone")
 
 
-BUSY = [State.READING, State.RUNNING, State.UNDOING]
+BUSY = [State.READING, State.RUNNING, State.ASSIGNING, State.UNDOING]
 
 
 class Thing(models.TextChoices):

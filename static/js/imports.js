@@ -37,9 +37,12 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-// An option that was typed and not applied must not seem to count.
-on("input", "[data-options]", (options) => {
-  const start = document.querySelector("[action$='/start/'] button");
-  if (start) [start.disabled, start.title] = [true, options.dataset.options];
-  options.querySelector("button").classList.add("primary");
+on("input", "[data-options]", (options) => options.toggleAttribute("data-changed", true));
+
+// An option that was typed counts, whichever of the two Import buttons is pressed.
+on("click", "[action$='/start/'] button", (_button, event) => {
+  const withOptions = document.querySelector("[data-options][data-changed] [name=start]");
+  if (!withOptions) return;
+  event.preventDefault();
+  withOptions.click();
 });

@@ -90,7 +90,7 @@ def anns_work(agent, admin, settings):
 
 @pytest.fixture
 def anns_imports(acme):
-    """One that shows its preview, and one that can be undone."""
+    """One that shows its preview, one that can be undone, and one that can be assigned."""
     log = json.dumps([{"role": "user", "content": f"Imported {MARKED}"}])
     done = importing.imported(acme.id, log, MARKED, subject_id=ANN, consolidate=False)
     archive = importing.zipped({"log.json": log, MARKED: "Another file"})
@@ -98,7 +98,8 @@ def anns_imports(acme):
     report = reports.describe([ready])[0]
     assert MARKED in report.samples[0].text
     assert (report.subjects, report.problems[0].where[0].value) == ([MARKED], MARKED)
-    return {"import": ready.id, "done_import": done.id}
+    nobodys = importing.imported(acme.id, importing.chat("nobodys", "Hello"), consolidate=False)
+    return {"import": ready.id, "done_import": done.id, "unassigned_import": nobodys.id}
 
 
 @pytest.fixture

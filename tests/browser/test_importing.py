@@ -1,6 +1,7 @@
 """Importing, from a dropped file to its undoing."""
 
 import pytest
+from memoryadmin_client import Client
 from playwright.sync_api import expect
 
 from tests.browser.faults import faults_of
@@ -15,6 +16,12 @@ _DROP = """([name, text]) => {
 @pytest.fixture(scope="module")
 def workspace():
     return "importing"
+
+
+@pytest.fixture(scope="module")
+def client(instance, key):
+    with Client(instance.url, key) as connected:
+        yield connected
 
 
 def test_a_dropped_file_is_settled_previewed_imported_and_undone(
@@ -40,3 +47,34 @@ def test_a_dropped_file_is_settled_previewed_imported_and_undone(
     page.get_by_role("button", name="Undo the import").click()
     expect(page.get_by_text("What this import added was removed")).to_be_visible()
     assert list(client.memories.list(subject_id=subject)) == []
+
+
+def paste(open_page, session, text):
+    page = open_page("/imports/", storage_state=session)
+    page.evaluate(_DROP, ["facts.csv", f"statement\n{text}\n"])
+    expect(page.get_by_text("This is a preview")).to_be_visible()
+    return page
+
+
+def test_one_press_imports_with_the_options_that_were_typed(client, session, open_page, subject):
+    page = paste(open_page, session, "Rows on Sundays")
+
+    page.get_by_label("Subject", exact=True).fill(subject)
+    page.get_by_role("button", name="Import", exact=True).click()
+
+    expect(page.get_by_text("The import is done")).to_be_visible()
+    assert [m.statement for m in client.memories.list(subject_id=subject)] == ["Rows on Sundays"]
+
+
+def test_an_import_with_no_subject_is_given_one_afterwards(client, session, open_page, subject):
+    page = paste(open_page, session, "Keeps bees")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("link", name="Say whose it is")).to_be_visible()
+    assert list(faults_of(page)) == []
+
+    page.get_by_role("link", name="Say whose it is").click()
+    page.get_by_label("Subject", exact=True).fill(subject)
+    page.get_by_role("button", name="Assign").click()
+
+    expect(page.get_by_text("The import is done")).to_be_visible()
+    assert [m.statement for m in client.memories.list(subject_id=subject)] == ["Keeps bees"]

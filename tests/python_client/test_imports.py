@@ -35,6 +35,16 @@ def test_a_file_is_previewed_imported_and_undone(client, tmp_path):
     assert imports.cancel(imports.upload(FACTS, subject_id=None).id).status == "cancelled"
 
 
+def test_an_import_with_no_subject_is_assigned(client):
+    job = client.imports.upload(FACTS, start=True, date_order="dmy")
+    run_jobs()
+
+    assert client.imports.assign(job.id, subject_id="ann").status == "assigning"
+    run_jobs()
+
+    assert [memory.subject_id for memory in client.memories.list()] == ["ann"]
+
+
 def test_the_example_in_the_manual_runs(client, pytestconfig, tmp_path, monkeypatch, capsys):
     manual = (pytestconfig.rootpath / "docs/client.md").read_text()
     example = re.search(r"## Imports\n.*?```py\n(.*?)```", manual, re.DOTALL)[1]
@@ -69,6 +79,7 @@ def test_an_upload_whose_answer_is_lost_makes_one_import(connect, relay, admin, 
         ["reading", "unreadable"],
         ["reading", "running", "running", "done"],
         ["running", "cancelled"],
+        ["assigning", "done"],
         ["undoing", "undone"],
     ],
     ids="-".join,

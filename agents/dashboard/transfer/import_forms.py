@@ -24,6 +24,12 @@ class PasteForm(Form):
     subject_id = SubjectField(label=_("Whom they are about"), required=False, strip=False)
 
 
+class AssignForm(Form):
+    subject_id = SubjectField(
+        label=_("Subject"), help_text=_("A new name creates a subject."), strip=False
+    )
+
+
 class OptionsForm(Form):
     subject_id = SubjectField(
         label=_("Subject"),

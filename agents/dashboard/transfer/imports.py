@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -18,10 +19,10 @@ from agents.core.paging import paginate
 from agents.core.parsing import content_length
 from agents.core.responses import as_json
 from agents.dashboard.forms.base import Filters
-from agents.dashboard.transfer.import_forms import OptionsForm, PasteForm
+from agents.dashboard.transfer.import_forms import AssignForm, OptionsForm, PasteForm
 from agents.dashboard.visit import Visit, page
 from agents.transfer.formats import known
-from agents.transfer.importing import directing, reports
+from agents.transfer.importing import assigning, directing, reports, survey, undoing
 from agents.transfer.importing.reports import Report
 from agents.transfer.models import Import
 from agents.transfer.notes import Level
@@ -29,6 +30,7 @@ from agents.transfer.options import Options
 from agents.transfer.vocabulary import BUSY, Outcome, State, Thing
 
 _ROWS = 30
+_EARLIER_SHOWN = 5
 _TONES: dict[str, str] = {
     State.UNREADABLE: "bad",
     State.READY: "warn",
@@ -71,6 +73,22 @@ class Shown:
     @property
     def can_be_undone(self) -> bool:
         return self.job.state in (State.DONE, State.CANCELLED) and self.job.made.exists()
+
+    @cached_property
+    def can_be_assigned(self) -> bool:
+        return self.job.state in (State.DONE, State.CANCELLED) and assigning.is_needed(self.job)
+
+    @property
+    def kept(self) -> int:
+        """By its undo."""
+        return sum(each.count for each in self.report.problems if each.code == undoing.KEPT)
+
+    @property
+    def unassigned_before(self) -> list[Import]:
+        """Where the conversations may have come from that it met with no subject."""
+        earlier = Import.objects.filter(workspace_id=self.job.workspace_id, id__lt=self.job.id)
+        found = earlier.filter(state=State.DONE, remarks__code=survey.NO_SUBJECT).distinct()
+        return list(filter(assigning.is_needed, found.order_by("-id")[:_EARLIER_SHOWN]))
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -144,7 +162,7 @@ def upload(visit: Visit) -> HttpResponse:
 @page("GET", "POST", needs=Right.OVERSEE)
 def one_import(visit: Visit, id: UUID) -> HttpResponse:
     def read_again(given: dict[str, Any]) -> HttpResponse:
-        directing.read_again(visit.actor, id, given)
+        directing.read_again(visit.actor, id, given, start="start" in visit.request.POST)
         return redirect("import", id)
 
     if visit.request.method == "POST":
@@ -170,6 +188,27 @@ def start(visit: Visit, id: UUID) -> HttpResponse:
 def cancel(visit: Visit, id: UUID) -> HttpResponse:
     directing.cancel(visit.actor, id)
     return visit.done(_("The import was stopped."), to=reverse("import", args=[id]))
+
+
+@page("GET", "POST", needs=Right.OPERATE)
+def assign(visit: Visit, id: UUID) -> HttpResponse:
+    def submit(given: dict[str, Any]) -> HttpResponse:
+        directing.assign(visit.actor, id, subject=given["subject_id"])
+        return visit.go(_("The import is being assigned."), to=reverse("import", args=[id]))
+
+    directing.get_import(visit.actor, id)
+    form = AssignForm.of(visit.request)
+    return form.submit(submit) or visit.render(
+        "form.html",
+        status=form.http_status,
+        form=form,
+        title=_("Say whose it is"),
+        intro=_(
+            "The conversations and facts that this import stored with no subject become this "
+            "subject's. The import can still be undone afterwards."
+        ),
+        submit=_("Assign"),
+    )
 
 
 @page("POST", needs=Right.OPERATE)

@@ -8,6 +8,7 @@ urlpatterns = [
     path("imports/<uuid:id>/", imports.one_import, name="import"),
     path("imports/<uuid:id>/start/", imports.start, name="start-import"),
     path("imports/<uuid:id>/cancel/", imports.cancel, name="cancel-import"),
+    path("imports/<uuid:id>/assign/", imports.assign, name="assign-import"),
     path("imports/<uuid:id>/undo/", imports.undo, name="undo-import"),
     path("exports/", exports.exports, name="exports"),
     path("exports/<uuid:id>/download/", exports.download, name="download-export"),

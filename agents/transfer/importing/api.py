@@ -89,6 +89,12 @@ def cancel_import(call: Call, id: UUID) -> object:
     return _described(directing.cancel(call.actor, id))
 
 
+@Endpoint(shapes.Import, takes=shapes.ImportAssignment)
+def assign_import(call: Call, id: UUID) -> object:
+    """Say whose the conversations and facts are that an import stored with no subject."""
+    return _described(directing.assign(call.actor, id, subject=call.given["subject_id"]))
+
+
 @Endpoint(shapes.Import)
 def undo_import(call: Call, id: UUID) -> object:
     """Remove what an import added, but for what has been used or changed since."""
@@ -114,5 +120,6 @@ urlpatterns = [
     route("imports/<uuid:id>/reread/", post=reread_import),
     route("imports/<uuid:id>/start/", post=start_import),
     route("imports/<uuid:id>/cancel/", post=cancel_import),
+    route("imports/<uuid:id>/assign/", post=assign_import),
     route("imports/<uuid:id>/undo/", post=undo_import),
 ]

@@ -15,7 +15,7 @@ from agents.core.errors import Refusal, Unavailable, WorkspaceErased
 from agents.jobs.kinds import Progress
 from agents.transfer.files.bundle import Bundle
 from agents.transfer.formats import known
-from agents.transfer.importing import chunks, lifecycle, remarks, undoing
+from agents.transfer.importing import assigning, chunks, lifecycle, remarks, undoing
 from agents.transfer.importing.survey import tally
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Item
@@ -47,6 +47,8 @@ def run(_workspace_id: UUID, import_id: UUID) -> Progress:
     upload = Upload.objects.filter(job=job, is_discarded=True).first()
     if upload and lifecycle.delete_file(upload.id) is Progress.MORE:
         return Progress.MORE
+    if job.state == State.ASSIGNING:
+        return assigning.assign_until(job, deadline)
     return undoing.undo_until(job, deadline) if job.state == State.UNDOING else Progress.DONE
 
 

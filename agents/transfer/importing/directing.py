@@ -1,4 +1,4 @@
-"""What an operator does with an import: upload, read again, start, stop and undo."""
+"""What an operator does with an import: upload, read again, start, stop, assign and undo."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -20,7 +20,7 @@ from agents.core.ids import keyed_hash
 from agents.execution.artifacts import storage
 from agents.execution.artifacts.uploading import arriving
 from agents.transfer.formats import known
-from agents.transfer.importing import lifecycle
+from agents.transfer.importing import assigning, lifecycle
 from agents.transfer.models import Import, Upload
 from agents.transfer.options import Options
 from agents.transfer.vocabulary import State
@@ -115,13 +115,18 @@ def check_upload(size: int, options: Options) -> None:
 
 
 @transaction.atomic
-def read_again(actor: Actor, import_id: UUID, changes: Mapping[str, Any]) -> Import:
-    """With other options. Those that are not named stay."""
+def read_again(
+    actor: Actor, import_id: UUID, changes: Mapping[str, Any], *, start: bool | None = None
+) -> Import:
+    """With other options. Those that are not named stay, as does whether it then starts."""
     job = _lock(actor, import_id, State.READY, State.UNREADABLE)
     options = replace(job.chosen, **changes)
     check_upload(job.size, options)
     job.options = asdict(options)
-    lifecycle.save(job, "options")
+    job.starts_unasked = job.starts_unasked if start is None else start
+    lifecycle.save(job, "options", "starts_unasked")
+    if start:
+        _take_over(actor, job, "import.start")
     lifecycle.read_anew(job)
     return job
 
@@ -129,10 +134,8 @@ def read_again(actor: Actor, import_id: UUID, changes: Mapping[str, Any]) -> Imp
 @transaction.atomic
 def start(actor: Actor, import_id: UUID, *, by_worker: bool = True) -> Import:
     job = _lock(actor, import_id, State.READY)
-    job.actor_type, job.actor_id = actor.party.type, actor.party.id
-    lifecycle.save(job, "actor_type", "actor_id")
+    _take_over(actor, job, "import.start")
     lifecycle.begin(job, by_worker=by_worker)
-    audit.log(actor, "import.start", job.id)
     return job
 
 
@@ -143,6 +146,22 @@ def cancel(actor: Actor, import_id: UUID) -> Import:
     job = _lock(actor, import_id, *unfinished)
     lifecycle.stop(job)
     audit.log(actor, "import.cancel", job.id)
+    return job
+
+
+@transaction.atomic
+def assign(actor: Actor, import_id: UUID, *, subject: str) -> Import:
+    """Says whose the conversations and facts are that were stored with no subject."""
+    job = _lock(actor, import_id, State.DONE, State.CANCELLED)
+    if not assigning.is_needed(job):
+        raise Conflict(_("Nothing of this import waits for a subject."), code="nothing_to_assign")
+    if subject == job.stand_in:
+        raise Invalid(_("This is the stand-in's name. Give the real one."), field="subject_id")
+    _take_over(actor, job, "import.assign")
+    assigning.create_subject(job, subject)
+    job.state, job.options["subject_id"] = State.ASSIGNING, subject
+    lifecycle.save(job, "state", "options")
+    lifecycle.queue(job)
     return job
 
 
@@ -178,6 +197,13 @@ def _announce(actor: Actor, size: int, name: str, options: Options, start: bool)
         starts_unasked=start,
     )
     return Upload.objects.create(workspace_id=actor.workspace_id, job=job, size=size)
+
+
+def _take_over(actor: Actor, job: Import, act: str) -> None:
+    """What the job does next, it does in this actor's name."""
+    job.actor_type, job.actor_id = actor.party.type, actor.party.id
+    lifecycle.save(job, "actor_type", "actor_id")
+    audit.log(actor, act, job.id)
 
 
 def _stopped() -> Erased:

@@ -124,6 +124,8 @@ def follow_merge(actor: Actor, source: Subject, target: Subject) -> None:
             job.save(update_fields=["options"])
             if job.state in (State.READING, State.READY):  # Its items bear the name that is gone.
                 lifecycle.read_anew(job)
+        if job.state == State.RUNNING and job.items_done < job.items:
+            lifecycle.stop(job, lifecycle.MERGED_MEANWHILE)
 
 
 def _release(erasure_ids: list[UUID]) -> Progress:

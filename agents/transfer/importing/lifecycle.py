@@ -33,6 +33,14 @@ ERASED_MEANWHILE = Note(
     ),
     level=Level.NOTICE,
 )
+MERGED_MEANWHILE = Note(
+    "merged_meanwhile",
+    gettext_noop(
+        "One of its subjects was merged into another, and the rest of the file would have brought "
+        "it back. To import the rest, upload the file again with the new name."
+    ),
+    level=Level.NOTICE,
+)
 _EXPIRED = Note(
     "expired",
     gettext_noop("Nobody started the import in time, so the file was deleted."),
@@ -121,7 +129,8 @@ def tidy() -> None:
     with transaction.atomic():
         for job in with_files.filter(state__in=waiting, created_at__lt=long_ago):
             stop(job, _EXPIRED)
-        for job in stalled(with_files).filter(touched_at__lt=long_ago).exclude(state=State.UNDOING):
+        unfinished = with_files.filter(state__in=[State.READING, State.RUNNING])
+        for job in stalled(unfinished).filter(touched_at__lt=long_ago):
             stop(job, _ABANDONED)
         for job in imports.filter(~Exists(jobs), state__in=BUSY, touched_at__lt=now - _SILENT_FOR):
             queue(job)

@@ -24,7 +24,7 @@ from agents.memory.models import Evidence, Record
 from agents.memory.reconcile import Result
 from agents.memory.remember import remember, supersede
 from agents.memory.vocabulary import Act, Standing, Status
-from agents.transfer.importing import periods
+from agents.transfer.importing import awaiting, periods
 from agents.transfer.importing.erasing import is_erased_statement
 from agents.transfer.importing.undoing import EVIDENCE
 from agents.transfer.importing.writing import Writing
@@ -63,6 +63,11 @@ def store_fact(writing: Writing, fact: Fact) -> None:
     locks.lock_memory(writing.job.workspace_id, subject.id if subject else None)
     if subject:
         _check_is_allowed(subject, fact)
+    successor = awaiting.successor_of(writing, fact, subject)
+    if successor and not _named(writing, subject, fact.id):
+        fact = awaiting.dated_before(fact, successor)
+    else:
+        successor = None
     result = _reconciled(writing, fact, subject, _claim(writing, fact, subject, ref))
     record = result.record
     if result.outcome == reconcile.Outcome.OVERRULED:
@@ -74,11 +79,15 @@ def store_fact(writing: Writing, fact: Fact) -> None:
         if fact.status == Status.RETRACTED:
             acts.retract(writing.system, record.id, version=record.version)
         periods.settle(writing, fact, record, began)
+        if successor:
+            awaiting.put_behind(writing, record.id, successor)
         writing.made(TargetType.MEMORY, record.id, mark=mark)
     else:
         _note_repeat(writing, fact, record, ref, mark)
         if _take_its_end(writing, fact, record):
             outcome = Outcome.CHANGED
+    if fact.supersedes and not _named(writing, subject, fact.supersedes):
+        awaiting.note(writing, record, fact.supersedes)
     writing.tally(Thing.MEMORIES, outcome)
 
 

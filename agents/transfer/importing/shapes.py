@@ -41,6 +41,12 @@ class NewImport(ImportOptionChanges):
     sha256 = Sha256(help_text="If the body's differs, nothing is stored.")
 
 
+class ImportAssignment(Strict):
+    example = {"subject_id": "ann"}
+
+    subject_id = Name(help_text="Created if it is new.")
+
+
 class ImportOptions(Shape):
     format = OrNull()
     subject_id = OrNull()

@@ -90,7 +90,8 @@ def _finish(job: Import, upload: Upload, survey: Survey) -> None:
     job.state = State.READY if survey.is_readable else State.UNREADABLE
     job.format, job.items, job.counts = survey.format, survey.items, survey.counts
     job.mentioned_subjects = list(survey.subjects.values())
-    lifecycle.save(job, "state", "format", "items", "counts", "mentioned_subjects")
+    job.stand_in = survey.stand_in if survey.stand_in in survey.subjects else ""
+    lifecycle.save(job, "state", "format", "items", "counts", "mentioned_subjects", "stand_in")
     if survey.is_readable and job.starts_unasked:
         lifecycle.begin(job)
     elif not survey.is_readable and upload.erased_meanwhile:

@@ -23,8 +23,9 @@ from agents.threads import writing as threads
 from agents.threads.models import Thread
 from agents.transfer.importing import growth
 from agents.transfer.importing.writing import Writing
+from agents.transfer.items.conversation import OTHER_SUBJECT
 from agents.transfer.models import Made
-from agents.transfer.notes import Note, Unfit
+from agents.transfer.notes import Level, Note, Unfit
 from agents.transfer.vocabulary import Outcome, Thing
 
 if TYPE_CHECKING:
@@ -52,6 +53,8 @@ def store(writing: Writing, stretch: "Stretch") -> None:
     newest = growth.newest_checkpoint(thread) if thread else None
     if thread is None or newest is None:
         thread = _begin(writing, stretch)
+    elif stretch.subject and not (thread.subject_id or stretch.after):
+        writing.notes.append(Note("subject_differs", OTHER_SUBJECT, stretch.place, Level.NOTICE))
     own = Made.objects.filter(job=writing.job, kind=TargetType.THREAD, target_id=thread.id)
     is_own, last_position = is_new or own.exists(), thread.last_position
 

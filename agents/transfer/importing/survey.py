@@ -25,11 +25,17 @@ logger = logging.getLogger(__name__)
 
 Counts = dict[str, dict[str, int]]
 
+NO_SUBJECT = "no_subject"
+
 _MENDED = gettext_noop(
     "Text had a NUL or half a surrogate pair, now “�”, or a number was not finite, now null."
 )
 _NOBODYS = gettext_noop(
-    "This names no subject, so no agent will recall it until an operator says whose it is."
+    "This names no subject, so no agent will recall it. Give a subject in the options, or use "
+    "“Say whose it is” once it is imported."
+)
+_ALIKE = gettext_noop(
+    "These names differ only in case or in spaces around them, and are separate subjects."
 )
 _TOO_MANY = gettext_noop("A file may hold %(limit)s records or conversations at most.")
 _UNEXPECTED = gettext_noop("The file is not laid out as its format has it.")
@@ -47,6 +53,11 @@ class Survey:
     remarks: Remarks = field(default_factory=Remarks)
     is_readable: bool = True
     _sampled: Counter[Thing] = field(default_factory=Counter)
+    _spellings: dict[str, str] = field(default_factory=dict)  # the first, by its plainest form
+
+    @property
+    def stand_in(self) -> str:
+        return f"unassigned-{self.digest.hex[:8]}"
 
     @property
     def first_subjects(self) -> list[str]:
@@ -81,7 +92,7 @@ class Survey:
 
     def _admit(self, found: Item) -> Item | None:
         tally(self.counts, found.counts(), Outcome.FOUND)
-        nobody = f"unassigned-{self.digest.hex[:8]}"
+        nobody = self.stand_in
         try:
             item, was_mended = chunks.made_storable(found.with_defaults(self.options, nobody))
             item.check_subject()
@@ -93,7 +104,7 @@ class Survey:
         if was_mended:
             self.remarks.add(Note("mended", _MENDED, item.place, Level.CHANGED))
         if item.needs_subject and item.subject in (None, nobody):
-            self.remarks.add(Note("no_subject", _NOBODYS, item.place, Level.NOTICE))
+            self.remarks.add(Note(NO_SUBJECT, _NOBODYS, item.place, Level.NOTICE))
         self._count(item)
         return item
 
@@ -104,6 +115,12 @@ class Survey:
             raise Unreadable("too_many_items", _TOO_MANY, params={"limit": limit})
         if item.subject and item.subject not in self.subjects:
             self.subjects[item.subject] = mention_of_subject(item.subject)
+            first = self._spellings.setdefault(item.subject.strip().casefold(), item.subject)
+            if first != item.subject:
+                both = f"“{first}”, “{item.subject}”"
+                self.remarks.add(
+                    Note("subjects_alike", _ALIKE, item.place, Level.NOTICE, value=both)
+                )
         is_wanted = any(self._sampled[thing] < limits.IMPORT_SAMPLES for thing in item.counts())
         sample = item.sample() if is_wanted else None
         if sample and self._sampled[sample.thing] < limits.IMPORT_SAMPLES:

@@ -28,20 +28,21 @@ from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
 from agents.transfer.archive import undoing as archives
-from agents.transfer.importing import growth, lifecycle, periods, remarks
+from agents.transfer.importing import awaiting, growth, lifecycle, periods, remarks
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
 from agents.transfer.provenance import ref_prefix
 from agents.transfer.vocabulary import State
 
 EVIDENCE = "evidence"  # a source that was added to a record that was here already
+KEPT = "kept"
 
 # How many go in one transaction, for which the workspace's writers wait.
 _ROWS_AT_ONCE = 500
 _THREADS_AT_ONCE = 20
 
 _KEPT = Note(
-    "kept",
+    KEPT,
     gettext_noop("This was used or changed after the import, so the undo kept it."),
     level=Level.NOTICE,
 )
@@ -122,6 +123,7 @@ def _undo_facts(job: Import, batch: list[Made]) -> int:
     records = list(Record.objects.filter(id__in=ours).defer("keywords"))
     kept = _used_since(job, ours) | _with_other_values(records)
     going = [record for record in records if record.id not in kept]
+    _take_from_twins(job, going)
     _retract(job, _replacing(going))
     erase.take_back(job.requester, TargetType.MEMORY, *(r.id for r in going), part_of=job.id)
     return len(records) - len(going)
@@ -144,6 +146,15 @@ def _with_other_values(records: list[Record]) -> set[UUID]:
     named_alike = Record.objects.filter(line__in=[document.line for document in documents])
     values = Counter(named_alike.values_list("line", flat=True))
     return {document.id for document in documents if values[document.line] > 1}
+
+
+def _take_from_twins(job: Import, going: list[Record]) -> None:
+    """A merge folds a record into one that says the same, and hands its evidence over."""
+    theirs = Evidence.objects.filter(record__in=[id for record in going for id in record.copy_of])
+    ours = theirs.filter(ref__startswith=ref_prefix(job.id))
+    for twin, at in set(ours.values_list("record", "recorded_at")):
+        if theirs.filter(record=twin).exclude(recorded_at=at).exists():
+            theirs.filter(record=twin, recorded_at=at).delete()
 
 
 def _replacing(going: list[Record]) -> set[UUID]:
@@ -184,14 +195,16 @@ def _undo_subjects(job: Import, batch: list[Made]) -> int:
     return 0
 
 
-# What follows from a change to another record is no use of this one.
-_BY_A_CALLER = ~Q(actor_type=ActorType.SYSTEM) & ~Q(act__in=[Act.SUPERSEDE, Act.RESUME, Act.REDACT])
+# What follows from a change to another record, or to its subject, is no use of this one.
+_NO_USE = [Act.SUPERSEDE, Act.RESUME, Act.REDACT, Act.MERGE]
+_BY_A_CALLER = ~Q(actor_type=ActorType.SYSTEM) & ~Q(act__in=_NO_USE)
 
 # Each gives how many it kept.
 _IN_BULK: dict[str, Callable[[Import, list[Made]], int]] = {
     TargetType.THREAD: _undo_threads,
     TargetType.MEMORY: _undo_facts,
     EVIDENCE: _undo_facts,
+    awaiting.AWAITS: _undo_facts,
     TargetType.SUBJECT: _undo_subjects,
     archives.RECORD: archives.undo_records,
 }

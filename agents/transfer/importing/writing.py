@@ -54,14 +54,7 @@ class Writing:
 
     def made(self, kind: str, id: UUID, *, mark: UUID | None = None, version: int = 0) -> None:
         """For undoing. `kind` is a type of erasure target, or another key of `undoing.UNDOERS`."""
-        row = Made(job=self.job, kind=kind, target_id=id, mark=mark, version=version)
-        row.at = timezone.now()
-        Made.objects.bulk_create(
-            [row],
-            update_conflicts=True,
-            unique_fields=["job", "kind", "target_id"],
-            update_fields=["at", "version"],
-        )
+        note_made(self.job, kind, id, mark=mark, version=version)
 
     def subject(self, name: str | None) -> Subject | None:
         """Created if it is new, and then removed again by an undo that leaves it empty."""
@@ -91,3 +84,16 @@ class Writing:
         added = Message.objects.filter(thread=thread, position__gt=before.last_position)
         for id in added.order_by("position").values_list("id", flat=True):
             self.made(TargetType.MESSAGE, id)
+
+
+def note_made(
+    job: Import, kind: str, id: UUID, *, mark: UUID | None = None, version: int = 0
+) -> None:
+    row = Made(job=job, kind=kind, target_id=id, mark=mark, version=version)
+    row.at = timezone.now()
+    Made.objects.bulk_create(
+        [row],
+        update_conflicts=True,
+        unique_fields=["job", "kind", "target_id"],
+        update_fields=["at", "version"],
+    )

@@ -27,6 +27,10 @@ _PART_MESSAGES = 200
 _PART_CHARS = 1_000_000
 _ERASED = gettext_noop("A message was erased here before, and is not brought back.")
 _DIFFERS = gettext_noop("The conversation already has a message with this id and other content.")
+OTHER_SUBJECT = gettext_noop(
+    "This conversation is here already, with another subject or none. Open the import that brought "
+    "it and use “Say whose it is”, or undo that import and import this file again."
+)
 _TOO_LONG = gettext_noop("A message may be %(limit)s bytes at most.")
 
 
@@ -115,6 +119,8 @@ class Conversation(Item, kw_only=True):
                 with transaction.atomic():
                     stored = self._store(writing, self.messages)
             except Conflict as conflict:
+                if conflict.code == "subject_differs":
+                    raise Unfit(OTHER_SUBJECT, code=conflict.code) from None
                 if conflict.code != "message_differs":
                     raise
                 stored = sum(self._store_if_it_agrees(writing, said) for said in self.messages)

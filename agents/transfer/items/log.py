@@ -51,6 +51,12 @@ class Log(Conversation, kw_only=True):
     def _find(self, writing: "Writing") -> str:
         names, workspace_id = self._names(), writing.job.workspace_id
         stored = set(writing.threads().filter(name__in=names).values_list("name", flat=True))
+        if self.subject:  # It may have been imported with no subject, and assigned since.
+            nobodys = msgspec.structs.replace(self, subject=None)._names()
+            assigned = writing.threads().filter(name__in=nobodys, subject__name=self.subject)
+            for name in assigned.values_list("name", flat=True):
+                names[name] = nobodys[name]
+                stored.add(name)
         # An erased thread is found too, since its messages are kept out only under its name.
         stones = {name: citation_stone(workspace_id, name, id) for name, id in names.items()}
         erased = buried_among(list(stones.values()))

@@ -1,6 +1,6 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor, Party
@@ -8,6 +8,8 @@ from agents.access.models import Authored, InWorkspace
 from agents.access.roles import Role
 from agents.core import limits
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
+from agents.erasure.models import TargetType
+from agents.threads.models import Thread
 from agents.transfer.notes import Level
 from agents.transfer.options import Options
 from agents.transfer.vocabulary import BUSY, State
@@ -30,6 +32,8 @@ class Import(InWorkspace, Authored, Row):
     to_undo = models.PositiveIntegerField(default=0)
     counts = models.JSONField(default=dict)  # by thing, then by outcome
     mentioned_subjects = ArrayField(models.UUIDField(), default=list)  # hashes of their names
+    # The name of the subject under which its facts are filed if they name none.
+    stand_in = models.CharField(max_length=32, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
@@ -52,12 +56,20 @@ class Import(InWorkspace, Authored, Row):
         return Actor(workspace_id=self.workspace_id, role=Role.OPERATOR, party=party)
 
     @property
+    def threads(self) -> QuerySet[Thread]:
+        """Those that it made."""
+        made = self.made.filter(kind=TargetType.THREAD).values("target_id")
+        return Thread.objects.filter(id__in=made)
+
+    @property
     def progress(self) -> float:
         """Of the stage that it is in, from 0 to 1."""
         if self.state in (State.RECEIVING, State.READING, State.UNREADABLE):
             return self.share_read
         if self.state == State.UNDOING:
             return 1 - self.made.count() / (self.to_undo or 1)
+        if self.state == State.ASSIGNING:
+            return self.threads.exclude(subject=None).count() / (self.threads.count() or 1)
         return self.items_done / self.items if self.items else 1
 
 

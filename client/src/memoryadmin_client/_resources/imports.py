@@ -8,7 +8,7 @@ from memoryadmin_client._polling import poll
 from memoryadmin_client.inputs import File, Id, ImportOptionChanges
 from memoryadmin_client.models import Import, Page
 
-_BUSY = ("receiving", "reading", "running", "undoing")
+_BUSY = ("receiving", "reading", "running", "assigning", "undoing")
 
 
 class Imports(Resource[Mode]):
@@ -75,6 +75,14 @@ class Imports(Resource[Mode]):
     def cancel(self, id: Id, *, idempotency_key: str | None = None) -> Call[Import]:
         """Stop an import and delete its file. What it has stored stays, and can be undone."""
         return post(f"imports/{segment(id)}/cancel/", Import, {}, idempotency_key)
+
+    @endpoint
+    def assign(
+        self, id: Id, *, subject_id: str, idempotency_key: str | None = None
+    ) -> Call[Import]:
+        """Say whose the things are that it stored with no subject. A new subject is created."""
+        body = {"subject_id": subject_id}
+        return post(f"imports/{segment(id)}/assign/", Import, body, idempotency_key)
 
     @endpoint
     def undo(self, id: Id, *, idempotency_key: str | None = None) -> Call[Import]:

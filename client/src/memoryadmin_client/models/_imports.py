@@ -12,6 +12,7 @@ ImportStatus = (
         "running",
         "done",
         "cancelled",
+        "assigning",
         "undoing",
         "undone",
     ]
