@@ -12,9 +12,8 @@ def test_both_clients_have_exact_types_on_python_3_10(pytestconfig, tmp_path):
         "[mypy-httpx._main]\nfollow_imports = skip\n"
     )
     options = [f"--config-file={config}", "--strict", "--python-version=3.10"]
-    options.append(
-        "--exclude=/lang(graph|chain)/"
-    )  # LangGraph needs 3.11, and mypy checks that part.
+    # These extras need 3.11, and the project's own run of mypy checks them.
+    options.append("--exclude=/(langgraph|langchain|pydantic_ai)/")
     usage = Path(__file__).with_name("typed_usage.py")
 
     checked = subprocess.run(
