@@ -69,7 +69,9 @@ class RequestGuard:
 
 def _is_upload(request: HttpRequest) -> bool:
     """Its body is streamed, and its use case has a limit of its own."""
-    return request.method == "POST" and request.path in _UPLOADS
+    # A form's body would be read to the disk before anyone has signed in.
+    is_form = _is_page_form(request) and request.content_type != "application/octet-stream"
+    return request.method == "POST" and request.path in _UPLOADS and not is_form
 
 
 def _is_page_form(request: HttpRequest) -> bool:

@@ -25,6 +25,7 @@ class Entry:
     send: dict = field(default_factory=dict)
     names_ann: bool = False  # what is sent points at an existing object of hers
     query: str = ""  # for a form whose URL says what it edits
+    is_raw: bool = False  # a page that takes a file as its body, and no form
     answers: int = 0  # the status for those who may, if it is not a success
 
 
@@ -265,7 +266,7 @@ PAGES = {
     "POST tasks/<uuid:id>/cancel/": task("OX", reason="Not wanted"),
     "GET imports/": Entry("ROX"),
     "POST imports/": Entry("OX", send={"text": "Likes tea"}),
-    "POST imports/upload/": Entry("OX", query="?name=new"),
+    "POST imports/upload/": Entry("OX", query="?name=new", is_raw=True),
     "GET imports/<uuid:id>/": Entry("ROX", "import done_import"),
     "POST imports/<uuid:id>/": Entry("OX", "import", {"timezone": "UTC"}),
     "POST imports/<uuid:id>/start/": Entry("OX", "import"),

@@ -276,7 +276,7 @@ def _try(entry, caller, method, path, send, audited):
     is_api = path.startswith("/api/")
     if method == "GET":
         response = client.get(path, send)
-    elif is_api:
+    elif is_api or entry.is_raw:
         response = client.generic(method, path, json.dumps(send), content_type="application/json")
     else:
         response = client.post(path, send)

@@ -141,7 +141,7 @@ def crash_midway(api, monkeypatch, content=LARGE, **query):
         raise Killed
 
     with monkeypatch.context() as patch:
-        patch.setattr(uploading, "_discard", lambda id: None)
+        patch.setattr(uploading, "discard", lambda id: None)
         patch.setattr(
             "s3transfer.futures.TransferCoordinator._run_failure_cleanups", lambda _: None
         )

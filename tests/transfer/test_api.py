@@ -13,6 +13,7 @@ from agents.transfer.models import Import, Upload
 from tests.cast import Api, run_jobs
 from tests.execution.files import Body, own_folder, stored_files  # noqa: F401
 from tests.transfer.uploading import send, upload
+from tests.visitors import Visitor
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -329,3 +330,14 @@ def test_a_problem_is_worded_in_the_language_of_whoever_reads_it(operator):
 
     assert english["detail"] != russian["detail"]
     assert english | {"detail": ""} == russian | {"detail": ""}
+
+
+def test_a_large_form_is_not_read_on_the_page_that_takes_large_files(db):
+    def status(content_type):
+        large = {"CONTENT_LENGTH": str(limits.BODY_BYTES + 1)}
+        return (
+            Visitor().generic("POST", "/imports/upload/", b"x", content_type, **large).status_code
+        )
+
+    assert status("multipart/form-data; boundary=x") == 413
+    assert status("application/octet-stream") == 302  # to the sign-in page
