@@ -6,11 +6,9 @@ A field that is added needs a default, for the archives that were written withou
 """
 
 from datetime import datetime
-from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from uuid import UUID
 
-from django.db.models import Model
 from msgspec import Meta, Struct, field
 
 from agents.access.roles import ActorType
@@ -22,9 +20,6 @@ from agents.memory import vocabulary as memory
 from agents.threads.models import Speaker
 from agents.threads.writing import NewMessage
 
-R = TypeVar("R", bound=Struct)
-M = TypeVar("M", bound=Model)
-
 Time = Annotated[datetime, Meta(tz=True)]
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS)]
 Short = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
@@ -34,22 +29,6 @@ Count = Annotated[int, Meta(ge=0, lt=2**31 - 2**20)]  # leaves its column room t
 Small = Annotated[int, Meta(ge=0, lt=2**15)]
 Large = Annotated[int, Meta(ge=0, lt=2**62)]
 Seconds = Annotated[float, Meta(ge=0, le=limits.STORE_TTL_MAX.total_seconds())]
-
-
-def row_of(type: type[R], stored: object, /, **given: Any) -> R:
-    taken = {name: getattr(stored, name) for name in type.__struct_fields__ if name not in given}
-    return type(**taken, **given)
-
-
-def model_of(model: type[M], row: Struct, /, **given: Any) -> M:
-    """Unsaved. An id in the row is the archive's, and the caller gives ours in its place."""
-    shared = _columns(model).intersection(row.__struct_fields__)
-    return model(**{name: getattr(row, name) for name in shared} | given)
-
-
-@cache
-def _columns(model: type[Model]) -> frozenset[str]:
-    return frozenset(column.attname for column in model._meta.concrete_fields)
 
 
 class Authored(Struct, kw_only=True):

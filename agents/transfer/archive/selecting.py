@@ -26,8 +26,8 @@ from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.threads.models import SPOKEN, Message, Thread
 from agents.threads.reading import ORDER
 from agents.transfer.archive import rows
+from agents.transfer.archive.converting import R, row_of
 from agents.transfer.archive.grouping import FETCHED, Groups, with_children
-from agents.transfer.archive.rows import R, row_of
 
 M = TypeVar("M", bound=Model)
 

@@ -36,6 +36,7 @@ RECORD = "archive_record"
 TASK = "archive_task"  # `version` is the number of its events
 OPERATION = "archive_effect"  # `version` is its `acts_on`
 ARTIFACT = "archive_artifact"
+NAMESAKE = "archive_namesake"  # a subject here that got the things of the one in its `mark`
 NOTED = "archive_note"  # Nothing to undo: a later item or import asks for it.
 
 
@@ -106,9 +107,10 @@ def _is_untouched(job: Import, created: Made) -> bool:
     threads = Thread.objects.filter(subject=id)
     naming = {"workspace_id": job.workspace_id, "thread_name__in": threads.values("name")}
     imports = Import.objects.filter(workspace_id=job.workspace_id).exclude(id=job.id)
+    mere_notes = [NOTED, NAMESAKE, SUBJECT]
     signs: list[QuerySet[Any]] = [
         AuditEntry.objects.filter(subject_id=id, at__gt=since).exclude(actor_type=ActorType.SYSTEM),
-        Made.objects.filter(job__in=imports, at__gt=since).exclude(kind__in=[NOTED, SUBJECT]),
+        Made.objects.filter(job__in=imports, at__gt=since).exclude(kind__in=mere_notes),
         # An agent's saves leave no audit row, and an archived thread hides them.
         threads.filter(Q(claim__isnull=False) | Q(archived_at__isnull=False)),
         Checkpoint.objects.filter(thread__in=threads, created_at__gt=since),
@@ -262,5 +264,6 @@ UNDOERS: dict[str, Callable[[Import, Made], bool]] = {
     TASK: _undo_task,
     OPERATION: _undo_operation,
     ARTIFACT: _undo_artifact,
+    NAMESAKE: lambda _job, _made: True,
     NOTED: lambda _job, _made: True,
 }

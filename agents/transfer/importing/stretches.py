@@ -16,6 +16,7 @@ from agents.checkpoints.models import ROOT, Checkpoint, Write, checkpoint_id, ch
 from agents.checkpoints.packing import Node, digests_in, pack
 from agents.checkpoints.redaction import ERASED, ERASED_TOOL, message_stone, messages_in
 from agents.checkpoints.shelf import Shelf
+from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
 from agents.threads import archived
@@ -66,7 +67,7 @@ def store(writing: Writing, stretch: "Stretch") -> None:
         _keep_its_times(thread, stretch, is_new=is_new)
         audit.log(writing.system, "thread.append", thread.id, thread.subject_id)
         if is_own:
-            writing.made(TargetType.THREAD, thread.id)
+            writing.made(TargetType.THREAD, thread.id, mark=_mark(writing, stretch))
         else:
             growth.note_steps(writing, thread, newest, last_position)
     if not stretch.after:
@@ -77,15 +78,23 @@ def store(writing: Writing, stretch: "Stretch") -> None:
 
 
 def _begin(writing: Writing, stretch: "Stretch") -> Thread:
-    workspace_id = writing.job.workspace_id
-    if buried_among(
-        checkpoint_stone(workspace_id, stretch.thread, ROOT, n) for n in stretch.outline
-    ):
+    """An erased thread is known by its checkpoints, or if those were pruned, by its import."""
+    workspace_id, mark = writing.job.workspace_id, _mark(writing, stretch)
+    stones = [checkpoint_stone(workspace_id, stretch.thread, ROOT, n) for n in stretch.outline]
+    earlier = Made.objects.filter(mark=mark).values_list("target_id", flat=True) if mark else []
+    if buried_among([*stones, *earlier]):
         raise Unfit(_WAS_ERASED, code="erased")
     writing.subject(stretch.subject)
     return threads.lock_thread(
         writing.system, stretch.thread, stretch.subject, writing.options.scope
     )
+
+
+def _mark(writing: Writing, stretch: "Stretch") -> UUID | None:
+    if not stretch.outline:
+        return None
+    place = (writing.job.workspace_id, stretch.thread, stretch.outline[0])
+    return keyed_hash("imported thread", *place)
 
 
 def _first_new(stretch: "Stretch", newest: Checkpoint | None) -> int | None:

@@ -325,6 +325,20 @@ class TestImportingAgain:
         assert not Thread.with_hidden.exists()
         assert canary.in_tables() == set()
 
+    def test_brings_back_no_state_of_an_erased_subject(self, sqlite, saver, acme, agent):
+        def draft(saver, text):
+            line(saver, lambda state: {}, draft=str).invoke({"draft": text}, on())
+
+        draft(sqlite.saver, canary.CANARY)
+        imported(acme.id, sqlite.file(), subject_id="ann")
+        draft(saver, "here")
+        saver.prune(["t1"])  # Neither a checkpoint nor a message is left to be recognised.
+        agent.post("erasures/", subject_id="ann")
+        run_jobs()
+
+        assert "erased" in codes(imported(acme.id, sqlite.file(), subject_id="ann"))
+        assert canary.in_tables() == set()
+
     @pytest.mark.parametrize("channel", ["list", "delta"])
     def test_brings_back_no_erased_message(self, sqlite, saver, acme, agent, channel):
         said = {"messages": [HumanMessage(f"My word is {canary.CANARY}", id="m1")]}

@@ -12,8 +12,8 @@ from agents.execution.artifacts import storage, uploading
 from agents.execution.artifacts.survey import Survey
 from agents.execution.models import Artifact, Task, Upload
 from agents.transfer.archive import rows, undoing
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.ids import Ids
-from agents.transfer.archive.rows import model_of
 from agents.transfer.archive.storing import base
 from agents.transfer.archive.storing.base import Archived
 from agents.transfer.importing.writing import Writing

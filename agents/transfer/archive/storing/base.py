@@ -9,10 +9,11 @@ from agents.access.models import AuditEntry, Subject
 from agents.access.subjects import find_subject
 from agents.consolidation.models.privacy import Privacy
 from agents.consolidation.privacy.choices import Choices, choices_of
+from agents.core.ids import fingerprint
 from agents.erasure.models import Erasure, TargetType
-from agents.transfer.archive import rows
-from agents.transfer.archive.ids import Ids, copies_of
-from agents.transfer.archive.rows import model_of
+from agents.transfer.archive import rows, undoing
+from agents.transfer.archive.converting import model_of
+from agents.transfer.archive.ids import Ids, copies_of, stem_of
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Item
 from agents.transfer.models import Made
@@ -57,12 +58,18 @@ def subject_for(writing: Writing, ids: Ids, owner: rows.Subject | None) -> Subje
     subjects = Subject.objects.filter(workspace_id=ids.workspace_id)
     if same := subjects.filter(id__range=copies_of(owner.id)).first():
         return same
-    id = _last_merged_into(ids.workspace_id, owner.id)
+    mark = fingerprint("imported subject", ids.workspace_id, stem_of(owner.id).hex())
+    joined = Made.objects.filter(mark=mark).order_by("at").last()
+    id = _last_merged_into(ids.workspace_id, joined.target_id if joined else owner.id)
     erasures = Erasure.objects.filter(workspace=ids.workspace_id, target_type=TargetType.SUBJECT)
     if erasures.filter(target_id__range=copies_of(id), part_of=None).exists():
         raise Unfit(ERASED[1], code=ERASED[0])
-    if known := subjects.filter(id=id).first() or find_subject(writing.system, owner.name):
+    if known := subjects.filter(id=id).first():
         return known
+    if namesake := find_subject(writing.system, owner.name):
+        # Its name goes when it is merged or erased, and a later archive must still find it.
+        writing.made(undoing.NAMESAKE, namesake.id, mark=mark)
+        return namesake
     subject = model_of(Subject, owner, id=ids.place([owner.id])[owner.id])
     subject.workspace_id = ids.workspace_id
     subject.save(force_insert=True)

@@ -17,8 +17,8 @@ from agents.memory.models import Dispute, Record
 from agents.memory.objections import Objection, Voice
 from agents.memory.vocabulary import IN_LINE, Act, Request, ReviewReason, Standing
 from agents.transfer.archive import rows, undoing
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.ids import Ids
-from agents.transfer.archive.rows import model_of
 from agents.transfer.archive.storing.records import Arrival, Batch
 from agents.transfer.models import Import, Made
 

@@ -17,7 +17,7 @@ from agents.threads import archived
 from agents.threads.writing import citation_stone
 from agents.transfer.archive import rows, undoing
 from agents.transfer.archive.ids import Ids
-from agents.transfer.archive.storing import base, joining, records, store
+from agents.transfer.archive.storing import base, joining, records, store, withheld
 from agents.transfer.archive.storing.base import Archived
 from agents.transfer.archive.storing.records import Arrival, Batch
 from agents.transfer.importing.erasing import is_erased_statement
@@ -73,11 +73,16 @@ class ArchivedMemories(Archived, kw_only=True):
         here = ids.here(Record, (memory.id for memory in self.memories))
         fresh = [memory for memory in self.memories if memory.id not in here]
         cited = {row.thread_name for m in fresh for row in m.evidence if row.message_id}
-        archived.restore(writing.system, writing.threads().filter(name__in=cited))
+        # They may lose their titles, and a thread's lock comes before the records'.
+        threads = writing.threads().filter(name__in=cited).select_for_update(no_key=True)
+        archived.restore(writing.system, list(threads.order_by("id")))
         owner = documents_lock(ids.workspace_id, subject_id) if self.store_item else subject_id
         with editing(writing.system, owner) as edit:
             batch = Batch(ids, subject_id, fresh)
             reasons = self._reasons_to_leave_out(ids, subject, batch)
+            erased = (m for m in fresh if m.id in reasons and _is_erased_fact(ids, subject, m))
+            sources = {batch.message_of(row) for memory in erased for row in memory.evidence}
+            withheld.withhold_sources(writing, set(filter(None, sources)))
             if self.store_item:
                 arrivals = self._add_item(writing, batch, self.store_item, here, reasons)
             else:
@@ -168,16 +173,24 @@ def _words_of(memory: rows.Memory) -> str:
     return "\n".join([*_statements(memory), memory.key, value, *quotes])
 
 
+def _is_erased_fact(ids: Ids, subject: Subject | None, memory: rows.Memory) -> bool:
+    """Itself, or one with the same words."""
+    name = subject.name if subject else None
+    return bool(ids.erased([memory.id])) or any(
+        is_erased_statement(ids.workspace_id, name, said) for said in _statements(memory)
+    )
+
+
 def _was_erased(batch: Batch, subject: Subject | None, memory: rows.Memory) -> bool:
-    """Itself, the same words, or anything that it took words from."""
-    ids, name = batch.ids, subject.name if subject else None
+    """The fact, or anything that it took words from."""
+    ids = batch.ids
     unlinked = [row for row in memory.evidence if row.message_id and not batch.message_of(row)]
     named = records.work_cited_by(memory.evidence).values()
     stones = [citation_stone(ids.workspace_id, r.thread_name, r.message_name) for r in unlinked]
     claim = batch.sealed(memory).fingerprint
     stones += [claim_stone(id, claim) for id in map(batch.message_of, memory.evidence) if id]
     return bool(
-        ids.erased([memory.id, *memory.rests_on, *named, *(row.message_id for row in unlinked)])
+        _is_erased_fact(ids, subject, memory)
+        or ids.erased([*memory.rests_on, *named, *(row.message_id for row in unlinked)])
         or buried_among(stones)
-        or any(is_erased_statement(ids.workspace_id, name, said) for said in _statements(memory))
     )

@@ -17,8 +17,8 @@ from agents.memory.models import Evidence, Record, Version
 from agents.recall import indexing
 from agents.threads.models import Message
 from agents.transfer.archive import rows
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.ids import Ids
-from agents.transfer.archive.rows import model_of
 
 _NOTHING = UUID(int=0)  # the fingerprint of what was redacted
 _WORK_REF = re.compile(r"(task|operation|artifact):([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")

@@ -13,8 +13,8 @@ from agents.core.ids import fingerprint
 from agents.erasure.tombstones import buried_among
 from agents.threads.models import Message, Thread
 from agents.transfer.archive import rows, undoing
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.ids import Ids, stem_of
-from agents.transfer.archive.rows import model_of
 from agents.transfer.archive.storing import base
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Made

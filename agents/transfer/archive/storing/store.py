@@ -8,7 +8,7 @@ from agents.integrations.models import Item
 from agents.integrations.store.indexing import index
 from agents.integrations.store.items import address_of
 from agents.transfer.archive import rows
-from agents.transfer.archive.rows import model_of
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.storing.records import Arrival, Batch
 
 

@@ -9,20 +9,19 @@ from django.utils.translation import gettext_noop
 from agents.access.models import Subject
 from agents.consolidation.models import Summary, SummaryLine
 from agents.consolidation.privacy.pausing import has_paused
-from agents.erasure import words
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
 from agents.integrations.models import Mem0Conversation
 from agents.memory.evidence import link_late_messages
 from agents.recall import indexing
-from agents.threads import archived, withholding
+from agents.threads import archived
 from agents.threads.erasing import wording_stone
 from agents.threads.models import Message, Speaker, Thread
 from agents.threads.writing import tombstone_id
 from agents.transfer.archive import rows, undoing
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.ids import Ids, copies_of, stem_of
-from agents.transfer.archive.rows import model_of
-from agents.transfer.archive.storing import base, steps
+from agents.transfer.archive.storing import base, steps, withheld
 from agents.transfer.archive.storing.base import Archived
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Sample, mention_of_thread
@@ -86,7 +85,7 @@ class ArchivedThread(Archived, kw_only=True):
                 transaction.set_rollback(True)  # A look is no reason to wake it.
         if is_own:
             if base.has_made(writing, undoing.NOTED, thread.id):
-                _drop_title(thread)
+                withheld.drop_titles([thread.id])
             writing.made(undoing.THREAD, thread.id)
             if self.summary:
                 _add_summary(ids, thread, self.summary)
@@ -115,6 +114,8 @@ class ArchivedThread(Archived, kw_only=True):
             paused=subject is not None and has_paused(subject.id),
             copy_of=row.copy_of and ids.refer(Thread, [row.copy_of])[row.copy_of],
         )
+        if thread.copy_of and writing.threads().filter(id=thread.copy_of, title="").exists():
+            thread.title = ""  # It is its original's, which an erasure has cleared.
         thread.save(force_insert=True)
         writing.made(undoing.THREAD, thread.id)
         if row.labels:
@@ -155,8 +156,8 @@ class ArchivedThread(Archived, kw_only=True):
             return 0
         messages = self._as_models(writing, ids, thread, fresh)
         _take_positions(thread, messages)
-        if _withhold_erased_words(thread, messages) and is_own:
-            _drop_title(thread)
+        if withheld.screen(thread, messages) and is_own:
+            withheld.drop_titles([thread.id])
         Message.objects.bulk_create(messages)
         link_late_messages(writing.system, thread, messages)
         indexing.after_messages(writing.system, thread, [m for m in messages if not m.copy_of])
@@ -206,27 +207,6 @@ def _take_positions(thread: Thread, messages: list[Message]) -> None:
         used.add(message.position)
     thread.last_message_at = max(thread.last_message_at, *(m.created_at for m in messages))
     thread.save(update_fields=["last_position", "last_message_at"])
-
-
-def _withhold_erased_words(thread: Thread, messages: list[Message]) -> bool:
-    """Whether any was erased in another thread here, or a fact that was drawn from it."""
-    workspace_id, texts = thread.workspace_id, (m.text for m in messages if m.text)
-    stones = [
-        withholding.roaming_stone(workspace_id, m.revises or m.name, m.fingerprint)
-        for m in messages
-    ]
-    buried = buried_among(filter(None, stones))
-    erased_at = words.when_erased(thread.subject, texts) if thread.subject else {}
-    before = sum(message.withheld for message in messages)
-    for message, stone in zip(messages, stones, strict=True):
-        since = erased_at.get(message.text or "")
-        message.withheld |= stone in buried or (since is not None and message.created_at <= since)
-    return sum(message.withheld for message in messages) > before
-
-
-def _drop_title(thread: Thread) -> None:
-    """It may sum up what was erased."""
-    Thread.objects.filter(id=thread.id).update(title="")
 
 
 def _add_summary(ids: Ids, thread: Thread, row: rows.Summary) -> None:

@@ -26,8 +26,8 @@ from agents.execution.vocabulary import UNRESOLVED
 from agents.execution.vocabulary import Outcome as Effect
 from agents.memory.models import Record
 from agents.transfer.archive import rows, undoing
+from agents.transfer.archive.converting import model_of
 from agents.transfer.archive.ids import Ids
-from agents.transfer.archive.rows import model_of
 from agents.transfer.archive.storing import base
 from agents.transfer.archive.storing.base import Archived
 from agents.transfer.importing.writing import Writing
