@@ -9,6 +9,7 @@ whose `seeds()` gives `{name: bytes}`. `benchmarks/fuzz.py` runs the same for lo
 
 import copy
 import gzip
+import hashlib
 import io
 import json
 import re
@@ -20,6 +21,7 @@ from pathlib import Path
 from random import Random
 
 from agents.core.errors import Refusal
+from agents.transfer.archive import manifest
 from agents.transfer.importing.chunks import made_storable
 from agents.transfer.notes import Unreadable, worded
 from agents.transfer.options import Options
@@ -97,6 +99,15 @@ def assert_mutants_are_survived(format, each=60):
                 raise AssertionError(f"mutant(seeds()[{name!r}], {seed})") from error
 
 
+def with_checksums(files):
+    """An archive's files, with its manifest put right."""
+    listing = json.loads(files[manifest.NAME])
+    for name in listing["files"]:
+        digest = hashlib.sha256(files[name]).hexdigest()
+        listing["files"][name] = {"lines": len(files[name].splitlines()), "sha256": digest}
+    return files | {manifest.NAME: json.dumps(listing).encode()}
+
+
 def _mutated(content, random):
     """Mostly within the file's structure, since other damage seldom gets past the first check."""
     if random.random() < 0.8:
@@ -168,6 +179,8 @@ def _in_zip(content, random):
         del files[name]
     else:
         files[name] = _mutated(files[name], random)
+        if name.endswith(".jsonl") and manifest.NAME in files:
+            files = with_checksums(files)  # Or the damage would never reach an archive's rows.
     return zipped({zipfile.ZipInfo(name): body for name, body in files.items()})  # undated
 
 

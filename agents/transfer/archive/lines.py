@@ -19,6 +19,8 @@ R = TypeVar("R", bound=msgspec.Struct)
 
 _OURS = re.compile(rf'"format"\s*:\s*"{manifest.FORMAT}"'.encode())
 _DEPTH = limits.STATE_DEPTH + 8  # A message may come from a state, and a row adds a few levels.
+# Every time zone can show the times between these.
+_EARLIEST, _LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC)
 
 _NO_MANIFEST = gettext_noop("The archive's memoryadmin.json is missing or damaged.")
 _NEWER = gettext_noop(
@@ -151,7 +153,8 @@ def _check_storable(value: object, room: int) -> None:
         if "\0" in value:
             raise ValueError("NUL")
     elif isinstance(value, datetime):
-        value.astimezone(UTC)
+        if not _EARLIEST <= value <= _LATEST:
+            raise ValueError(value.isoformat())
     elif isinstance(value, msgspec.Struct | list | dict):
         if not room:
             raise ValueError(f"> {_DEPTH} […]")

@@ -30,6 +30,7 @@ _FUTURE = gettext_noop("%(file)s: this says that something was recorded in the f
 _OVERLAP = gettext_noop("%(file)s: two values of one key hold at the same time.")
 
 _CLOCKS_DIFFER_BY = timedelta(days=1)
+_LISTS = ("artifact_refs", "external_refs")
 _LATEST = ("statement", "key", "value", "scope", "standing", "valid_from")
 
 
@@ -107,7 +108,9 @@ class Rules:
         _check_counted([event.number for event in row.events], "events")
         waits = WaitsFor.values if row.status == TaskStatus.WAITING else [""]
         _require(row.waits_for in waits, "waits_for")
-        _require(_follows_from_events(row), "events")
+        _require(all(map(_is_well_formed, row.events)) and _follows_from_events(row), "events")
+        for name, empty in state.EMPTY_SCRATCHPAD.items():
+            _require(type(row.scratchpad.get(name)) is type(empty), "scratchpad")
         for ref in row.external_refs:
             is_named = all(isinstance(ref.get(name), str) for name in ("kind", "id"))
             _require(is_named and ref.keys() == {"kind", "id", "version"}, "external_refs")
@@ -252,6 +255,17 @@ def _legible(memory: rows.Memory) -> list[rows.Version]:
     return [version for version in memory.versions if not version.redacted]
 
 
+def _is_well_formed(event: rows.TaskEvent) -> bool:
+    """The journal shows every event, also one that a later event has overwritten."""
+    assigned = event.assigned
+    return (
+        event.outcome in ("", *Outcome.values)
+        and assigned.get("status", TaskStatus.RUNNING) in TaskStatus.values
+        and assigned.get("waits_for", "") in ("", *WaitsFor.values)
+        and all(isinstance(assigned.get(name, []), list) for name in _LISTS)
+    )
+
+
 def _follows_from_events(task: rows.Task) -> bool:
     built: state.State = {}
     try:
@@ -260,5 +274,4 @@ def _follows_from_events(task: rows.Task) -> bool:
     except (Refusal, AttributeError, LookupError, TypeError, ValueError):
         return False
     fields = [name for name in state.FIELDS if name != state.PENDING]
-    is_whole = task.scratchpad.keys() >= state.EMPTY_SCRATCHPAD.keys()
-    return is_whole and all(built.get(name) == getattr(task, name) for name in fields)
+    return all(built.get(name) == getattr(task, name) for name in fields)

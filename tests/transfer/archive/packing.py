@@ -1,6 +1,5 @@
 """Making archives, looking into them, and editing them by hand."""
 
-import hashlib
 import io
 import json
 import re
@@ -60,15 +59,7 @@ def edited(archive, edit):
     edit(rows)
     for name, lines in rows.items():
         files[f"{name}.jsonl"] = "".join(json.dumps(line) + "\n" for line in lines).encode()
-    return zipped(with_checksums(files))
-
-
-def with_checksums(files):
-    manifest = json.loads(files[NAME])
-    for name in manifest["files"]:
-        digest = hashlib.sha256(files[name]).hexdigest()
-        manifest["files"][name] = {"lines": len(files[name].splitlines()), "sha256": digest}
-    return files | {NAME: json.dumps(manifest).encode()}
+    return zipped(mutating.with_checksums(files))
 
 
 def moved(archive, workspace, **options):

@@ -62,3 +62,15 @@ def test_a_subject_that_was_joined_by_name_and_erased_stays_away(
     assert codes_of(moved(exported(acme), other)) == {"erased"}
 
     assert not any(rows_of(exported(other)).values())
+
+
+def test_a_fact_that_was_erased_under_an_earlier_name_stays_away(acme, other, agent, there):
+    agent.remember("Likes tea")
+    there.post("erasures/", memory_id=there.remember("Has asthma")["id"])
+    moved(exported(acme), other)
+    (ann,) = there.get("subjects/")["results"]
+    there.remember("Has another name", subject_id="anna")
+    there.post(f"subjects/{ann['id']}/merge/", into="anna")
+    agent.remember("Has asthma")
+
+    assert codes_of(moved(exported(acme), other)) == {"erased"}

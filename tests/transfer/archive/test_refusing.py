@@ -2,14 +2,12 @@
 
 import json
 import re
-from random import Random
 from uuid import uuid4
 
 import pytest
 
 from agents.transfer.notes import Unreadable, worded
 from tests.cast import Api
-from tests.memory.seeds import seeds
 from tests.transfer import mutating
 from tests.transfer.archive.packing import (
     content_of,
@@ -19,7 +17,6 @@ from tests.transfer.archive.packing import (
     kept_archive,
     moved,
     rows_of,
-    with_checksums,
 )
 from tests.transfer.importing import previewed, read, zipped
 
@@ -71,6 +68,17 @@ def foreign_evidence(rows):
     rows["memories"][0]["evidence"][0].update(message=ELSEWHERE)
 
 
+def first_event(**assigned):
+    """Later events assign these again, so the task's state still follows from its journal."""
+
+    def edit(rows):
+        (task,) = rows["tasks"]
+        task["events"][0]["assigned"].update(assigned)
+        task["events"][-1]["assigned"].update({name: task[name] for name in assigned})
+
+    return edit
+
+
 EDITS = {
     "threads.jsonl: this names": change("threads", subject=ELSEWHERE),
     "messages.jsonl: this names": change("messages", thread=ELSEWHERE),
@@ -101,6 +109,20 @@ def test_an_edit_that_breaks_a_rule_is_refused_with_its_file(start):
     assert message.startswith(start)
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        first_event(status="dreaming"),
+        first_event(waits_for=["person"]),
+        first_event(external_refs=1),
+        lambda rows: rows["tasks"][0]["events"][1].update(outcome="lost"),
+        change("threads", created_at="9999-12-31T23:59:59Z"),
+    ],
+)
+def test_an_edit_that_no_page_could_show_is_refused(edit):
+    assert refusal(edited(kept_archive(), edit))[0] == "invalid_archive"
+
+
 def test_the_preview_gives_the_line_and_stores_nothing(other):
     job = previewed(other.id, edited(kept_archive(), lambda rows: rows["messages"][2].clear()))
 
@@ -128,7 +150,7 @@ def test_ids_of_another_workspace_give_no_hold_on_it(acme, other, agent):
         return re.sub("|".join(swaps).encode(), lambda id: swaps[id[0].decode()].encode(), text)
 
     files = {swapped(n.encode()).decode(): swapped(body) for n, body in files_of(archive).items()}
-    moved(zipped(with_checksums(files)), other)
+    moved(zipped(mutating.with_checksums(files)), other)
 
     text = b"".join(files_of(exported(other)).values())
     for id in (acme.id, agent.key.id, ours["id"], file["id"], said["messages"][0]["uid"]):
@@ -137,14 +159,5 @@ def test_ids_of_another_workspace_give_no_hold_on_it(acme, other, agent):
     assert content_of(exported(acme)) == before
 
 
-def damaged_within(seed):
-    """With its checksums put right, so that the damage reaches the rows."""
-    files, random = files_of(kept_archive()), Random(seed)
-    name = random.choice([name for name in files if name.endswith(".jsonl")])
-    return zipped(with_checksums(files | {name: mutating.mutant(files[name], seed)}))
-
-
 def test_a_damaged_archive_is_read_or_refused():
-    mutating.assert_mutants_are_survived("archive", each=20)
-    for seed in seeds(60):
-        mutating.survive(damaged_within(seed), "archive.zip")
+    mutating.assert_mutants_are_survived("archive")

@@ -1,6 +1,7 @@
 """Some lines of one subject's records, or a store item's. A record that is here stays as it is."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from uuid import UUID
 
 import msgspec
@@ -35,6 +36,7 @@ _EXCLUDED = ("topic_excluded", gettext_noop("Its subject has excluded this topic
 _NO_SOURCE = ("source_left_out", gettext_noop("This rests on a memory that was left out."))
 
 Reasons = dict[UUID, tuple[str, str]]
+Names = set[str | None]  # a subject's here and in the archive, which differ after a merge
 
 
 class Case(msgspec.Struct):
@@ -79,8 +81,9 @@ class ArchivedMemories(Archived, kw_only=True):
         owner = documents_lock(ids.workspace_id, subject_id) if self.store_item else subject_id
         with editing(writing.system, owner) as edit:
             batch = Batch(ids, subject_id, fresh)
-            reasons = self._reasons_to_leave_out(ids, subject, batch)
-            erased = (m for m in fresh if m.id in reasons and _is_erased_fact(ids, subject, m))
+            names = {subject.name if subject else None, self.subject}
+            reasons = self._reasons_to_leave_out(subject, names, batch)
+            erased = (m for m in fresh if m.id in reasons and _is_erased_fact(ids, names, m))
             sources = {batch.message_of(row) for memory in erased for row in memory.evidence}
             withheld.withhold_sources(writing, set(filter(None, sources)))
             if self.store_item:
@@ -141,11 +144,11 @@ class ArchivedMemories(Archived, kw_only=True):
         writing.tally(Thing.STORE_ITEMS, Outcome.CREATED)
         return arrivals
 
-    def _reasons_to_leave_out(self, ids: Ids, subject: Subject | None, batch: Batch) -> Reasons:
-        choices, reasons = base.choices_made_here(subject, self.owner), {}
+    def _reasons_to_leave_out(self, subject: Subject | None, names: Names, batch: Batch) -> Reasons:
+        ids, choices, reasons = batch.ids, base.choices_made_here(subject, self.owner), {}
         may_be_erased = Erasure.objects.filter(workspace_id=ids.workspace_id).exists()
         for memory in batch.memories:
-            if may_be_erased and _was_erased(batch, subject, memory):
+            if may_be_erased and _was_erased(batch, names, memory):
                 reasons[memory.id] = base.ERASED
             elif choices.paused:
                 reasons[memory.id] = _PAUSED
@@ -173,15 +176,15 @@ def _words_of(memory: rows.Memory) -> str:
     return "\n".join([*_statements(memory), memory.key, value, *quotes])
 
 
-def _is_erased_fact(ids: Ids, subject: Subject | None, memory: rows.Memory) -> bool:
+def _is_erased_fact(ids: Ids, names: Names, memory: rows.Memory) -> bool:
     """Itself, or one with the same words."""
-    name = subject.name if subject else None
+    wordings = product(names, _statements(memory))
     return bool(ids.erased([memory.id])) or any(
-        is_erased_statement(ids.workspace_id, name, said) for said in _statements(memory)
+        is_erased_statement(ids.workspace_id, name, said) for name, said in wordings
     )
 
 
-def _was_erased(batch: Batch, subject: Subject | None, memory: rows.Memory) -> bool:
+def _was_erased(batch: Batch, names: Names, memory: rows.Memory) -> bool:
     """The fact, or anything that it took words from."""
     ids = batch.ids
     unlinked = [row for row in memory.evidence if row.message_id and not batch.message_of(row)]
@@ -190,7 +193,7 @@ def _was_erased(batch: Batch, subject: Subject | None, memory: rows.Memory) -> b
     claim = batch.sealed(memory).fingerprint
     stones += [claim_stone(id, claim) for id in map(batch.message_of, memory.evidence) if id]
     return bool(
-        _is_erased_fact(ids, subject, memory)
+        _is_erased_fact(ids, names, memory)
         or ids.erased([*memory.rests_on, *named, *(row.message_id for row in unlinked)])
         or buried_among(stones)
     )
