@@ -1,5 +1,6 @@
 from io import StringIO
 
+import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -15,11 +16,12 @@ def test_the_migrations_describe_the_models(db):
     assert output.getvalue() == "No changes detected\n"
 
 
-def test_joining_additions_changes_neither_the_sql_nor_the_models(db):
+@pytest.mark.parametrize("app", ["access", "execution"])
+def test_joining_additions_changes_neither_the_sql_nor_the_models(db, app):
     def outcome(*, joined):
         loader = MigrationLoader(None)
-        migration = loader.get_migration("access", "0001_initial")
-        state = loader.project_state(("access", "0001_initial"), at_end=False)
+        migration = loader.get_migration(app, "0001_initial")
+        state = loader.project_state((app, "0001_initial"), at_end=False)
         if joined:
             join_additions([(migration, False)])
         with connection.schema_editor(collect_sql=True) as editor:
