@@ -1,8 +1,10 @@
 """Bases for the other apps' models."""
 
+from functools import cache
 from typing import ClassVar, Self, TypeVar
 
 from django.db import models
+from django.db.models.sql import Query
 
 from agents.core.ids import new_id
 
@@ -18,7 +20,15 @@ class Row(models.Model):
 
 class NotErased(models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
-        return super().get_queryset().filter(erasure_id=None)
+        rows = super().get_queryset()
+        rows.query = _not_erased(self.model).chain()
+        return rows
+
+
+@cache
+def _not_erased(model: type[models.Model]) -> Query:
+    """Most queries start from this, and it is quicker to copy than to build."""
+    return models.QuerySet(model).filter(erasure_id=None).query
 
 
 class Erasable(Row):

@@ -1,7 +1,12 @@
 """The sidebar."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
 from django.db.models import Model, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -36,25 +41,32 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         current = path == url or (url != "/" and path.startswith(url))
         return NavItem(label, url, icon, current, count, urgent)
 
-    threads = capped_count(list_threads(actor))
-    records = capped_count(list_records(actor, Selection()))
+    lists: dict[str, QuerySet[Any]] = {
+        "threads": list_threads(actor),
+        "records": list_records(actor, Selection()),
+    }
+    if not actor.is_member:
+        lists["subjects"] = list_subjects(actor)
+        lists["tasks"] = tasks.visible(actor)
+        lists["operations"] = operations.visible(actor)
+    counts = capped_counts(lists)
     if actor.is_member:
         return [
-            item(_("About me"), "me", "user-round", records),
+            item(_("About me"), "me", "user-round", counts["records"]),
             item(_("To review"), "review", "inbox", waiting, urgent=True),
-            item(_("My conversations"), "threads", "messages-square", threads),
+            item(_("My conversations"), "threads", "messages-square", counts["threads"]),
             item(_("Privacy"), "privacy", "shield"),
         ]
     items = [
         item(_("Inbox"), "home", "inbox", waiting, urgent=True),
         item(_("Search"), "search", "search"),
-        item(_("Subjects"), "subjects", "users-round", capped_count(list_subjects(actor))),
-        item(_("Memories"), "memories", "brain", records),
-        item(_("Threads"), "threads", "messages-square", threads),
+        item(_("Subjects"), "subjects", "users-round", counts["subjects"]),
+        item(_("Memories"), "memories", "brain", counts["records"]),
+        item(_("Threads"), "threads", "messages-square", counts["threads"]),
         item(_("Consolidation"), "consolidation", "funnel"),
         item(_("Contexts"), "contexts", "scan-text"),
-        item(_("Tasks"), "tasks", "list-checks", capped_count(tasks.visible(actor))),
-        item(_("Operations"), "operations", "zap", capped_count(operations.visible(actor))),
+        item(_("Tasks"), "tasks", "list-checks", counts["tasks"]),
+        item(_("Operations"), "operations", "zap", counts["operations"]),
         item(_("Import and export"), "imports", "arrow-down-up"),
         item(_("Audit log"), "audit", "scroll-text"),
         item(_("Health"), "health", "activity"),
@@ -66,4 +78,16 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
 
 
 def capped_count(rows: QuerySet[Model]) -> int:
-    return rows.order_by().values("id")[:COUNT_CAP].count()
+    return capped_counts({"rows": rows})["rows"]
+
+
+def capped_counts(lists: Mapping[str, QuerySet[Any]]) -> dict[str, int]:
+    """In one statement, since every page has a dozen of them."""
+    queries = {}
+    for name, rows in lists.items():
+        with suppress(EmptyResultSet):
+            queries[name] = rows.order_by().values("id")[:COUNT_CAP].query.sql_with_params()
+    counts = ", ".join(f"(SELECT count(*) FROM ({sql}) capped)" for sql, _ in queries.values())
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {counts}", [v for _, values in queries.values() for v in values])
+        return dict.fromkeys(lists, 0) | dict(zip(queries, cursor.fetchone(), strict=True))

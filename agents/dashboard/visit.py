@@ -27,7 +27,7 @@ from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
 from agents.dashboard import inbox
 from agents.dashboard.cards import item_of
-from agents.dashboard.navigation import NavItem, capped_count, navigation
+from agents.dashboard.navigation import NavItem, capped_counts, navigation
 from agents.execution.operations import reading as operations
 from agents.jobs.queue import worker_is_up
 from agents.memory.models import Record
@@ -87,7 +87,7 @@ class Visit:
     @cached_property
     def waiting(self) -> dict[str, int]:
         """How much is in each of the Inbox's queues."""
-        return {name: capped_count(rows) for name, rows in self.queues.items()}
+        return capped_counts(self.queues)
 
     @cached_property
     def subject_names(self) -> list[str]:

@@ -50,6 +50,8 @@ def due(records: QuerySet[Record], now: datetime) -> QuerySet[Record]:
 def due_among(records: Sequence[Record], now: datetime) -> set[UUID]:
     """It asks the database only if one of them may be due."""
     ids = [record.id for record in records if _may_be_due(record, now)]
+    if not ids:
+        return set()
     return set(due(Record.objects.filter(id__in=ids), now).values_list("id", flat=True))
 
 

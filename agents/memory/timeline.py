@@ -53,6 +53,11 @@ def _is_alone(record: Record) -> bool:
 
 
 def line_up_from(edit: Edit, line: UUID, moment: datetime) -> None:
+    some = list(Record.objects.filter(line=line, standing__in=(*IN_LINE, Standing.RIVAL))[:2])
+    if len(some) == 1 and some[0].ends_at != some[0].valid_from:
+        # As in most lines, there is nothing to put in order.
+        _end(edit, edit.own(some[0]), None)
+        return
     previous = in_line(line).filter(valid_from__lt=moment).aggregate(start=Max("valid_from"))
     records = edit.load(in_line(line).filter(valid_from__gte=previous["start"] or moment))
     for record, successor in zip_longest(records, records[1:]):

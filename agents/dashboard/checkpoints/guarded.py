@@ -26,6 +26,8 @@ def paused_on_operations(actor: Actor, waiting: QuerySet[Thread]) -> list[UUID]:
     visible = operations.visible(actor)
     with_operations = waiting.filter(Exists(visible.filter(thread_name=OuterRef("name"))))
     interrupts = _open_interrupts(with_operations)
+    if not interrupts:
+        return []
     paused_on = {
         shelf.thread_id: {
             id for value in shelf.expand(interrupts[shelf.thread_id]) for id in _named_in(value)
@@ -42,6 +44,8 @@ def _open_interrupts(threads: QuerySet[Thread]) -> dict[UUID, list[Node]]:
     checkpoints = Checkpoint.objects.filter(thread=OuterRef("id"), namespace=ROOT)
     newest = Subquery(checkpoints.order_by("-position", "-name").values("id")[:1])
     latest = dict(threads.values_list("id", newest)[:_THREADS])
+    if not latest:
+        return {}
     writes = Write.objects.filter(thread_id__in=latest, checkpoint_id__in=latest.values())
     results = Write.objects.filter(
         thread=OuterRef("thread"),
