@@ -24,6 +24,7 @@ SLOW = (
     "tests/execution/test_crashes.py",
     "tests/launcher/test_running_instance.py",
     "tests/memory/test_invariants.py",
+    "tests/consolidation/test_killed_worker.py",
     "tests/erasure/test_canary.py",
     "tests/checkpoints/test_restart.py",
     "tests/checkpoints/test_erasing.py",
@@ -31,11 +32,20 @@ SLOW = (
     "tests/access/test_every_route.py",
     "tests/launcher/test_external_services.py",
     "tests/core/test_bad_requests.py",
+    "tests/openai_agents/",
+    "tests/transfer/test_importing.py",
+    "tests/transfer/archive/",
+    "tests/inference/test_fetching.py",
     "tests/guard/",
     "tests/contexts/test_properties.py",
     "tests/dashboard/",
     "tests/launcher/",
     "tests/python_client/",
+    "tests/mcp/",
+    "tests/mem0/",
+    "tests/recall/",
+    "tests/test_schema.py",
+    "tests/webhooks/",
 )
 
 

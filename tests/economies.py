@@ -9,6 +9,7 @@ from django.core.handlers.base import BaseHandler
 from django.core.servers.basehttp import WSGIRequestHandler
 from django.core.signals import setting_changed
 from django.db import connection, transaction
+from django.db.models.expressions import BaseExpression
 from django.dispatch import receiver
 from django.test import TransactionTestCase
 from django.test.client import ClientHandler
@@ -47,6 +48,7 @@ _with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)
 def _economies():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TransactionTestCase, "_fixture_teardown", _delete_every_row)
+        patch.setattr(BaseExpression, "__copy__", _copy_expression, raising=False)
         patch.setattr(ClientHandler, "load_middleware", _share_middleware)
         # The live server sends headers and body apart, which would cost each answer 40 ms.
         patch.setattr(WSGIRequestHandler, "disable_nagle_algorithm", True)
@@ -69,6 +71,13 @@ def _delete_every_row(_test_case):
         cursor.execute(f"LOCK {', '.join(tables)}")
         cursor.execute("SET LOCAL session_replication_role = replica")  # No foreign key checks.
         cursor.execute(";".join(f"DELETE FROM {table}" for table in tables))
+
+
+def _copy_expression(expression):
+    """What `copy.copy` does by way of the pickle protocol, several times for each filter."""
+    twin = object.__new__(type(expression))
+    vars(twin).update(expression.__getstate__())
+    return twin
 
 
 def _share_middleware(handler):
