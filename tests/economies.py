@@ -10,6 +10,7 @@ from django.core.servers.basehttp import WSGIRequestHandler
 from django.core.signals import setting_changed
 from django.db import connection, transaction
 from django.db.models.expressions import BaseExpression
+from django.db.models.sql.compiler import SQLCompiler
 from django.dispatch import receiver
 from django.test import TransactionTestCase
 from django.test.client import ClientHandler
@@ -49,6 +50,7 @@ def _economies():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TransactionTestCase, "_fixture_teardown", _delete_every_row)
         patch.setattr(BaseExpression, "__copy__", _copy_expression, raising=False)
+        patch.setattr(SQLCompiler, "get_select", _remembering_columns(SQLCompiler.get_select))
         patch.setattr(ClientHandler, "load_middleware", _share_middleware)
         # The live server sends headers and body apart, which would cost each answer 40 ms.
         patch.setattr(WSGIRequestHandler, "disable_nagle_algorithm", True)
@@ -78,6 +80,29 @@ def _copy_expression(expression):
     twin = object.__new__(type(expression))
     vars(twin).update(expression.__getstate__())
     return twin
+
+
+def _remembering_columns(get_select):
+    """Django writes out a model's dozens of columns anew for each query that takes whole rows."""
+    known = {}
+
+    def remembering(compiler, with_col_aliases=False):
+        query = compiler.query
+        has_more = query.select_related or query.annotations or query.extra or query.selected
+        is_plain = query.default_cols and not has_more and query.model and not query.subquery
+        if not is_plain or query.combinator or query.model._meta.parents:
+            return get_select(compiler, with_col_aliases)
+        names, are_deferred = query.deferred_loading
+        table = compiler.quote_name_unless_alias(query.base_table)
+        key = (query.model, table, frozenset(names), are_deferred, with_col_aliases)
+        if key in known:
+            query.get_initial_alias()  # It counts the table as used, as `get_select` does.
+        else:
+            known[key] = get_select(compiler, with_col_aliases)
+        columns, model, annotations = known[key]
+        return list(columns), dict(model), dict(annotations)
+
+    return remembering
 
 
 def _share_middleware(handler):
