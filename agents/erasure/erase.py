@@ -114,8 +114,8 @@ def _delete_batch(hidden: QuerySet[Erasable], workspace_id: UUID) -> int:
     # Two jobs would deadlock over the rows that cascade, and so would a job and a merge.
     locks.join_writers(workspace_id)
     Workspace.objects.select_for_update(no_key=True).get(id=workspace_id)
-    batch = list(hidden.values_list("id", flat=True)[:BATCH])
-    hidden.filter(id__in=batch).only("id").delete()
+    if batch := list(hidden.values_list("id", flat=True)[:BATCH]):
+        hidden.filter(id__in=batch).only("id").delete()
     return len(batch)
 
 

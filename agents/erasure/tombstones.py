@@ -24,7 +24,9 @@ def bury(plan: Plan, ids_and_subjects: Iterable[tuple[UUID, UUID | None]]) -> No
 
 
 def buried_among(ids: Iterable[UUID]) -> set[UUID]:
-    return set(Tombstone.objects.filter(id__in=list(ids)).values_list("id", flat=True))
+    if not (wanted := list(ids)):
+        return set()
+    return set(Tombstone.objects.filter(id__in=wanted).values_list("id", flat=True))
 
 
 def why_missing(actor: Actor, id: UUID) -> Refusal:

@@ -201,8 +201,7 @@ def _store(edit: Edit, candidate: Candidate) -> None:
 def _seen_before(edit: Edit, candidate: Candidate) -> Record | None:
     """The record that this very statement already went into, whatever has become of it since."""
     draft = candidate.draft
-    known = Evidence.objects.filter(record__in=objections.neighbours(draft)).order_by("id")
-    if named := list(named_like(draft)):
+    if draft.external_id and (named := list(named_like(draft))):
         for row in reversed(named):
             if draft.fingerprint in (row.fingerprint, row.record.fingerprint):
                 return row.record
@@ -210,6 +209,7 @@ def _seen_before(edit: Edit, candidate: Candidate) -> Record | None:
     messages = {found.message.id for found in candidate.references if found.message}
     if not messages or len(messages) < len(candidate.references):
         return None
+    known = Evidence.objects.filter(record__in=objections.neighbours(draft)).order_by("id")
     rows = known.filter(
         message__in=messages,
         fingerprint=draft.fingerprint,
