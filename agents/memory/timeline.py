@@ -6,13 +6,11 @@ from uuid import UUID
 
 from django.db.models import F, Max, Q, QuerySet
 
-from agents.core import prepared
 from agents.memory.edit import Edit
 from agents.memory.models import Evidence, Record
 from agents.memory.status import covering
 from agents.memory.vocabulary import IN_LINE, STRENGTH, Act, Standing, at_least
 
-_ANY_OTHER = "SELECT FROM memory_record WHERE line = %s AND id <> %s LIMIT 1"
 _CARRIED_OVER = (
     *("workspace_id", "subject_id", "line", "standing", "review_reason", "kind", "scope", "key"),
     *("value", "preconditions", "pitfalls", "verification", "ends_at", "pinned"),
@@ -37,19 +35,12 @@ def line_up(edit: Edit) -> None:
     """Bring `valid_to` and `superseded_by` up to date in every line that the edit touched."""
     since: dict[UUID, datetime] = {}
     for change in list(edit.changes.values()):
-        if change.before is None and _is_alone(change.after):
-            _end(edit, change.after, None)  # The commonest write, spared three slower queries.
-            continue
         for record in filter(None, [change.before, change.after]):
             since[record.line] = min(record.valid_from, since.get(record.line, record.valid_from))
         if change.after.standing not in (*IN_LINE, Standing.RIVAL):
             _end(edit, change.after, None)
     for line, moment in since.items():
         line_up_from(edit, line, moment)
-
-
-def _is_alone(record: Record) -> bool:
-    return not prepared.run(_ANY_OTHER, [record.line, record.id])
 
 
 def line_up_from(edit: Edit, line: UUID, moment: datetime) -> None:
