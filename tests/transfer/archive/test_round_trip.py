@@ -123,13 +123,16 @@ def test_any_two_histories_join_without_breaking_a_rule(other, seed):
         found = Record.objects.filter(id__in=ours, decided_at__isnull=False, source_ids=[])
         return set(found.values_list("id", "statement", "standing", "valid_to"))
 
+    def in_force():
+        return {m["id"]: m for m in Api(other, "reader").get("memories/")["results"]}
+
     with time_machine.travel(Clock.START, tick=False) as traveller:
         with on_another_server() as origin:
             act_at_random(seed + 1_000, origin, traveller)
             archive = exported(origin)
         act_at_random(seed, other, traveller)
         ours = set(Record.objects.values_list("id", flat=True))
-        before, statements = decided(), Api(other, "reader").statements()
+        before, held = decided(), in_force()
 
         job = moved(archive, other)
 
@@ -140,7 +143,12 @@ def test_any_two_histories_join_without_breaking_a_rule(other, seed):
         assert "kept" not in codes_of(undone(job))
         check_invariants(other)
         assert set(Record.objects.values_list("id", flat=True)) == ours
-        assert Api(other, "reader").statements() == statements
+        # What was derived from a value that the import had replaced waits for a person.
+        waiting = Record.objects.filter(standing="suspended", review_reason="source_changed")
+        derived = {str(record.id) for record in waiting if record.source_ids}
+        assert {id: m["statement"] for id, m in in_force().items()} == {
+            id: m["statement"] for id, m in held.items() if id not in derived
+        }
 
 
 def test_what_was_imported_works_as_it_did(acme, other, monkeypatch):
