@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
@@ -27,9 +26,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from memoryadmin_client.langgraph import MemoryAdminSaver, MemoryAdminStore
 
-from benchmarks.server import Server, running
+from benchmarks.server import COMMAND, Server, running
 
-_COMMAND = (sys.executable, "-P", "-m", "memoryadmin.cli")
 _SHOWN = {"type", "id", "content", "tool_calls", "tool_call_id"}
 _STORED = """
     SELECT (SELECT sum(pg_column_size(r)) FROM checkpoints_checkpoint r WHERE thread_id = t.id)
@@ -54,7 +52,7 @@ def main() -> None:
 
 def run_import(server: Server, path: Path, workspace: str) -> str:
     """What the command cost."""
-    command = [*_COMMAND, "importdata", str(path), "--workspace", workspace, "--no-consolidate"]
+    command = [*COMMAND, "importdata", str(path), "--workspace", workspace, "--no-consolidate"]
     began = time.monotonic()
     with subprocess.Popen(command, env=server.environment, stdout=subprocess.DEVNULL) as process:
         _, status, used = os.wait4(process.pid, 0)
@@ -72,7 +70,7 @@ def check_samples(server: Server, folder: Path) -> bool:
         if "threads" not in expected:
             continue
         run_import(server, folder / name, name)
-        create = [*_COMMAND, "createkey", "--workspace", name, "--role", "operator"]
+        create = [*COMMAND, "createkey", "--workspace", name, "--role", "operator"]
         key = subprocess.check_output(create, env=server.environment, text=True).strip()
         with MemoryAdminSaver(server.url, key) as saver, MemoryAdminStore(server.url, key) as store:
             pairs = [*_threads(saver, expected["threads"]), *_store_items(store, expected)]

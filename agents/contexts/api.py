@@ -1,6 +1,5 @@
-from contextlib import suppress
 from dataclasses import fields
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -15,10 +14,6 @@ from agents.contexts.asking import Ask, Settings
 from agents.contexts.models import Context
 from agents.core.fields import Strict
 from agents.threads.writing import NewMessage
-
-
-class _NewKey(Exception):
-    pass
 
 
 class _AssemblingFirst(Handler):
@@ -41,13 +36,8 @@ class _AssemblingFirst(Handler):
                 return _answer(draft.keep())
             return replays.once(actor, key, same, lambda: _answer(draft.keep()))
 
-        with suppress(_NewKey):
-            return as_response(replays.once(actor, key, same, _only_look))
-        return as_response(making.draft_and_keep(actor, ask, keep))
-
-
-def _only_look() -> NoReturn:
-    raise _NewKey
+        stored = replays.look_up(actor, key, same)
+        return as_response(stored or making.draft_and_keep(actor, ask, keep))
 
 
 def _answer(context: Context) -> replays.Answer:

@@ -51,7 +51,7 @@ class Preview:
 def erase(
     actor: Actor, target_type: str, target_id: UUID, *, with_sources: bool = False
 ) -> Erasure:
-    _begin(actor)
+    begin(actor)
     sources = _sources(actor, target_type, target_id) if with_sources else []
     main, *parts = plans = _hide(actor, target_type, target_id, sources)
     erasure = _receipt(main, counts=_counts(plans))
@@ -64,7 +64,7 @@ def erase(
 @transaction.atomic
 def erase_many(actor: Actor, target_type: str, target_ids: Collection[UUID]) -> None:
     """Records and messages go in one pass, with one receipt. What is gone already is skipped."""
-    _begin(actor)
+    begin(actor)
     for targets in _groups(_locate_all(actor, target_type, target_ids), is_for_good=True):
         plan = _carry_out(Plan(new_id(), actor, targets))
         enqueue(actor.workspace_id, JOB, _receipt(plan, counts=_counts([plan])).id)
@@ -73,7 +73,7 @@ def erase_many(actor: Actor, target_type: str, target_ids: Collection[UUID]) -> 
 @transaction.atomic
 def take_back(actor: Actor, target_type: str, *target_ids: UUID, part_of: UUID) -> None:
     """Like `erase_many`, but the same may be stored again. The caller runs `delete_hidden`."""
-    _begin(actor)
+    begin(actor)
     for targets in _groups(_locate_all(actor, target_type, target_ids), is_for_good=False):
         _receipt(_carry_out(Plan(new_id(), actor, targets, is_for_good=False)), part_of=part_of)
 
@@ -83,7 +83,7 @@ def preview(
     actor: Actor, target_type: str, target_id: UUID, *, with_sources: bool = False
 ) -> Preview:
     """Does the erasure and rolls it back, so a preview can't differ from the real thing."""
-    _begin(actor)
+    begin(actor)
     sources = _sources(actor, target_type, target_id)
     plans = _hide(actor, target_type, target_id, sources if with_sources else [])
     transaction.set_rollback(True)
@@ -130,7 +130,8 @@ def get_erasure(actor: Actor, erasure_id: UUID) -> Erasure:
     raise NotFound
 
 
-def _begin(actor: Actor) -> None:
+def begin(actor: Actor) -> None:
+    """Also for a caller that must find its targets with the writers locked out."""
     actor.require(Right.ERASE)
     locks.exclude_writers(actor.workspace_id)
 

@@ -72,6 +72,7 @@ CONTENT = (
     "pitfalls",
     "verification",
 )
+STEPS = ("preconditions", "pitfalls", "verification")  # Only a procedure has these.
 NOTES = ("confidence", "review_after", "pinned", "metadata")
 # What a correction that waits in a dispute carries, and gives to its record if it is accepted.
 CORRECTABLE = (
@@ -85,9 +86,7 @@ def seal(record: Record) -> None:
     """Check a record's fields against each other, and take its fingerprints."""
     if not record.statement.strip():
         raise Invalid(_("A statement can't be empty."), field="statement")
-    details = {
-        name: getattr(record, name) for name in ("preconditions", "pitfalls", "verification")
-    }
+    details = {name: getattr(record, name) for name in STEPS}
     details = {name: detail for name, detail in details.items() if detail}
     if details and record.kind != Kind.PROCEDURAL:
         raise Invalid("Only a procedural record has this field.", field=next(iter(details)))
@@ -95,12 +94,16 @@ def seal(record: Record) -> None:
         # With its line, so that no other record says the same.
         record.fingerprint = record.wording = fingerprint(record.line, record.value)
         return
-    record.wording = fingerprint(fold(record.statement).rstrip(".!… "))
+    record.wording = fingerprint(plain_wording(record.statement))
     value = json.loads(json.dumps(record.value), parse_float=_number)
     if isinstance(value, str):
         value = unicodedata.normalize("NFC", value).strip()
     has_value = record.key and value is not None
     record.fingerprint = fingerprint(record.key, value, details, not has_value and record.wording)
+
+
+def plain_wording(statement: str) -> str:
+    return fold(statement).rstrip(".!… ")
 
 
 def _number(written: str) -> int | float:

@@ -1,7 +1,6 @@
 import json
 import re
-from contextlib import suppress
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -29,10 +28,6 @@ _MEDIA_TYPE = re.compile(r"[\w!#$&^.+-]{1,127}/[\w!#$&^.+-]{1,127}", re.ASCII)
 _CURLS_DEFAULT = "application/x-www-form-urlencoded"
 
 
-class _NewKey(Exception):
-    pass
-
-
 @RawEndpoint(
     takes=shapes.NewArtifact,
     headers=[REPLAY_HEADER],
@@ -52,10 +47,8 @@ def create_artifact(call: Call, request: HttpRequest) -> HttpResponse:
             return as_response(_kept(received))
 
     # The key's transaction must not last for the upload, so the key is looked up before and after.
-    same, answer = (request.method, request.path, call.given, draft.size), None
-    with suppress(_NewKey):
-        answer = replays.once(actor, key, same, _only_look)
-    if answer:
+    same = (request.method, request.path, call.given, draft.size)
+    if answer := replays.look_up(actor, key, same):
         survey = Survey()
         for _block in uploading.surveyed(request, draft.size, survey):
             pass
@@ -81,10 +74,6 @@ def _draft(request: HttpRequest, given: dict[str, Any]) -> Draft:
 
 def _kept(received: Received) -> replays.Answer:
     return replays.Answer(201, rendered(shapes.StoredArtifact(received.keep()).data))
-
-
-def _only_look() -> NoReturn:
-    raise _NewKey
 
 
 @Endpoint(shapes.Artifact, takes=shapes.ArtifactFilter)

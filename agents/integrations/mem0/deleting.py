@@ -7,13 +7,13 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from agents.access import audit, locks
+from agents.access import audit
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.subjects import find_subject
 from agents.core import limits
 from agents.core.errors import Erased, NotFound
-from agents.erasure.erase import erase, erase_many
+from agents.erasure.erase import begin, erase, erase_many
 from agents.erasure.models import TargetType
 from agents.integrations.mem0 import entities, originals
 from agents.integrations.mem0.batches import item
@@ -29,7 +29,7 @@ from agents.threads.reading import list_threads
 @transaction.atomic
 def delete(actor: Actor, memory_id: UUID, *, linked: bool = False) -> None:
     """`linked` also takes what the memory superseded, and what those did."""
-    _begin(actor)
+    begin(actor)
     ids = [get_record(actor, memory_id).id]
     if linked:
         ids += _predecessors(actor, memory_id)
@@ -38,7 +38,7 @@ def delete(actor: Actor, memory_id: UUID, *, linked: bool = False) -> None:
 
 @transaction.atomic
 def delete_batch(actor: Actor, memory_ids: Sequence[UUID]) -> None:
-    _begin(actor)
+    begin(actor)
     found = visible_records(actor).in_bulk(memory_ids)
     for index, id in enumerate(memory_ids):
         with item(index):
@@ -89,15 +89,10 @@ def delete_entity(actor: Actor, name: str, value: str) -> None:
         erase(actor, TargetType.SUBJECT, subject.id)
 
 
-def _begin(actor: Actor) -> None:
-    actor.require(Right.ERASE)
-    locks.exclude_writers(actor.workspace_id)
-
-
 @transaction.atomic
 def _leave_unread(actor: Actor, threads: QuerySet[Thread]) -> None:
     """What was said before the delete must not become a memory a moment after it."""
-    _begin(actor)
+    begin(actor)
     waiting = Message.objects.filter(thread__in=threads, awaits_consolidation=True)
     waiting.update(awaits_consolidation=False)
 

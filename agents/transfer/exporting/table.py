@@ -13,6 +13,7 @@ from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.core.paging import paginate
 from agents.memory import outputs
+from agents.memory.claims import STEPS
 from agents.memory.describe import describe
 from agents.memory.models import Record
 from agents.memory.reading import visible_records
@@ -23,9 +24,9 @@ COLUMNS = (
     *("id", "subject_id", "shared", "statement", "kind", "status", "scope", "key", "value"),
     *("valid_from", "valid_to", "recorded_at", "evidence_kind", "evidence_ref", "confidence"),
     *("pinned", "review_after", "supersedes", "external_id", "version", "metadata"),
-    *("preconditions", "pitfalls", "verification"),
+    *STEPS,
 )
-_HOLD_JSON = {"value", "metadata", "preconditions", "pitfalls", "verification"}
+_HOLD_JSON = {"value", "metadata", *STEPS}
 # With the apostrophes before it, so that a reader can always take exactly one away.
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 _BATCH = 200

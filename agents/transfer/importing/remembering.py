@@ -19,7 +19,7 @@ from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
 from agents.memory import acts, evidence, reconcile, timeline
-from agents.memory.claims import Citation, Claim
+from agents.memory.claims import STEPS, Citation, Claim
 from agents.memory.models import Evidence, Record
 from agents.memory.reconcile import Result
 from agents.memory.remember import remember, supersede
@@ -47,7 +47,7 @@ _NO_PREDECESSOR = gettext_noop(
 )
 _AS_GIVEN = (
     *("statement", "subject", "kind", "key", "value", "evidence_kind", "confidence"),
-    *("review_after", "pinned", "metadata", "preconditions", "pitfalls", "verification"),
+    *("review_after", "pinned", "metadata", *STEPS),
 )
 
 

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.core.ids import keyed_hash
-from agents.core.text import fold
+from agents.memory.claims import plain_wording
 from agents.transfer.notes import Place, Unfit
 from agents.transfer.options import Options
 from agents.transfer.vocabulary import Thing
@@ -96,7 +96,7 @@ def mention_of_thread(name: str) -> UUID:
 
 
 def mention_of_statement(statement: str) -> UUID:
-    return keyed_hash("mention", "statement", fold(statement).rstrip(".!… "))
+    return keyed_hash("mention", "statement", plain_wording(statement))
 
 
 def mention_of_id(id: UUID) -> UUID:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.core.ids import canonical_json
+from agents.memory.claims import STEPS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
 from agents.transfer.items.base import Item, Sample, check_length, mention_of_statement
 from agents.transfer.notes import Unfit
@@ -25,8 +26,7 @@ _MOST_CHARS = {
     "evidence_ref": limits.REFERENCE_CHARS,
     **dict.fromkeys(("id", "supersedes", "key", "scope"), limits.NAME_CHARS),
 }
-_STEPS = ("preconditions", "pitfalls", "verification")
-_JSON_FIELDS = ("value", "metadata", *_STEPS)
+_JSON_FIELDS = ("value", "metadata", *STEPS)
 _TOO_LARGE = gettext_noop("May be %(limit)s bytes of JSON at most.")
 
 
@@ -86,7 +86,7 @@ class Fact(Item, kw_only=True):
             value = getattr(self, name)
             if value and len(canonical_json(value).encode()) > limits.VALUE_BYTES:
                 raise Unfit(_TOO_LARGE, {"limit": f"{limits.VALUE_BYTES:,}"}, field=name)
-            if value and name in _STEPS and self.kind != Kind.PROCEDURAL:
+            if value and name in STEPS and self.kind != Kind.PROCEDURAL:
                 raise Unfit(gettext_noop("Only a procedure has this field."), field=name)
         if self.confidence is not None and not 0 <= self.confidence <= 1:
             raise Unfit(gettext_noop("Use a number from 0 to 1."), field="confidence")

@@ -13,6 +13,7 @@ from agents.core import scopes
 from agents.core.errors import Conflict, StaleVersion
 from agents.core.ids import canonical_json
 from agents.memory import acts
+from agents.memory.claims import STEPS
 from agents.memory.correct import Correction, correct
 from agents.memory.models import Record, Snapshot
 from agents.memory.reading import visible_records
@@ -22,7 +23,7 @@ from agents.transfer.files.times import instant
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Item, Sample, mention_of_id, mention_of_statement
 from agents.transfer.items.fact import Fact
-from agents.transfer.markdown.entries import DATES, STEPS, Fields, Marker, digest_of, fields_of
+from agents.transfer.markdown.entries import DATES, Fields, Marker, digest_of, fields_of
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note, Unfit
 from agents.transfer.vocabulary import Outcome, Thing

@@ -10,6 +10,7 @@ import msgspec
 from django.utils.translation import gettext_noop
 
 from agents.core.ids import canonical_json
+from agents.memory.claims import STEPS
 from agents.memory.models import Record, Snapshot
 from agents.memory.vocabulary import Kind, Status
 from agents.transfer.markdown.text import escaped, spelled
@@ -22,7 +23,6 @@ HEADINGS = {
     Kind.EPISODIC: gettext_noop("Events"),
     Kind.PROCEDURAL: gettext_noop("Procedures"),
 }
-STEPS = ("preconditions", "pitfalls", "verification")
 DATES = ("valid_from", "valid_to")
 DETAILS = ("key", "value", "scope", *DATES, "pinned", *STEPS)
 MARKER = re.compile(r"(?<!\\)<!--\s*([0-9a-f]{32})\.([0-9]{1,9})\.([0-9a-f]{12})\s*-->")

@@ -15,6 +15,7 @@ from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext_lazy, gettext_noop
 
+from agents.memory.claims import STEPS
 from agents.memory.vocabulary import Kind
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
@@ -208,7 +209,7 @@ def _details(entry: pages.Entry) -> Fields:
 
 
 def _detail(name: str, values: list[Any]) -> Any:
-    if name in entries.STEPS:
+    if name in STEPS:
         return values if len(values) > 1 else values[0]
     (value,) = values
     if name != "value" and not isinstance(value, str):

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.utils.translation import gettext_noop
 
+from agents.memory.claims import STEPS
 from agents.memory.vocabulary import EvidenceKind, Kind, Status
 from agents.transfer.formats.facts import names
 from agents.transfer.formats.facts.fields import Fields, LeftOut, is_empty, shown
@@ -71,7 +72,7 @@ def _content(fields: Fields, fact: Fact) -> None:
 
 def _kind(fields: Fields, fact: Fact) -> None:
     kind = fields.choice("kind", names.KINDS)
-    for field in ("preconditions", "pitfalls", "verification"):
+    for field in STEPS:
         if is_empty(steps := fields.data(field)):
             continue
         is_text = all(isinstance(s, str) for s in (steps if isinstance(steps, list) else [steps]))
