@@ -15,6 +15,7 @@ from agents.access.actor import Actor
 from agents.access.roles import ActorType, Right
 from agents.dashboard.dates import day
 from agents.dashboard.lessons import taught
+from agents.dashboard.playground.names import is_from_playground
 from agents.memory.describe import Memory, describe, describe_disputes
 from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.memory.reading import visible_records
@@ -31,6 +32,7 @@ class Spoken:
     """As much of a cited message as a card shows."""
 
     thread_id: UUID
+    name: str
     role: str
     subject_id: UUID | None
     excerpt: str
@@ -147,9 +149,9 @@ def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
     # A withheld message also holds an erased fact, which must not show up on another card.
     excerpt = Case(When(withheld=False, then=Left("text", EXCERPT_CHARS + 1)))
     spoken: dict[UUID | None, Spoken] = {
-        id: Spoken(thread, role, subject, Truncator(text or "").chars(EXCERPT_CHARS))
-        for id, thread, role, subject, text in messages.values_list(
-            "id", "thread_id", "role", "thread__subject_id", excerpt
+        id: Spoken(thread, name, role, subject, Truncator(text or "").chars(EXCERPT_CHARS))
+        for id, thread, name, role, subject, text in messages.values_list(
+            "id", "thread_id", "name", "role", "thread__subject_id", excerpt
         )
     }
     by_people = [m.record.id for m in memories if m.record.evidence_kind == EvidenceKind.HUMAN_EDIT]
@@ -254,6 +256,8 @@ def _said_by(actor: Actor, record: Record, proof: Spoken | None) -> str:
         if actor.is_member:
             return _("The agent noted on %(date)s that you said this")
         return _("The agent noted on %(date)s that the user said this")
+    if is_from_playground(proof.name):
+        return _("An operator typed this in the playground on %(date)s")
     if proof.subject_id != record.subject_id:
         return _("Someone said this on %(date)s")
     return (

@@ -20,6 +20,7 @@ from agents.dashboard.demo_derived import load_derived
 from agents.dashboard.demo_exports import load_exports
 from agents.dashboard.demo_imports import load_imports
 from agents.dashboard.demo_operations import load_operations
+from agents.dashboard.demo_playground import load_playground
 from agents.dashboard.demo_privacy import load_privacy
 from agents.dashboard.demo_threads import load_threads
 from agents.erasure.erase import erase
@@ -89,6 +90,7 @@ def load_demo() -> bool:
         load_contexts(*actors)  # It may call models, so it comes after the transaction.
         load_chats(actors[1])
         load_imports(actors[1])
+        load_playground(actors[1])
     return bool(actors)
 
 

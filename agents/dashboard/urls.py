@@ -32,6 +32,7 @@ urlpatterns = [
     path("search/", search_page, name="search"),
     path("", include("agents.dashboard.contexts.urls")),
     path("", include("agents.dashboard.consolidation.urls")),
+    path("", include("agents.dashboard.playground.urls")),
     # Records
     path("memories/", memories.memories, name="memories"),
     path("memories/new/", editing.add_memory, name="add"),

@@ -41,6 +41,7 @@ ACTIONS = {
     "context.wrong": gettext_lazy("Reported a memory as wrong"),
     "context.irrelevant": gettext_lazy("Reported a memory as irrelevant"),
     "thread.append": gettext_lazy("Stored messages"),
+    "thread.playground": gettext_lazy("Spoke as the subject in the playground"),
     "thread.assign": gettext_lazy("Assigned a thread"),
     "thread.edit": gettext_lazy("Edited a checkpoint"),
     "thread.fork": gettext_lazy("Forked a thread"),

@@ -4,6 +4,7 @@ import { release } from "./drafts.js";
 import { on } from "./events.js";
 import "./imports.js";
 import "./navigation.js";
+import "./playground.js";
 
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `memoryadmin_time_zone=${zone}; path=/; max-age=31536000; samesite=lax`;

@@ -16,6 +16,15 @@ const afterSwap = new WeakMap(); // by request
 history.replaceState({ page: pageUrl, depth: 0 }, "");
 const depth = () => history.state?.depth ?? 0;
 
+export const currentPage = () => pageUrl;
+
+// For a page that has changed in place, and is now what `url` would show. Back undoes a step.
+export function moveTo(url, { isStep }) {
+  if (url === pageUrl) return;
+  pageUrl = url;
+  history[isStep ? "pushState" : "replaceState"]({ page: url, depth: 0 }, "", url);
+}
+
 function loadDrawer() {
   htmx.ajax("GET", location.pathname + location.search, { source: drawerBody, target: drawerBody });
 }

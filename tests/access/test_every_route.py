@@ -13,6 +13,7 @@ from agents.access import accounts, links, people
 from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Membership, Subject
 from agents.access.workspaces import ensure_workspace
+from agents.dashboard.playground import chatting
 from agents.jobs import runner
 from agents.jobs.models import Job
 from agents.transfer.importing import reports
@@ -151,6 +152,8 @@ def anns(acme, agent, anns_work, anns_imports):
     said = [{"role": "user", "content": f"Is it {MARKED}?"}]
     read = agent.post("messages/", thread_id=f"r{MARKED}", subject_id=ANN, messages=said, wait=True)
     context = agent.post("contexts/", query=f"Cat {MARKED}", instructions=MARKED, **asked)
+    played = chatting.begin(admin, subject=ANN, scope=MARKED, text=MARKED, token="", confirmed=True)
+    chatting.answer(admin, played.id, chatting.Window(turns=3, budget_tokens=2_000))
     export = agent.post("exports/", subject_id=ANN, format="csv")
     runner.run(Job.objects.get(target_id=export["id"]).id)
     Job.objects.update(status="failed", finished_at=memory["created_at"])
@@ -166,6 +169,7 @@ def anns(acme, agent, anns_work, anns_imports):
         "latest": checkpoint["checkpoint_id"],
         "memory": memory["id"],
         "context": context["id"],
+        "playground": played.id,
         "run": read["consolidation"]["runs"][0]["id"],
         "store_item": stored_item["memory_id"],
         "version": memory["version"],

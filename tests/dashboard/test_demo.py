@@ -26,7 +26,7 @@ def test_the_demo_has_something_of_each_kind_in_both_languages(db):
     listed = reader.get("contexts/")["results"]
     items = [item for c in listed for item in reader.get(f"contexts/{c['id']}/")["included"]]
     assert {mark for item in items for mark in item["marks"]} >= {"unknown", "cleared"}
-    assert {c["subject_id"] for c in listed} == {"alice.sample", "boris.primerov"}
+    assert {c["subject_id"] for c in listed} == {"alice.sample", "boris.primerov", "playground"}
     assert sum(context["outdated"] for context in listed) == 1
     assert "reported_wrong" in {dispute["ground"] for dispute in reader.disputes()}
     assert set(AuditEntry.objects.values_list("action", flat=True)) <= set(ACTIONS)

@@ -19,6 +19,7 @@ from agents.checkpoints.plain import TYPE
 from agents.consolidation.rules.profile import KEYS
 from agents.core import limits
 from agents.dashboard import dates
+from agents.dashboard.playground.names import is_from_playground
 from agents.dashboard.profile_values import value_label
 from agents.dashboard.tasks.answering import question_digest
 from agents.dashboard.words import readable
@@ -32,6 +33,7 @@ register = template.Library()
 register.filter("readable", readable)
 register.filter("value_label", value_label)
 register.filter("question_digest", question_digest)
+register.filter("is_from_playground", is_from_playground)
 register.filter("day", dates.day)
 register.filter("day_and_time", dates.day_and_time)
 register.filter("to_the_second", dates.to_the_second)

@@ -1,0 +1,54 @@
+"""The task of a playground thread, which has the thread's name.
+
+It holds counts and none of what was said, since erasing a message does not reach a task.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agents.access.actor import Actor
+from agents.contexts.models import Context
+from agents.core.errors import Conflict
+from agents.execution.models import Task
+from agents.execution.tasks.state import PAD
+from agents.execution.tasks.writing import create_task, lock_named, update_task
+from agents.execution.vocabulary import MergeRule, TaskStatus
+
+REPLIES, CONTEXT_TOKENS = "replies", "last_context_tokens"
+
+
+def open_task(actor: Actor, thread_name: str, subject: str | None = None) -> Task:
+    """The locked task, made if it is new or was erased. Call it under `locks.join_writers`."""
+    if task := lock_named(actor, thread_name):
+        return task
+    task, _is_new = create_task(
+        actor,
+        task=thread_name,
+        thread=thread_name,
+        subject=subject,
+        status=TaskStatus.RUNNING,
+        goal=_("Chat in the playground"),
+        merge_rules={PAD + REPLIES: MergeRule.ADD},
+    )
+    return task
+
+
+def count_turn(actor: Actor, task: Task) -> None:
+    _update(actor, task, merge={f"{PAD}step_count": 1})
+
+
+def count_reply(actor: Actor, task: Task | None) -> None:
+    if task and PAD + REPLIES in task.merge_rules:
+        _update(actor, task, merge={PAD + REPLIES: 1})
+
+
+def note_context(actor: Actor, task: Task | None, context: Context) -> None:
+    if task:
+        _update(actor, task, scratchpad={CONTEXT_TOKENS: context.tokens})
+
+
+def _update(actor: Actor, task: Task, **change: Any) -> None:
+    with suppress(Conflict):  # The chat goes on when its task was cancelled or its journal is full.
+        update_task(actor, task.id, state_version=task.state_version, **change)
