@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "agents.consolidation",
     "agents.integrations",
     "agents.transfer",
+    "agents.evaluation",
     "agents.dashboard",
 ]
 

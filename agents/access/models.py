@@ -20,6 +20,8 @@ class Workspace(Erasable):
     context_days = models.PositiveIntegerField(default=limits.CONTEXT_LIFETIME.days)
     checkpoint_days = models.PositiveIntegerField(null=True)  # None: they are never deleted
     archive_after_days = models.PositiveIntegerField(null=True)  # None: only by hand
+    # Set for a scratch workspace, which nobody can enter and no worker serves: whose it is.
+    host_id = models.UUIDField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

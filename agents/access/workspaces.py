@@ -13,6 +13,7 @@ from agents.access.models import Membership, User, Workspace
 from agents.access.roles import ActorType, Right, Role
 from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid, WorkspaceErased
+from agents.core.ids import new_id
 
 
 class Settings(TypedDict, total=False):
@@ -37,13 +38,31 @@ def create_workspace(user: User, *, name: str) -> Workspace:
     return ensure_workspace(name)
 
 
+def open_scratch(host_id: UUID, *, needs_approval: list[str]) -> Workspace:
+    """Whoever opens one does its jobs, and removes it with `erasure.purge.remove_scratch`."""
+    id = new_id()
+    return Workspace.objects.create(
+        id=id, name=str(id), host_id=host_id, needs_approval=needs_approval
+    )
+
+
+def tenants() -> QuerySet[Workspace]:
+    """All but the scratch workspaces."""
+    return Workspace.objects.filter(host_id=None).order_by("id")
+
+
+def payer_of(workspace_id: UUID) -> UUID:
+    hosts = Workspace.with_hidden.filter(id=workspace_id).values_list("host_id", flat=True)
+    return hosts.first() or workspace_id
+
+
 def require_owner(user: User) -> None:
     if not user.is_owner:
         raise Forbidden(_("Only the installation's owner may do this."))
 
 
 def workspaces_of(user: User) -> QuerySet[Workspace]:
-    workspaces, joined = Workspace.objects.order_by("id"), user.memberships.values("workspace_id")
+    workspaces, joined = tenants(), user.memberships.values("workspace_id")
     return workspaces if user.is_owner else workspaces.filter(id__in=joined)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -50,6 +50,11 @@ class Ask:
     erased_ids: Collection[str] = ()  # of those `messages` that now hold only a placeholder
     settings: Settings = field(default_factory=Settings)
     asked_at: datetime | None = None  # for one that is run again: later messages stay out
+
+    # An evaluation asks on a day in the past, and leaves parts out to see what they are worth.
+    today: date | None = None
+    with_summary: bool = True
+    with_memory: bool = True  # the profile, and the marks on outdated turns. Recall has `limit`.
 
 
 @dataclass(frozen=True)

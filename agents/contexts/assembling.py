@@ -40,12 +40,14 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
     meter = Meter(ask.settings.tokenizer, ask.settings.room)
     past = history.read(actor, place.thread, ask)
     sources = standing.sources_of(actor, place.thread, past.heard)
+    if not ask.with_memory:
+        sources = [replace(source, outdated=(), withheld=False) for source in sources]
     talk = dialogue.arrange(past, sources, ask, meter)
     unindexed = list(_unindexed(talk, ask, place, shelter.erased_words))
     material = Material(
         task=task.read(actor, place),
-        profile=profile.read(actor, place),
-        summary=summaries.read(actor, place.thread, ask),
+        profile=profile.read(actor, place) if ask.with_memory else profile.NONE,
+        summary=summaries.read(actor, place.thread if ask.with_summary else None, ask),
         dialogue=talk,
         recall=partial(recalled.find, actor, place, ask, _words_of(talk.request), unindexed),
     )

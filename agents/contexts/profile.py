@@ -36,6 +36,9 @@ class Profile:
         return self.values.get(record.key, record).line != record.line
 
 
+NONE = Profile([], {}, is_whole=True)
+
+
 def read(actor: Actor, place: Place) -> Profile:
     found = read_profile(actor, subject=place.subject_name, scope=place.scope)
     values = {key: entry.record for key, entry in found.items()}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -39,7 +39,7 @@ class Recalled:
     searched: bool
     request: str
     limit: int
-    today: date = field(default_factory=lambda: timezone.now().date())
+    today: date
 
     @property
     def relevant(self) -> bool:
@@ -120,9 +120,9 @@ def find(
     actor: Actor, place: Place, ask: Ask, request: str, unindexed: Sequence[Line], said: list[Line]
 ) -> Recalled:
     """`unindexed` are the earlier messages that search lacks. Those in `said` are left out."""
-    settings = ask.settings
+    settings, today = ask.settings, ask.today or timezone.now().date()
     if not (settings.limit and request.strip()):
-        return Recalled([], [], searched=False, request=request, limit=0)
+        return Recalled([], [], searched=False, request=request, limit=0, today=today)
     query = _as_query(request)
     findings = search(
         actor,
@@ -133,6 +133,7 @@ def find(
         rerank=settings.rerank,
         skip_messages={id for line in said for id in line.source.forms},
         distinct=True,
+        today=today,
     )
     hits = _without_excluded(findings.hits, place)
     found = [(hit, _item_of(hit)) for hit in hits if not _is_later(hit, ask)]
@@ -140,7 +141,9 @@ def find(
     marked = {hit.text for hit, _item in found if hit.outdated}  # A bare copy must not replace it.
     left_out = [x for x in unindexed if x.position not in positions and x.said.text not in marked]
     matches = earlier.find(left_out, query, place.thread_name)
-    return Recalled(found, matches, searched=True, request=request, limit=settings.limit)
+    return Recalled(
+        found, matches, searched=True, request=request, limit=settings.limit, today=today
+    )
 
 
 def _without_excluded(hits: Sequence[Hit], place: Place) -> Sequence[Hit]:

@@ -229,3 +229,14 @@ EXPORT_LISTED = timedelta(days=7)  # after its lifetime
 EXPORTS_UNFINISHED = 10  # for each person or key
 EXPORTS_KEPT = 10  # the same, of one subject or of the whole workspace
 MARKDOWN_ENTRY_CHARS = 8 * 1024 * 1024  # A store item's value grows sixfold at worst.
+
+EVALUATION_TOKENS = 4_000
+EVALUATION_TOKENS_MIN = 500
+EVALUATION_TOKENS_MAX = 200_000
+EVALUATION_REPEATS = 10
+EVALUATION_SCENARIOS = 2_000
+EVALUATION_CASES = 20_000  # times the repeats
+EVALUATION_MISHAPS = 20  # listed for one playing of a scenario
+EVALUATION_SILENCE = timedelta(hours=1)  # after which a command's run is presumed dead
+EVALUATIONS_UNFINISHED = 3
+EVALUATIONS_KEPT = 1_000

@@ -7,6 +7,7 @@ transaction is large however much hangs on one row.
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +15,9 @@ from django.db import models, transaction
 from django.db.models import ForeignObjectRel, Model, QuerySet
 from django.utils import timezone
 
+from agents.access import locks
 from agents.access.models import Membership, User, Workspace
+from agents.core.errors import WorkspaceErased
 from agents.erasure.models import Erasure
 from agents.erasure.registry import HOLDERS
 from agents.jobs.kinds import Progress
@@ -32,6 +35,9 @@ def run(workspace_id: UUID, erasure_id: UUID) -> Progress:
     workspace = Workspace.with_hidden.filter(id=workspace_id, erasure_id=erasure_id).first()
     if workspace is None:
         return Progress.DONE
+    for scratch in Workspace.with_hidden.filter(host_id=workspace_id):
+        if remove_scratch(scratch.id) is Progress.MORE:
+            return Progress.MORE
     deadline = time.monotonic() + TURN_SECONDS
     for _step in _empty(workspace, (Workspace,), [workspace_id]):
         if time.monotonic() > deadline:
@@ -41,6 +47,14 @@ def run(workspace_id: UUID, erasure_id: UUID) -> Progress:
         Workspace.with_hidden.filter(id=workspace_id).delete()
         Erasure.objects.filter(id=erasure_id, finished_at=None).update(finished_at=timezone.now())
     return Progress.DONE
+
+
+def remove_scratch(scratch_id: UUID) -> Progress:
+    """It needs no receipt, so its own id serves as the mark that closes it."""
+    with suppress(WorkspaceErased), transaction.atomic():
+        locks.exclude_writers(scratch_id)
+        Workspace.objects.filter(id=scratch_id).exclude(host_id=None).update(erasure_id=scratch_id)
+    return run(scratch_id, scratch_id)
 
 
 def dependants(model: type[Model]) -> list[ForeignObjectRel]:

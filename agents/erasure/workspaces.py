@@ -12,7 +12,7 @@ from agents.access.actor import Actor, Party
 from agents.access.models import Key, Link, Membership, User, Workspace
 from agents.access.roles import ActorType, Right, Role
 from agents.access.secrets import hash_secret
-from agents.access.workspaces import ensure_workspace, get_workspace, require_owner
+from agents.access.workspaces import ensure_workspace, get_workspace, require_owner, tenants
 from agents.core.errors import Invalid
 from agents.core.ids import fingerprint
 from agents.erasure.erase import Preview
@@ -51,7 +51,7 @@ def erase_workspace(actor: Actor, *, name: str) -> Erasure:
     locks.lock_names(fingerprint("workspaces"))
     closed = Workspace.objects.filter(id=actor.workspace_id)
     closed.update(erasure_id=erasure.id, name=str(erasure.id))
-    if not Workspace.objects.exists():
+    if not tenants().exists():
         ensure_workspace(FIRST_WORKSPACE)
     enqueue(actor.workspace_id, JOB, erasure.id)
     return erasure

@@ -4,6 +4,9 @@ import atexit
 import logging
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 from uuid import UUID
@@ -25,11 +28,24 @@ _paused_until: dict[str, float] = {}
 _ANNOUNCER = "announcer"
 _hurry = threading.Event()
 _in_turn = threading.Lock()  # Only the first then waits for a silent Redis.
+_is_silenced = ContextVar("is_silenced", default=False)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For a caller that runs the jobs which it causes by itself."""
+    before = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(before)
 
 
 def announce_on_commit(job_id: UUID, delay: float = 0) -> None:
     """From a thread of its own, so that no answer waits for Redis."""
     if settings.REDIS_URL == "memory://":  # A command runs alone, and messages would only pile up.
+        return
+    if _is_silenced.get():
         return
 
     def announce_later() -> None:
@@ -55,7 +71,7 @@ def finish_announcing() -> None:
 def announce(job_id: UUID) -> None:
     """Never raises. After a failure it rests, so that jobs don't each wait for a timeout."""
     url = settings.REDIS_URL
-    if time.monotonic() < _paused_until.get(url, 0):
+    if _is_silenced.get() or time.monotonic() < _paused_until.get(url, 0):
         return
     try:
         _sender(url).send_task(RUN_TASK, [str(job_id)], retry=False)

@@ -108,7 +108,7 @@ def sweep() -> None:
         _fail(job, WORKER_LOST)
     unheard = Q(announced_at=None) | Q(announced_at__lt=now - _ANNOUNCE_AGAIN_AFTER)
     due = Job.objects.filter(unheard, status=Status.QUEUED, due_at__lte=now).order_by("due_at")
-    ids = list(due.values_list("id", flat=True)[:_SWEEP_SIZE])
+    ids = list(due.filter(workspace__host_id=None).values_list("id", flat=True)[:_SWEEP_SIZE])
     for job_id in ids:
         # One row at a time: a writer may hold one of them while it waits for another.
         Job.objects.filter(id=job_id).update(announced_at=now)
@@ -123,6 +123,10 @@ def delete_finished() -> None:
 
 def tidy() -> None:
     _run_each([delete_expired, delete_finished, *on_tidy])
+
+
+def pause_after(asked: timedelta | None, least: timedelta) -> timedelta:
+    return max(least, min(asked or timedelta(), limits.RETRY_AFTER_MAX))
 
 
 def _run_each(chores: list[Callable[[], None]]) -> None:
@@ -140,8 +144,7 @@ def _fail(job: Job, error: str, *, final: bool = False, pause: timedelta | None 
     if final or job.attempts > len(BACKOFF):
         _release(job, status=Status.FAILED, error=error[:200], finished_at=now)
     else:
-        asked = min(pause or timedelta(), limits.RETRY_AFTER_MAX)
-        due_at = now + max(BACKOFF[job.attempts - 1], asked)
+        due_at = now + pause_after(pause, BACKOFF[job.attempts - 1])
         _release(job, status=Status.QUEUED, error=error[:200], due_at=due_at, announced_at=None)
 
 

@@ -12,7 +12,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Substr
 from django.utils import timezone
 
-from agents.access.models import Workspace
+from agents.access.workspaces import tenants
 from agents.core import prepared
 from agents.inference import embedder
 from agents.inference.embedder import Embedder
@@ -48,7 +48,7 @@ def schedule(workspace_id: UUID) -> None:
 
 def sweep() -> None:
     if space := current_space():
-        for id in Workspace.objects.values_list("id", flat=True):
+        for id in tenants().values_list("id", flat=True):
             is_due = any(_due(part).exists() for part in _waiting_parts(id, space))
             if is_due and not is_held_up(id):
                 queue.nudge(id, JOB, id)

@@ -68,6 +68,7 @@ def search(
     subject: str | None = None,
     limit: int = 10,
     rerank: bool = False,
+    today: date | None = None,
     **filters: Any,
 ) -> Findings:
     """`filters` are the fields of `Filters`. With no subject it finds shared records alone.
@@ -78,7 +79,7 @@ def search(
     if wanted.since and wanted.until and wanted.until < wanted.since:
         raise Invalid("This is earlier than `since`.", field="until")
     about = _subject(actor, subject, wanted.thread)
-    asked = question.read(query, (wanted.valid_at or timezone.now()).date())
+    asked = question.read(query, today or (wanted.valid_at or timezone.now()).date())
     probe = probe_for(asked)
     owners = [actor.workspace_id, *([about.id] if about else [])]
     said = _said(actor, about, wanted, query)

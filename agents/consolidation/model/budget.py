@@ -14,6 +14,7 @@ from uuid import UUID
 from django.db.models import F
 from django.utils import timezone
 
+from agents.access.workspaces import payer_of
 from agents.consolidation.models.spending import Spending
 from agents.inference.chat import Usage
 from agents.inference.llm_settings import LLMSettings
@@ -42,7 +43,9 @@ class Bill:
 @contextmanager
 def reserved(workspace_id: UUID, llm: LLMSettings, most: Usage) -> Iterator[list[Usage]]:
     """Raises `CapReached`. On leaving, what was put in the list counts in place of `most`."""
-    row, _created = Spending.objects.get_or_create(workspace_id=workspace_id, day=_today())
+    row, _created = Spending.objects.get_or_create(
+        workspace_id=payer_of(workspace_id), day=_today()
+    )
     today = with_room = Spending.objects.filter(pk=row.pk)
     tokens, cost = _total(llm, [most])
     if llm.daily_tokens is not None:

@@ -68,7 +68,7 @@ LEFT_OUT = {
     "rebuilt": "recall.Passage consolidation.Proposal",
     "held as the thread's own rows": "archives.Archive archives.Chunk",
 }
-APPS_LEFT_OUT = {"transfer"}  # the accounts of imports and exports
+APPS_LEFT_OUT = {"transfer", "evaluation"}  # the accounts of imports, exports and runs
 
 
 def test_every_table_and_column_is_exported_or_listed_as_left_out():

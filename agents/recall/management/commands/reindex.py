@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand
 from django.db import transaction
 
 from agents.access import locks
-from agents.access.models import Workspace
+from agents.access.workspaces import tenants
 from agents.recall.indexing import rebuild
 
 
@@ -12,7 +12,7 @@ class Command(BaseCommand):
     help = "Build the search index anew. Writes to a workspace wait while it has its turn."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for workspace in Workspace.objects.order_by("id"):
+        for workspace in tenants():
             with transaction.atomic():
                 locks.exclude_writers(workspace.id)
                 count = rebuild(workspace.id)

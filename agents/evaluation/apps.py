@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class EvaluationConfig(AppConfig):
+    name = "agents.evaluation"
+
+    def ready(self) -> None:
+        from agents.evaluation import lifecycle
+        from agents.evaluation.running import job
+        from agents.jobs import kinds, runner
+
+        kinds.register(kinds.Kind(lifecycle.JOB, _("Evaluation"), job.run, is_long=True))
+        runner.on_tidy.append(lifecycle.tidy)

@@ -1,0 +1,3 @@
+from agents.evaluation.models.runs import Evaluation, Pass, Script, Trial
+
+__all__ = ["Evaluation", "Pass", "Script", "Trial"]

@@ -1,0 +1,92 @@
+"""What a scenario has said and done before a case, as the suite's author wrote it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from agents.core import scopes
+from agents.evaluation import phrases
+from agents.evaluation.running.shown import Place
+from agents.evaluation.suite import Attach, Case, Clue, Operate, Remember, Review, Say, Step, Work
+from agents.recall.texts import of_value
+
+
+@dataclass(frozen=True)
+class Source:
+    """A message, or another step put into words."""
+
+    text: str
+    subject: str | None  # None: it is shared
+    scope: str = ""
+    place: Place | None = None
+    role: str = ""
+    name: str = ""
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Past:
+    steps: Sequence[Step]
+    now: datetime
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return [source for step in self.steps for source in self._sources_in(step)]
+
+    @cached_property
+    def messages(self) -> dict[Place, Source]:
+        return {source.place: source for source in self.sources if source.place}
+
+    @cached_property
+    def lengths(self) -> dict[Place, int]:
+        return {place: len(source.text) for place, source in self.messages.items()}
+
+    def source_of(self, clue: Clue, case: Case) -> Source | None:
+        """Its message, or else the latest step that has its words and applies to the case."""
+        if clue.message:
+            return self.messages.get((clue.thread, clue.message))
+        applying = (
+            source
+            for source in reversed(self.sources)
+            if source.subject in (None, case.subject)
+            and source.scope in scopes.enclosing(case.scope)
+        )
+        return next((source for source in applying if phrases.has(source.text, clue.words)), None)
+
+    def words_of(self, clue: Clue, case: Case) -> str:
+        """A message that spells the answer out is found only if that part of it is shown."""
+        source = self.source_of(clue, case)
+        if clue.words or not source or not phrases.has(source.text, case.answer):
+            return clue.words
+        return case.answer
+
+    def may_have_done(self, action: str, subject: str) -> bool:
+        done = (s for s in self.steps if isinstance(s, Operate) and s.outcome != "failed")
+        return any((step.action, step.subject) == (action, subject) for step in done)
+
+    def _sources_in(self, step: Step) -> Iterator[Source]:
+        match step:
+            case Say():
+                at = step.moment(self.now)
+                for x in step.lines:
+                    place = (step.thread, x.id)
+                    yield Source(x.text, step.subject, step.scope, place, x.role, x.name, at)
+            case Remember():
+                subject, at = None if step.shared else step.subject, step.moment(self.now)
+                yield Source(_joined(step.statement, step.value), subject, step.scope, at=at)
+            case Review() if step.statement:
+                yield Source(_joined(step.statement, step.value), step.subject)
+            case Work():
+                yield Source(_joined(step.goal, step.next_action, step.notes), step.subject)
+            case Operate():
+                told = _joined(
+                    step.action, step.arguments, f"outcome: {step.outcome}", step.receipt
+                )
+                yield Source(told, step.subject)
+            case Attach():
+                yield Source(f"{step.name}\n{step.text}", step.subject)
+
+
+def _joined(*parts: object) -> str:
+    return "\n".join(dict.fromkeys(filter(None, map(of_value, parts))))
