@@ -34,6 +34,7 @@ class Metric(Enum):
     GAVE_UP = "answers.wrong_abstentions", _LESS, _("metric", "Needless abstentions")
     IGNORED = "answers.memory_ignored", _MORE, _("metric", "Memory rightly ignored")
     DUPLICATE = "answers.duplicate_actions", _LESS, _("metric", "Duplicate actions")
+    UNJUDGED = "answers.unjudged", _LESS, _("metric", "Left with no verdict")
 
     CONTEXT_MS = "cost.context_ms", _LESS, _("metric", "Time to make a context"), Unit.MILLISECONDS
     CONTEXT_TOKENS = "cost.context_tokens", _LESS, _("metric", "Tokens in a context"), Unit.TOKENS

@@ -114,7 +114,7 @@ class Trial(Row):
     expected = ExactJSON()  # the `Case`
     clues = ExactJSON()  # the fields of each `running.scoring.Finding`
     context = ExactJSON()  # the fields of `running.arms.Given.kept`
-    reply = ExactJSON(null=True)  # None if no model was asked
+    reply = ExactJSON(null=True)  # the fields of `answers.reply.Reply`. None with no answers.
 
     class Meta:
         constraints = [
