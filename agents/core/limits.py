@@ -240,3 +240,5 @@ EVALUATION_MISHAPS = 20  # listed for one playing of a scenario
 EVALUATION_SILENCE = timedelta(hours=1)  # after which a command's run is presumed dead
 EVALUATIONS_UNFINISHED = 3
 EVALUATIONS_KEPT = 1_000
+SUITE_BYTES = 16 * 1024 * 1024  # in our own format, which is read whole
+SUITE_STEPS = 2_000  # of one scenario
