@@ -93,7 +93,9 @@ class Player:
 
     def _ask(self, case: Case) -> None:
         if self._past is None:
-            settling.require_whole(self.agent.workspace_id, self.setup.embedder_space)
+            with self._timed(Arm.MEMORY):
+                if not settling.is_whole(self.agent.workspace_id, self.setup.embedder_space):
+                    return
             self._past = Past(self.steps[: self.row.steps_done], self.row.started_at)
         tried = set(self.row.trials.filter(case=case.id).values_list("arm", flat=True))
         arm, *others = (arm for arm in self.evaluation.chosen.chosen_arms if arm not in tried)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_noop
 from agents.consolidation.models import Run
 from agents.consolidation.vocabulary import Fallback
 from agents.inference.errors import Trouble
-from agents.jobs.kinds import Failure
+from agents.jobs.kinds import Failure, Progress
 from agents.jobs.models import UNFINISHED, Job, Status
 from agents.recall import embedding
 
@@ -29,13 +29,16 @@ def is_due(job: Job) -> bool:
     return job.status == Status.QUEUED and job.due_at <= timezone.now()
 
 
-def require_whole(scratch_id: UUID, space: int | None) -> None:
-    """Memory that was built without one of the run's models would measure something else."""
+def is_whole(scratch_id: UUID, space: int | None) -> bool:
+    """Memory that was built without one of the run's models would measure something else.
+
+    False if it has found work that was left, and `Failure` if that can't be done.
+    """
     if Run.objects.filter(workspace_id=scratch_id, fallback=Fallback.CAP).exists():
         raise Failure(CAPPED, final=True)
-    if (
-        space
-        and embedding.waiting(scratch_id, space).exclude(trouble=Trouble.TEXT_REFUSED).exists()
-    ):
-        embedding.schedule(scratch_id)
+    waiting = embedding.waiting(scratch_id, space or 0).exclude(trouble=Trouble.TEXT_REFUSED)
+    if not (space and waiting.exists()):
+        return True
+    if embedding.embed(scratch_id, scratch_id) is Progress.DONE:
         raise Failure(_UNEMBEDDED, retry_after=embedding.RETRY_AFTER)
+    return False
