@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cache
+from itertools import groupby
 from time import monotonic
 from typing import Annotated, Any, Literal
 
@@ -19,6 +20,8 @@ from agents.inference.llm_settings import LLMSettings
 _TEMPLATE_TOKENS = 8  # what a chat template puts around each turn
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_NO_SYSTEM_ROLE = re.compile(rb"system (role|message|prompt)|must alternate", re.IGNORECASE)
+_OPENING = "[The conversation begins.]"
 _PROBLEMS = {
     Trouble.BAD_SETTING: _("MEMORYADMIN_LLM is not a valid address."),
     Trouble.UNREACHABLE: _("The LLM could not be reached."),
@@ -75,6 +78,18 @@ def estimate(turns: Sequence[Turn], tokenizer: str = "auto") -> int:
     return sum(tokens.count(turn.content, tokenizer) + _TEMPLATE_TOKENS for turn in turns)
 
 
+def _alternating(turns: Sequence[Turn]) -> list[Turn]:
+    """As strict chat templates want them: one system message, and then the user and the model."""
+    told = [turn for turn in turns if turn.role == "system"]
+    spoken = [turn for turn in turns if turn.role != "system"]
+    if spoken and spoken[0].role != "user":
+        told.append(Turn("user", _OPENING))
+    return [
+        Turn(role, "\n\n".join(turn.content for turn in same))
+        for role, same in groupby(told + spoken, key=lambda turn: turn.role)
+    ]
+
+
 class _Message(msgspec.Struct):
     content: str | None = None
 
@@ -101,6 +116,12 @@ class _Dialect:
     length: str = "max_tokens"  # Ollama knows only this, and OpenAI's newer models only the other.
     takes_temperature: bool = True
     formats: tuple[str, ...] = ("json_schema", "json_object")
+    takes_system: bool = True
+
+    def messages(self, turns: Sequence[Turn]) -> list[Turn]:
+        if not self.takes_system:
+            turns = [replace(t, role="user") if t.role == "system" else t for t in turns]
+        return _alternating(turns)
 
     def parameters(
         self, most_tokens: int, temperature: float | None, schema: Mapping[str, Any] | None
@@ -120,6 +141,8 @@ class _Dialect:
             return replace(self, length="max_completion_tokens")
         if "temperature" in sent and b"temperature" in refusal:
             return replace(self, takes_temperature=False)
+        if self.takes_system and _NO_SYSTEM_ROLE.search(refusal):
+            return replace(self, takes_system=False)
         # Servers word this refusal in too many ways to look for.
         return replace(self, formats=self.formats[1:]) if "response_format" in sent else None
 
@@ -173,7 +196,7 @@ class Chat:
         dialect: _Dialect | None = self._dialect
         while dialect:
             sent = dialect.parameters(most_tokens, temperature, schema)
-            body = {"model": self._model, "messages": list(turns), **sent}
+            body = {"model": self._model, "messages": dialect.messages(turns), **sent}
             answer = self._route.post(body, timedelta(seconds=deadline - monotonic()))
             if answer.status == 200:
                 self._dialect = dialect

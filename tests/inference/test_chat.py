@@ -67,6 +67,25 @@ def test_a_refused_parameter_is_given_up_and_not_sent_again(
     assert instead in str(request)
 
 
+@pytest.mark.parametrize("system", [["system"], []])
+def test_a_strict_chat_template_gets_every_word_in_turns_that_it_accepts(scripted_llm, system):
+    def template(sent):
+        roles = [message["role"] for message in sent["messages"]]
+        spoken = roles[1:] if roles[:1] == system else roles
+        if spoken != ["user", "assistant"] * (len(spoken) // 2) + ["user"]:
+            return 400, {"error": "Conversation roles must alternate user/assistant/..."}
+        return completion(" ".join(message["content"] for message in sent["messages"]))
+
+    scripted_llm.script = [template]
+    roles = ["system", "system", "assistant", "user", "user", "assistant", "assistant", "user"]
+    turns = [Turn(role, str(number)) for number, role in enumerate(roles)]
+
+    reply = chat.shared(settings.LLM).complete(turns, most_tokens=99, time=timedelta(seconds=30))
+
+    assert [word for word in reply.text.split() if word.isdigit()] == list("01234567")
+    assert len(scripted_llm.requests) == (1 if system else 2)
+
+
 def test_a_server_that_refuses_everything_teaches_nothing(scripted_llm):
     scripted_llm.script = [(400, {"error": "temperature max_completion_tokens"})]
     with pytest.raises(ChatFailed) as failure:

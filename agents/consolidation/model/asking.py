@@ -9,12 +9,11 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agents.consolidation.findings import Reading
-from agents.consolidation.model import budget, grounding, prompt
+from agents.consolidation.model import budget, calling, grounding, prompt
 from agents.consolidation.model.budget import Bill, CapReached
 from agents.consolidation.model.passages import Excerpt, Passage, batches
 from agents.consolidation.model.prompt import Candidate
 from agents.core import limits
-from agents.inference import chat
 from agents.inference.chat import ChatFailed, Usage
 from agents.inference.errors import Trouble
 from agents.inference.llm_settings import LLMSettings
@@ -60,7 +59,8 @@ def propose(workspace_id: UUID, passages: Sequence[Passage], bill: Bill) -> list
         return proposed
     llm = _llm()
     inquiry = _Inquiry(workspace_id, llm, bill)
-    with budget.reserved(workspace_id, llm, _at_most(calls, again=False)) as used:
+    most = calling.at_most(*(_request(call, again=False) for call in calls))
+    with budget.reserved(workspace_id, llm, most) as used:
         for call in calls:
             for candidate in inquiry.read(call, used):
                 proposed[call[candidate.message - 1].passage].append(candidate)
@@ -79,7 +79,7 @@ class _Inquiry:
             return self._try(call, used, again=False)
         except _Unusable as first:
             detail = first.detail
-        most = _at_most([call], again=True)
+        most = calling.at_most(_request(call, again=True))
         try:
             with budget.reserved(self._workspace_id, self._llm, most) as used_again:
                 return self._try(call, used_again, again=True)
@@ -89,23 +89,15 @@ class _Inquiry:
             raise ModelFailed(detail, final=False) from None
 
     def _try(self, call: list[Excerpt], used: list[Usage], *, again: bool) -> list[Candidate]:
-        turns = prompt.turns(call, again=again)
+        time = timedelta(seconds=self._deadline - monotonic())
         try:
-            reply = chat.shared(self._llm).complete(
-                turns,
-                most_tokens=_reply_tokens(again),
-                time=timedelta(seconds=self._deadline - monotonic()),
-                temperature=0,
-                schema=prompt.schema(call),
-            )
+            reply = calling.call(self._llm, _request(call, again=again), used, time)
         except ChatFailed as failure:
-            # A provider may finish, and charge for, a reply that we stopped waiting for.
-            written = _reply_tokens(again) if failure.reason == Trouble.TIMEOUT else 0
-            self._charge(used, Usage(chat.estimate(turns), written))
+            self._bill.add(self._llm, used[-1])
             kind = _Unusable if failure.reason == Trouble.BAD_ANSWER else ModelFailed
             final, wait = not failure.may_pass, failure.retry_after
             raise kind(failure.problem, final=final, retry_after=wait) from None
-        self._charge(used, reply.usage)
+        self._bill.add(self._llm, reply.usage)
         if not reply.is_complete:
             raise _Unusable(_("The LLM's reply was cut off."), final=True)
         try:
@@ -113,20 +105,12 @@ class _Inquiry:
         except prompt.Malformed as fault:
             raise _Unusable(str(fault), final=True) from None
 
-    def _charge(self, used: list[Usage], usage: Usage) -> None:
-        used.append(usage)
-        self._bill.add(self._llm, usage)
 
-
-def _at_most(calls: list[list[Excerpt]], *, again: bool) -> Usage:
-    """No model makes more than a token of each byte."""
-    read = sum(chat.estimate(prompt.turns(call, again=again), "bytes") for call in calls)
-    return Usage(read, len(calls) * _reply_tokens(again))
-
-
-def _reply_tokens(again: bool) -> int:
-    """A model that thinks before it replies may have needed more room."""
-    return limits.LLM_SECOND_REPLY_TOKENS if again else limits.LLM_REPLY_TOKENS
+def _request(call: list[Excerpt], *, again: bool) -> calling.Request:
+    # A model that thinks before it replies may have needed more room.
+    most = limits.LLM_SECOND_REPLY_TOKENS if again else limits.LLM_REPLY_TOKENS
+    turns = prompt.turns(call, again=again)
+    return calling.Request(turns, most, temperature=0, schema=prompt.schema(call))
 
 
 def _llm() -> LLMSettings:

@@ -12,16 +12,14 @@ from django.utils.translation import gettext_lazy
 
 from agents.access import locks
 from agents.access.actor import Actor, Party
-from agents.consolidation.model import budget
+from agents.consolidation.model import budget, calling
 from agents.contexts.models import Context
 from agents.core import limits
 from agents.core.text import storable
 from agents.dashboard.playground import scratchpad, turns
 from agents.dashboard.playground.names import name_for
 from agents.execution.tasks.writing import lock_named
-from agents.inference import chat
-from agents.inference.chat import ChatFailed, Turn, Usage
-from agents.inference.errors import Trouble
+from agents.inference.chat import ChatFailed, Turn
 from agents.inference.llm_settings import LLMSettings
 from agents.jobs.kinds import Failure, Kind, Progress
 from agents.jobs.models import Job, Status
@@ -79,10 +77,11 @@ def _complete(context: Context) -> str:
     if any(m.get("tool_calls") or not isinstance(m["content"], str) for m in context.messages):
         raise Failure(_("The playground can't send tool calls or attachments."), final=True)
     given = [Turn(message["role"], message["content"]) for message in context.messages]
-    most = Usage(chat.estimate(given, "bytes"), limits.PLAYGROUND_REPLY_TOKENS)
+    request = calling.Request(given, limits.PLAYGROUND_REPLY_TOKENS)
     try:
-        with budget.reserved(context.workspace_id, llm, most) as used:
-            answer = _call(llm, given, used)
+        answer = calling.call_within_cap(context.workspace_id, llm, request)
+    except ChatFailed as failure:
+        raise Failure(failure.problem, final=True) from None
     except budget.CapReached:
         detail = _("Too little is left of the LLM's daily cap, which starts again at midnight UTC.")
         raise Failure(detail, final=True) from None
@@ -91,18 +90,6 @@ def _complete(context: Context) -> str:
     if not answer.text:
         raise Failure(_("The LLM's reply was empty."), final=True)
     return storable(answer.text)
-
-
-def _call(llm: LLMSettings, given: list[Turn], used: list[Usage]) -> chat.Reply:
-    most = limits.PLAYGROUND_REPLY_TOKENS
-    try:
-        answer = chat.shared(llm).complete(given, most_tokens=most, time=llm.time)
-    except ChatFailed as failure:
-        # A provider may finish, and charge for, a reply that we stopped waiting for.
-        used.append(Usage(chat.estimate(given), most if failure.reason == Trouble.TIMEOUT else 0))
-        raise Failure(failure.problem, final=True) from None
-    used.append(answer.usage)
-    return answer
 
 
 @transaction.atomic
