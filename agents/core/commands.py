@@ -1,12 +1,15 @@
 """The base of this project's management commands."""
 
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from agents.core.errors import Refusal
+from agents.core.errors import Invalid, Refusal
 from agents.core.text import check_storable
 
 _ADDRESS = re.compile(r"://.*")
@@ -34,3 +37,24 @@ class UseCaseCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(refusal.detail) from None
+
+
+def printable(text: str) -> str:
+    """A file's text must not move the terminal's cursor."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(f"{path} can't be written: {error.strerror}.") from None
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A place beside the target, so that the file appears whole or not at all."""
+    with writing(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
+        yield (draft := Path(folder, "draft"))
+        draft.replace(path)

@@ -1,7 +1,5 @@
-import tempfile
 from argparse import ArgumentParser
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +7,7 @@ from agents.access import audit
 from agents.access.actor import Actor
 from agents.access.models import Workspace
 from agents.access.subjects import find_subject
-from agents.core.commands import UseCaseCommand
+from agents.core.commands import UseCaseCommand, drafting, writing
 from agents.core.errors import Invalid
 from agents.transfer.exporting import contents
 from agents.transfer.exporting.requesting import check_delimiter
@@ -31,7 +29,7 @@ class Command(UseCaseCommand):
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         path = Path(options["path"])
-        with _writing(path):
+        with writing(path):
             path.parent.stat()
             _check_target(path, force=options["force"])
         format = _format(options)
@@ -49,17 +47,11 @@ class Command(UseCaseCommand):
         subject = find_subject(actor, options["subject"])
         if subject is None and options["subject"] is not None:
             raise Invalid("No subject has this name.")
-        # Beside the target, so that it appears whole or not at all.
-        with (
-            _writing(path),
-            tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder,
-        ):
-            draft = Path(folder, "draft")
+        with drafting(path) as draft:
             draft.touch(0o600)
             with draft.open("r+b") as out:
                 counts = contents.write(actor, subject, format, out, options["delimiter"])
             audit.log(actor, "export.write", workspace.id, subject.id if subject else None)
-            draft.replace(path)
         held = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
         return f"Wrote {path}: {held or 'nothing to export'}."
 
@@ -67,14 +59,6 @@ class Command(UseCaseCommand):
 def _format(options: Mapping[str, Any]) -> str:
     is_table = Path(options["path"]).suffix.lower() == ".csv"
     return options["format"] or (Format.CSV if is_table else Format.ARCHIVE)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Invalid(f"{path} can't be written: {error.strerror}.") from None
 
 
 def _check_target(path: Path, *, force: bool) -> None:

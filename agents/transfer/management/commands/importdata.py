@@ -12,7 +12,7 @@ from agents.access.actor import Actor
 from agents.access.models import Workspace
 from agents.access.workspaces import ensure_workspace
 from agents.core import scopes
-from agents.core.commands import UseCaseCommand
+from agents.core.commands import UseCaseCommand, printable
 from agents.transfer.files.bundle import open_bundle
 from agents.transfer.formats import known
 from agents.transfer.importing import directing, foreground, packing, reports
@@ -64,7 +64,7 @@ class Command(UseCaseCommand):
 
     def _import(self, workspace: str, path: Path, name: str, options: Options) -> None:
         if not Workspace.objects.filter(name=workspace.strip()).exists():
-            self.stdout.write(f"Creating the workspace {_printable(workspace.strip())}.")
+            self.stdout.write(f"Creating the workspace {printable(workspace.strip())}.")
         actor = Actor.command_line(ensure_workspace(workspace).id)
         with path.open("rb") as body:
             size = path.stat().st_size
@@ -99,13 +99,13 @@ class Command(UseCaseCommand):
         write(f"Format: {known.formats()[report.job.format].label}")
         if preview.subjects:
             more = len(report.job.mentioned_subjects) - len(preview.subjects)
-            names = ", ".join(map(_printable, preview.subjects))
+            names = ", ".join(map(printable, preview.subjects))
             write(f"Subjects: {names}" + (f" and {more:,} more" if more else ""))
         for thing, outcomes in report.counts.items():
             parts = (f"{n:,} {Outcome(name).label.lower()}" for name, n in outcomes.items() if n)
             write(f"{Thing(thing).label}: {', '.join(parts)}")
         for sample in report.samples:
-            write(f"  {_printable(sample.subject or '-')}: {_printable(sample.text)}")
+            write(f"  {printable(sample.subject or '-')}: {printable(sample.text)}")
         with_values = {(p.detail, p.count): p for p in preview.problems}
         for problem in report.problems:
             worded = _worded(with_values.get((problem.detail, problem.count), problem))
@@ -139,9 +139,4 @@ def _worded(problem: Problem) -> str:
         for each in problem.where[:_PLACES]
     ]
     more = ", …" if len(problem.where) > _PLACES else ""
-    return _printable(problem.detail + (f" ({', '.join(places)}{more})" if places else ""))
-
-
-def _printable(text: str) -> str:
-    """A file's text must not move the terminal's cursor."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return printable(problem.detail + (f" ({', '.join(places)}{more})" if places else ""))
