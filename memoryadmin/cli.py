@@ -19,6 +19,7 @@ Getting started
   createkey --workspace W --role R    print a new API key
   importdata PATH --workspace W       import a file, a folder or a database
   exportdata PATH --workspace W       export a workspace or a subject to a file
+  evaluate [SUITE] --json FILE        measure whether memory helps, and write a report
   services                            print the addresses of PostgreSQL and Redis
 
 With your own PostgreSQL and Redis

@@ -238,6 +238,8 @@ EVALUATION_SCENARIOS = 2_000
 EVALUATION_CASES = 20_000  # times the repeats
 EVALUATION_MISHAPS = 20  # listed for one playing of a scenario
 EVALUATION_REPORT_TRIALS = 2_500  # faulty ones, listed for each arm
+EVALUATION_UPLOAD_BYTES = 512 * 1024 * 1024
+EVALUATION_MODEL_SILENCE = timedelta(minutes=3)  # after which a command gives up on a download
 EVALUATION_SILENCE = timedelta(hours=1)  # after which a command's run is presumed dead
 EVALUATIONS_UNFINISHED = 3
 EVALUATIONS_KEPT = 1_000

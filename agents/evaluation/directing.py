@@ -51,17 +51,18 @@ def start(
 
 
 @transaction.atomic
-def cancel(actor: Actor, evaluation_id: UUID) -> Evaluation:
+def cancel(actor: Actor, evaluation_id: UUID, *, by_worker: bool = True) -> Evaluation:
     """The scenarios that it has finished stay, and count in its report."""
     evaluation = _lock(actor, evaluation_id, *ACTIVE)
     lifecycle.end(evaluation, State.CANCELLED)
     audit.log(actor, "evaluation.cancel", evaluation.id)
-    lifecycle.queue(evaluation)  # to clear away
+    if by_worker:
+        lifecycle.queue(evaluation)  # to clear away
     return evaluation
 
 
 @transaction.atomic
-def resume(actor: Actor, evaluation_id: UUID) -> Evaluation:
+def resume(actor: Actor, evaluation_id: UUID, *, by_worker: bool = True) -> Evaluation:
     """From the first scenario that it has not finished."""
     evaluation = _lock(actor, evaluation_id, State.FAILED, State.CANCELLED)
     _require_room(actor, is_new=False)
@@ -69,7 +70,8 @@ def resume(actor: Actor, evaluation_id: UUID) -> Evaluation:
     evaluation.arms = evaluation.finished_at = None
     lifecycle.save(evaluation, "state", "error", "arms", "finished_at")
     audit.log(actor, "evaluation.resume", evaluation.id)
-    lifecycle.queue(evaluation)
+    if by_worker:
+        lifecycle.queue(evaluation)
     return evaluation
 
 

@@ -7,10 +7,94 @@ from rest_framework import serializers
 
 from agents.access.shapes import Party
 from agents.contexts import shapes as contexts
-from agents.core.fields import Instant, Name, OrNull, Shape
+from agents.core import limits
+from agents.core.fields import BoundedList, Instant, Name, OrNull, Paging, Shape, Strict
 from agents.evaluation import links, summing
+from agents.evaluation.answers.reply import JudgedBy
 from agents.evaluation.caveats import Caveat
+from agents.evaluation.metrics import Metric, Unit
+from agents.evaluation.options import RANGES, Options
+from agents.evaluation.reading import ANY
 from agents.evaluation.vocabulary import Arm, Mishap, Miss, State
+from agents.execution.artifacts.shapes import Sha256
+
+DEFAULT_SUITE = "builtin"
+
+
+def _option(name: str, help_text: str) -> serializers.IntegerField:
+    least, most = RANGES[name]
+    return serializers.IntegerField(
+        min_value=least,
+        max_value=most,
+        required=False,
+        allow_null=getattr(Options, name) is None,
+        help_text=help_text,
+    )
+
+
+class _Choices(Strict):
+    """An option that is left out is the suite's own or, if it has none, the default."""
+
+    budget_tokens = _option("budget_tokens", f"Of a context. Default: {Options.budget_tokens}.")
+    max_turns = _option("max_turns", "The window of latest turns. Null: as many as fit.")
+    limit = _option("limit", f"Recalled items. Default: {Options.limit}.")
+    rerank = serializers.BooleanField(required=False)
+    answer = serializers.BooleanField(
+        required=False, help_text="Have the LLM answer, if one is set. Default: true."
+    )
+    repeats = _option("repeats", "Each builds the memory anew. Default: 1.")
+    first = _option("first", "Only so many of the suite's scenarios.")
+
+
+class NewEvaluation(_Choices):
+    example = {"suite": DEFAULT_SUITE, "arms": ["baseline", "memory"], "first": 5}
+
+    suite = Name(default=DEFAULT_SUITE, help_text="A name from the catalogue.")
+    arms = BoundedList(
+        child=serializers.ChoiceField(Arm.values),
+        min_length=1,
+        max_length=len(Arm),
+        required=False,
+        help_text="Default: all.",
+    )
+
+
+class EvaluationUpload(_Choices):
+    name = Name(default="", allow_blank=True, help_text="The file's name.")
+    sha256 = Sha256(help_text="If the body's differs, nothing is stored.")
+    arms = serializers.CharField(
+        max_length=limits.LABEL_CHARS, required=False, help_text="With commas. Default: all."
+    )
+
+    def validate_arms(self, names: str) -> list[str]:
+        """Here, so that a slip is known before the file is read."""
+        arms = [name.strip() for name in names.split(",")]
+        Options(arms=arms).check()
+        return arms
+
+
+class TrialFilter(Paging):
+    arm = serializers.ChoiceField(Arm.values, required=False)
+    miss = serializers.ChoiceField([*Miss.values, ANY], required=False)
+    fault = serializers.ChoiceField(
+        [*(metric.path for metric in Metric if metric.unit == Unit.SHARE), ANY],
+        required=False,
+        help_text="Those in which this metric went wrong.",
+    )
+    category = Name(required=False, allow_blank=True, help_text="Empty: those with none.")
+    case = Name(required=False)
+
+
+class HypothesesChoice(Strict):
+    arm = serializers.ChoiceField(Arm.values, default=Arm.MEMORY.value)
+
+
+class _ChoiceOrNull(serializers.ChoiceField):
+    def __init__(self, choices: list[str], help_text: str) -> None:
+        super().__init__(choices, allow_null=True, help_text=help_text)
+
+    def to_representation(self, value: Any) -> Any:
+        return value or None
 
 
 class _Link(serializers.URLField):
@@ -24,6 +108,24 @@ class _Link(serializers.URLField):
 
 def _figure(help_text: str | None = None) -> serializers.FloatField:
     return serializers.FloatField(allow_null=True, help_text=help_text)
+
+
+class NamedSuite(Shape):
+    name = serializers.CharField()
+    title = serializers.CharField(source="label")
+
+
+class EvaluationMetric(Shape):
+    path = serializers.CharField(help_text="Where an arm has it in a report.")
+    title = serializers.CharField(source="label")
+    unit = serializers.ChoiceField([unit.value for unit in Unit])
+    more_is_better = serializers.BooleanField()
+    needs_answers = serializers.BooleanField(help_text="It is not measured without an LLM.")
+
+
+class EvaluationCatalogue(Shape):
+    suites = NamedSuite(many=True)
+    metrics = EvaluationMetric(many=True)
 
 
 class EvaluatedSuite(Shape):
@@ -133,9 +235,19 @@ class TrialEvidence(Shape):
     found = serializers.BooleanField()
 
 
-class _ClassOfMiss(serializers.ChoiceField):
-    def to_representation(self, value: Any) -> Any:
-        return value or None
+class TrialRead(Shape):
+    address = serializers.CharField(help_text="Of the source, as the model wrote it.")
+    is_given = serializers.BooleanField()
+
+
+class TrialReply(Shape):
+    text = serializers.CharField()
+    abstained = serializers.BooleanField()
+    acted = serializers.BooleanField(help_text="It asked for the case's action.")
+    is_right = serializers.BooleanField(allow_null=True, help_text="Null: there is no verdict.")
+    judged_by = _ChoiceOrNull(JudgedBy.values, "Null: there is no verdict.")
+    reason = serializers.CharField()
+    reads = TrialRead(many=True, help_text="The sources that the model asked for.")
 
 
 class ListedTrial(Shape):
@@ -146,14 +258,14 @@ class ListedTrial(Shape):
     arm = serializers.ChoiceField(Arm.values)
     category = OrNull()
     question = serializers.CharField()
-    miss = _ClassOfMiss(Miss.values, allow_null=True, help_text="The first stage that failed.")
+    miss = _ChoiceOrNull(Miss.values, "The first stage that failed.")
     faults = serializers.ListField(
         child=serializers.CharField(), help_text="The metrics that went wrong."
     )
     measures = serializers.DictField(child=serializers.FloatField(), help_text="By metric.")
     expected = serializers.DictField(help_text="The case, as the suite has it.")
     evidence = TrialEvidence(many=True, source="clues")
-    reply = serializers.JSONField(allow_null=True, help_text="Null if no LLM was asked.")
+    reply = TrialReply(allow_null=True, help_text="Null if no LLM was asked.")
     url = _Link(links.route_of_trial, "The route that gives it with its context.")
     page_url = _Link(links.page_of_trial, "It and its context, in the dashboard.")
 

@@ -12,7 +12,7 @@ from django.db import connections
 from memoryadmin.launcher import database, environment
 from memoryadmin.launcher.console import say
 from memoryadmin.launcher.embedded_postgres import EmbeddedPostgres
-from memoryadmin.launcher.errors import LaunchError
+from memoryadmin.launcher.errors import LaunchError, unwind_on_signals
 from memoryadmin.launcher.home import Home
 from memoryadmin.launcher.locks import FileLock
 from memoryadmin.launcher.paths import command_name
@@ -21,12 +21,16 @@ from memoryadmin.launcher.supervisor import Supervisor
 NEED_NO_DATABASE = {"help", "check", "spectacular", "translations"}
 # These look at or change the schema as it stands.
 NEED_NO_MIGRATION = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "dbshell"}
+# These clear up behind themselves when they are told to stop.
+UNWIND = {"evaluate"}
 # With no instance there is no worker to wake. The next one finds the jobs in the database.
 NO_BROKER = "memory://"
 
 
 def run(home: Home, arguments: list[str]) -> None:
     name = arguments[0]
+    if name in UNWIND:
+        unwind_on_signals()
     with ExitStack() as stack:
         if name in NEED_NO_DATABASE or {"-h", "--help"} & set(arguments):
             _load_without_database(home)

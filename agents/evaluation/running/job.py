@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -45,7 +46,9 @@ def run(workspace_id: UUID, evaluation_id: UUID) -> Progress:
 
 
 def see_through(
-    evaluation: Evaluation, on_turn: Callable[[Evaluation], None] = lambda _evaluation: None
+    evaluation: Evaluation,
+    on_turn: Callable[[Evaluation], None] = lambda _evaluation: None,
+    on_trouble: Callable[[str, timedelta], None] = lambda _detail, _pause: None,
 ) -> Evaluation:
     """Does the job in this process, with a worker's patience. For one started with no worker."""
     pauses = iter(runner.BACKOFF)
@@ -54,7 +57,9 @@ def see_through(
             progress = run(evaluation.workspace_id, evaluation.id)
         except Failure as failure:
             if pause := next(pauses, None):
-                time.sleep(runner.pause_after(failure.retry_after, pause).total_seconds())
+                pause = runner.pause_after(failure.retry_after, pause)
+                on_trouble(failure.detail, pause)
+                time.sleep(pause.total_seconds())
             else:
                 lifecycle.end_if_active(evaluation.id, State.FAILED, failure.detail)
             continue
