@@ -243,5 +243,6 @@ EVALUATION_MODEL_SILENCE = timedelta(minutes=3)  # after which a command gives u
 EVALUATION_SILENCE = timedelta(hours=1)  # after which a command's run is presumed dead
 EVALUATIONS_UNFINISHED = 3
 EVALUATIONS_KEPT = 1_000
+EVALUATIONS_COMPARED = 6  # on one page
 SUITE_BYTES = 16 * 1024 * 1024  # in our own format, which is read whole
 SUITE_STEPS = 2_000  # of one scenario

@@ -68,6 +68,7 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         item(_("Tasks"), "tasks", "list-checks", counts["tasks"]),
         item(_("Operations"), "operations", "zap", counts["operations"]),
         *[item(_("Playground"), "playground", "flask-conical")] * actor.may(Right.OPERATE),
+        item(_("Evaluations"), "evaluations", "chart-bar"),
         item(_("Import and export"), "imports", "arrow-down-up"),
         item(_("Audit log"), "audit", "scroll-text"),
         item(_("Health"), "health", "activity"),

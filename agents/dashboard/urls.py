@@ -33,6 +33,7 @@ urlpatterns = [
     path("", include("agents.dashboard.contexts.urls")),
     path("", include("agents.dashboard.consolidation.urls")),
     path("", include("agents.dashboard.playground.urls")),
+    path("", include("agents.dashboard.evaluation.urls")),
     # Records
     path("memories/", memories.memories, name="memories"),
     path("memories/new/", editing.add_memory, name="add"),

@@ -263,6 +263,16 @@ PAGES = {
     "POST playground/<uuid:id>/": Entry("OX", "playground", {"text": "Hello", "token": "t"}),
     "POST playground/<uuid:id>/answer/": Entry("OX", "playground"),
     "POST playground/<uuid:id>/operation/": Entry("OX", "playground", {"token": "t"}),
+    "GET evaluations/": Entry("ROX"),
+    "GET evaluations/compare/": Entry(
+        "ROX", send={"item": ["{evaluation}", "{stopped_evaluation}"]}, names_ann=True
+    ),
+    "GET evaluations/<uuid:id>/": Entry("ROX", "evaluation"),
+    "POST evaluations/<uuid:id>/cancel/": Entry("OX", "queued_evaluation"),
+    "POST evaluations/<uuid:id>/resume/": Entry("OX", "stopped_evaluation"),
+    "POST evaluations/<uuid:id>/delete/": Entry("OX", "evaluation"),
+    "GET evaluations/<uuid:id>/trials/": Entry("ROX", "evaluation"),
+    "GET evaluations/<uuid:id>/trials/<uuid:trial_id>/": Entry("ROX", "evaluation"),
     "GET tasks/": Entry("ROX"),
     "GET tasks/<uuid:id>/": Entry("ROX", "task"),
     "GET tasks/<uuid:id>/journal/": Entry("ROX", "task"),

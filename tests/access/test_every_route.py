@@ -3,7 +3,7 @@
 import json
 import re
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from django.db import transaction
@@ -14,11 +14,14 @@ from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Membership, Subject
 from agents.access.workspaces import ensure_workspace
 from agents.dashboard.playground import chatting
+from agents.evaluation import directing
+from agents.evaluation.suite import Scenario, Suite
 from agents.jobs import runner
 from agents.jobs.models import Job
 from agents.transfer.importing import reports
 from tests.access.routes import ANN, ANYONE, API, PAGES, WEBHOOK
 from tests.cast import Api
+from tests.evaluation import runs
 from tests.execution import files, ledger
 from tests.transfer import importing
 from tests.visitors import Visitor, through_review_link, with_account
@@ -104,7 +107,24 @@ def anns_imports(acme):
 
 
 @pytest.fixture
-def anns(acme, agent, anns_work, anns_imports):
+def anns_evaluations(acme):
+    """One that is done, one that can be resumed, and one that can be cancelled."""
+    texts = dict.fromkeys(["id", "category", "answer", "thread"], MARKED)
+    lists = {name: [MARKED] for name in ("accept", "stale", "foreign", "ignore")}
+    steps = [runs.say(MARKED, MARKED), runs.ask(MARKED, MARKED, **texts, **lists)]
+    suite = Suite(name=MARKED, format="yaml", scenarios=[Scenario(id=MARKED, steps=steps)])
+    done = runs.evaluated(acme.id, replace(suite, notice=MARKED), arms=["memory"], max_turns=0)
+    stopped = directing.cancel(Actor.command_line(acme.id), runs.started(acme.id, suite).id)
+    return {
+        "evaluation": done.id,
+        "trial": runs.trials_of(done)[0].id,
+        "stopped_evaluation": stopped.id,
+        "queued_evaluation": runs.started(acme.id, suite).id,
+    }
+
+
+@pytest.fixture
+def anns(acme, agent, anns_work, anns_imports, anns_evaluations):
     """One of everything, with Ann's secret in every field that a page shows."""
     admin = Actor.command_line(acme.id)
     call = {"id": "c", "function": {"name": MARKED, "arguments": json.dumps({MARKED: MARKED})}}
@@ -161,6 +181,7 @@ def anns(acme, agent, anns_work, anns_imports):
     return {
         **anns_work,
         **anns_imports,
+        **anns_evaluations,
         "workspace": acme.id,
         "subject": Subject.objects.get(name=ANN).id,
         "thread": stored["thread"]["id"],
@@ -258,6 +279,7 @@ def _walk(entries, prefix, anns, callers):
         method, pattern = name.split(" ")
         for target in entry.of.split() or [""]:
             path = prefix + pattern.replace("<uuid:id>", str(anns.get(target)))
+            path = path.replace("<uuid:trial_id>", str(anns["trial"]))
             path = re.sub(r"<slug:\w+>", target or "unknown", path) + entry.query
             for who, caller in callers.items():
                 values = anns | {"email": getattr(caller.client, "email", "")}

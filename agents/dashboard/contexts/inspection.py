@@ -1,7 +1,7 @@
 """One context, section by section: what the model was given, and the account of it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django_stubs_ext import StrOrPromise
@@ -89,8 +89,14 @@ class Inspection:
 
 def inspect(actor: Actor, context: Context, *, original: Context | None = None) -> Inspection:
     """`original` is the stored context of which this one is a preview."""
-    settings, items = Settings(**context.settings), items_of(actor, context, original)
-    included = items[: len(context.included)]
+    items = items_of(actor, context, original)
+    wrong = _mistakes(actor, context, items[: len(context.included)]) if context.pk else []
+    return replace(lay_out(context, items), wrong=wrong)
+
+
+def lay_out(context: Context, items: list[Item]) -> Inspection:
+    """`items` are the included ones, and then the dropped."""
+    settings, included = Settings(**context.settings), items[: len(context.included)]
     amounts = [section["tokens"] for section in context.sections]
     *spans, _free, reserve = stacked(
         [*amounts, settings.room - context.tokens, settings.reserve_tokens], settings.budget_tokens
@@ -99,9 +105,8 @@ def inspect(actor: Actor, context: Context, *, original: Context | None = None) 
         _part(context, section["name"], section["tokens"], span, included)
         for section, span in zip(context.sections, spans, strict=True)
     ]
-    wrong = _mistakes(actor, context, included) if context.pk else []
     dropped = sorted(items[len(included) :], key=lambda item: list(Section).index(item.section))
-    return Inspection(context, settings, parts, reserve, dropped, wrong)
+    return Inspection(context, settings, parts, reserve, dropped, wrong=[])
 
 
 def _mistakes(actor: Actor, context: Context, included: list[Item]) -> list[Mistake]:

@@ -19,7 +19,7 @@ from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import ACTIONS, party_label
 
 _ROWS = 50
-_TARGET_PAGES = ("memory", "thread", "task", "operation", "artifact", "import")
+_TARGET_PAGES = ("memory", "thread", "task", "operation", "artifact", "import", "evaluation")
 _SETTINGS_PAGES = {"check": "checks", "webhook": "webhooks"}
 
 
@@ -37,6 +37,7 @@ class AuditFilters(Filters):
             ("operation", _("Operations")),
             ("artifact", _("Artifacts")),
             ("import", _("Imports")),
+            ("evaluation", _("Evaluations")),
             ("check", _("Checks")),
             ("webhook", _("Webhooks")),
             ("erasure", _("Erasures")),

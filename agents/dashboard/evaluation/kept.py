@@ -1,0 +1,68 @@
+"""A trial's context, for the Context inspector's templates.
+
+Its scratch workspace is gone, so the words come from the context itself and from the scenario.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from django.utils.text import Truncator
+
+from agents.contexts.asking import Settings
+from agents.contexts.models import Context
+from agents.contexts.vocabulary import Section
+from agents.dashboard.cards import EXCERPT_CHARS
+from agents.dashboard.contexts.inspection import Inspection, lay_out
+from agents.dashboard.contexts.items import Item, Source
+from agents.dashboard.search.signals import explain
+from agents.dashboard.words import readable
+from agents.evaluation.models import Evaluation, Trial
+from agents.evaluation.suite import Say
+
+_FIELDS = ("messages", "origins", "sections", "included", "dropped", "more_dropped", "tokens")
+_LISTS = (Section.TASK, Section.PROFILE, Section.RECALLED, Section.SUMMARY)
+
+
+def inspect_kept(run: Evaluation, trial: Trial) -> Inspection | None:
+    """None if no context could be made."""
+    if "problem" in trial.context:
+        return None
+    settings = asdict(Settings(budget_tokens=run.chosen.budget_tokens))
+    context = Context(settings=settings, **{name: trial.context[name] for name in _FIELDS})
+    entries = [*context.included, *context.dropped]
+    given, said = dict(_given(context)), _said(trial) if context.dropped else {}
+    whys = explain([entry["signals"] for entry in entries])
+    items = []
+    for place, (entry, why) in enumerate(zip(entries, whys, strict=True)):
+        text = said.get((entry["thread_id"], entry["message_id"]), "")
+        source = given.get(place) or Source(text=Truncator(text).chars(EXCERPT_CHARS))
+        items.append(Item(entry=entry, source=source, why=why, use=None, is_new=False))
+    return lay_out(context, items)
+
+
+def _given(context: Context) -> Iterator[tuple[int, Source]]:
+    """By place in `included`. An entry with no tokens stands within another's line."""
+    for message, origin in zip(context.messages, context.origins, strict=True):
+        if origin["section"] in _LISTS:
+            lines = [line for line in message["content"].split("\n") if line.startswith("{")]
+            places = [
+                place
+                for place, entry in enumerate(context.included)
+                if entry["section"] == origin["section"] and entry["tokens"]
+            ]
+            yield from zip(places, map(_source, lines), strict=False)
+
+
+def _source(line: str) -> Source:
+    fields: dict[str, Any] = json.loads(line)
+    if "text" not in fields:
+        return Source(text=readable({k: v for k, v in fields.items() if k != "type"}))
+    value = readable(fields["value"]) if "value" in fields else ""
+    return Source(text=fields["text"], value="" if value in fields["text"] else value)
+
+
+def _said(trial: Trial) -> dict[tuple[str, str], str]:
+    steps = trial.within.script.scenario.steps
+    return {(s.thread, x.id): x.text for s in steps if isinstance(s, Say) for x in s.lines}

@@ -1,0 +1,101 @@
+"""Whether memory helps, by how much and at what cost, in plain words."""
+
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.dashboard.evaluation.figures import Series, series_of
+from agents.dashboard.evaluation.numbers import points, written
+from agents.evaluation.metrics import Metric
+from agents.evaluation.models import Evaluation
+from agents.evaluation.summing import MEASURED, Estimate
+from agents.evaluation.vocabulary import Arm
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A difference between two shares of the same cases."""
+
+    cases: int
+    value: float
+    low: float
+    high: float
+
+    @property
+    def tone(self) -> str:
+        """Empty if it may be chance."""
+        return "good" if self.low > 0 else "bad" if self.high < 0 else ""
+
+    @property
+    def sentence(self) -> str:
+        told = ngettext(
+            "In percentage points that is %(gain)s over %(cases)d case, with a 95%% interval from "
+            "%(low)s to %(high)s.",
+            "In percentage points that is %(gain)s over %(cases)d cases, with a 95%% interval from "
+            "%(low)s to %(high)s.",
+            self.cases,
+        )
+        ends = {"gain": points(self.value), "low": points(self.low), "high": points(self.high)}
+        doubt = "" if self.tone else _("The interval includes zero, so this may be chance.")
+        return f"{told % {'cases': self.cases, **ends}} {doubt}".strip()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    tone: str = ""
+    lines: list[str] = field(default_factory=list)
+
+
+def headline_metric(run: Evaluation) -> Metric:
+    return Metric.SUCCESS if run.has_answers else Metric.FOUND
+
+
+def verdict_on(run: Evaluation) -> Verdict:
+    arms, metric = series_of(run), headline_metric(run)
+    unknown = _("This run can't say whether memory helps")
+    if not {Arm.BASELINE, Arm.MEMORY} <= set(arms):
+        return Verdict(unknown, lines=[_("That takes both the Baseline and the Memory arm.")])
+    memory, baseline = arms[Arm.MEMORY], arms[Arm.BASELINE]
+    found = Estimate(**memory.told["gain"][metric.key])
+    if found.status != MEASURED:
+        why = _("It finished no case that names its evidence or was answered by an LLM.")
+        return Verdict(unknown, lines=[why])
+    gain = Gain(found.n, found.value or 0, found.low or 0, found.high or 0)
+    shares = {"memory": _value(memory, metric), "baseline": _value(baseline, metric)}
+    if run.has_answers:
+        headlines = {"good": _("Memory helps"), "bad": _("Memory makes the answers worse")}
+        told = _("With memory %(memory)s of the answers were right, and without it %(baseline)s.")
+    else:
+        headlines = {
+            "good": _("Memory helps the evidence reach the model"),
+            "bad": _("With memory, less evidence reaches the model"),
+        }
+        told = _(
+            "With memory the model was given all the evidence in %(memory)s of the cases, and "
+            "without it in %(baseline)s."
+        )
+    headline = headlines.get(gain.tone, _("Memory makes no clear difference here"))
+    lines = [f"{told % shares} {gain.sentence}", _price(memory, baseline)]
+    return Verdict(headline, gain.tone, lines)
+
+
+def _price(memory: Series, baseline: Series) -> str:
+    told = _(
+        "The cost: tokens in a context go from %(tokens_before)s to %(tokens)s, the time to make "
+        "it from %(time_before)s to %(time)s, and storage for a scenario from %(size_before)s to "
+        "%(size)s."
+    )
+    costs = {"tokens": Metric.CONTEXT_TOKENS, "time": Metric.CONTEXT_MS, "size": Metric.STORAGE}
+    values = {name: _value(memory, metric) for name, metric in costs.items()}
+    values |= {f"{name}_before": _value(baseline, metric) for name, metric in costs.items()}
+    if not memory.estimate(Metric.EXTRACTION).value:
+        return told % values
+    extraction = _("LLM tokens to extract a scenario's facts: %(tokens)s.")
+    return f"{told % values} {extraction % {'tokens': _value(memory, Metric.EXTRACTION)}}"
+
+
+def _value(series: Series, metric: Metric) -> str:
+    value = series.estimate(metric).value
+    return "—" if value is None else written(value, metric.unit)
