@@ -240,6 +240,10 @@ EVALUATION_MISHAPS = 20  # listed for one playing of a scenario
 EVALUATION_REPORT_TRIALS = 2_500  # faulty ones, listed for each arm
 EVALUATION_UPLOAD_BYTES = 512 * 1024 * 1024
 EVALUATION_MODEL_SILENCE = timedelta(minutes=3)  # after which a command gives up on a download
+EVALUATION_READS = 3  # of sources, that a model may ask for before it answers
+EVALUATION_REPLY_TOKENS = 1_500  # of an answer or a verdict, with the model's thinking
+EVALUATION_REPLY_CHARS = 20_000
+EVALUATION_REASON_CHARS = 500  # of a judge's reason
 EVALUATION_SILENCE = timedelta(hours=1)  # after which a command's run is presumed dead
 EVALUATIONS_UNFINISHED = 3
 EVALUATIONS_KEPT = 1_000

@@ -1,28 +1,39 @@
 """One trial: a case is put to an arm, and what comes of it is scored."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import msgspec
 
 from agents.access.actor import Actor
 from agents.evaluation import metrics
+from agents.evaluation.answers import answering, marking, protocol
+from agents.evaluation.metrics import Measures
 from agents.evaluation.models import Evaluation, Trial
 from agents.evaluation.running import arms, holding, scoring
 from agents.evaluation.running.past import Past
 from agents.evaluation.suite import Case
 from agents.evaluation.vocabulary import Arm
 
-_INSTRUCTIONS = "Answer the user briefly. If you do not know, say so."
-
 
 def try_case(agent: Actor, evaluation: Evaluation, arm: Arm, case: Case, past: Past) -> Trial:
     """It is not saved. It calls models, so call it outside a transaction."""
-    given = arms.give(agent, arm, case, past, evaluation.chosen, _INSTRUCTIONS)
+    options, instructions = evaluation.chosen, protocol.instructions(case, past.now)
+
+    def within(tokens: int) -> arms.Given:
+        budgeted = replace(options, budget_tokens=tokens)
+        return arms.give(agent, arm, case, past, budgeted, instructions)
+
+    given, reply, of_reply = within(options.budget_tokens), None, Measures()
+    if evaluation.has_answers:
+        answer = answering.answer(agent, case, given, options.budget_tokens, within)
+        reply, of_reply = marking.mark(agent.workspace_id, case, past, answer)
+        given = answer.given
     findings = [
         scoring.follow(clue, case, past, given.pieces, holding.is_stored(agent, case, clue))
         for clue in case.evidence
     ]
-    measures = scoring.of_context(case, findings, given.pieces, given.has_relevant) | given.costs
+    measures = scoring.of_context(case, findings, given.pieces, given.has_relevant)
+    measures |= given.costs | of_reply
     return Trial(
         evaluation=evaluation,
         case=case.id,
@@ -35,4 +46,5 @@ def try_case(agent: Actor, evaluation: Evaluation, arm: Arm, case: Case, past: P
         expected=msgspec.to_builtins(case),
         clues=[asdict(finding) for finding in findings],
         context=given.kept,
+        reply=asdict(reply) if reply else None,
     )
