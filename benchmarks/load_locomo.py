@@ -11,23 +11,21 @@ LoCoMo is by Maharana et al. (github.com/snap-research/locomo), under CC BY-NC 4
 
 import argparse
 import json
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from memoryadmin_client import Client, MemoryAdminError
-from memoryadmin_client.inputs import NewEvidence, NewMessage
+from memoryadmin_client.inputs import NewEvidence
 from memoryadmin_client.models import Memory
 
-SESSION = re.compile(r"session_(\d+)")
-# A citation may be a list, or one text such as "D8:6; D9:17" or "D:11:26".
-TURN = re.compile(r"D:?(\d+):(\d+)")
+from benchmarks.recall import datasets
+from benchmarks.recall.datasets import History
+
 WORKER_PATIENCE_SECONDS = 120
 
 
@@ -37,13 +35,6 @@ class Observation:
     statement: str
     about: str
     evidence: list[NewEvidence]
-
-
-@dataclass(frozen=True)
-class Conversation:
-    subject_id: str
-    threads: dict[str, list[NewMessage]]
-    observations: list[Observation]
 
 
 def main() -> None:
@@ -58,58 +49,36 @@ def main() -> None:
     if not 1 <= options.conversation <= len(samples):
         parser.error(f"the file has conversations 1 to {len(samples)}")
 
-    conversation = parse(samples[options.conversation - 1])
+    conversation = datasets.read(options.path)[options.conversation - 1]
+    observations = observations_in(samples[options.conversation - 1], conversation)
     try:
         with Client() as client:
-            load(client, conversation)
+            load(client, conversation, observations)
             read_back(client, conversation)
     except MemoryAdminError as error:
         raise SystemExit(str(error)) from None
 
 
-def parse(sample: dict[str, Any]) -> Conversation:
-    name, dialogue = sample["sample_id"], sample["conversation"]
-    user = dialogue["speaker_a"]
-    threads, observations = {}, []
-    for session in sorted(int(found[1]) for key in dialogue if (found := SESSION.fullmatch(key))):
-        date = dialogue[f"session_{session}_date_time"]
-        said_at = datetime.strptime(date, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-        turns = dialogue[f"session_{session}"]
-        threads[thread_id(name, session)] = [as_message(turn, user, said_at) for turn in turns]
-        noted = sample.get("observation", {}).get(f"session_{session}_observation", {})
-        observations += [
-            Observation(f"{name}/{session}/{about}/{number}", statement, about, evidence)
-            for about, statements in noted.items()
-            for number, (statement, *cited) in enumerate(statements, start=1)
-            if (evidence := as_evidence(name, str(cited)))
-        ]
-    # Conversations reuse first names, and two Johns must not share a memory.
-    return Conversation(f"{user} ({name})", threads, observations)
+def observations_in(sample: dict[str, Any], history: History) -> list[Observation]:
+    from agents.evaluation.suites.locomo import turn_ids
+
+    threads = {message: thread for thread, message in history.turns}
+    observations = []
+    for key, noted in sample.get("observation", {}).items():
+        session = key.removeprefix("session_").removesuffix("_observation")
+        for about, statements in noted.items():
+            for number, (statement, *cited) in enumerate(statements, start=1):
+                id = f"{sample['sample_id']}/{session}/{about}/{number}"
+                turns = [turn for turn in turn_ids(str(cited)) if turn in threads]
+                evidence: list[NewEvidence] = [
+                    {"thread_id": threads[turn], "message_id": turn} for turn in turns
+                ]
+                if evidence:
+                    observations.append(Observation(id, statement, about, evidence))
+    return observations
 
 
-def thread_id(name: str, session: int | str) -> str:
-    return f"{name}-session-{session}"
-
-
-def as_message(turn: dict[str, Any], user: str, said_at: datetime) -> NewMessage:
-    photo = f"\n[Photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-    return {
-        "id": turn["dia_id"],
-        "role": "user" if turn["speaker"] == user else "assistant",
-        "name": turn["speaker"],
-        "content": turn["text"] + photo,
-        "created_at": said_at,
-    }
-
-
-def as_evidence(name: str, cited: str) -> list[NewEvidence]:
-    return [
-        {"thread_id": thread_id(name, session), "message_id": f"D{session}:{turn}"}
-        for session, turn in TURN.findall(cited)
-    ]
-
-
-def load(client: Client, conversation: Conversation) -> None:
+def load(client: Client, conversation: History, observations: list[Observation]) -> None:
     subject_id = conversation.subject_id
     print(f"Subject: {subject_id}")
     with timed("Messages"):
@@ -131,7 +100,7 @@ def load(client: Client, conversation: Conversation) -> None:
                 evidence_kind="imported",
                 metadata={"about": observation.about},
             ).outcome
-            for observation in conversation.observations
+            for observation in observations
         )
         print(f"  {tally(outcomes)}, one request each")
     with timed("Background jobs"):
@@ -141,7 +110,7 @@ def load(client: Client, conversation: Conversation) -> None:
         print(f"  {status.jobs.pending} pending, {status.jobs.failed} failed")
 
 
-def read_back(client: Client, conversation: Conversation) -> None:
+def read_back(client: Client, conversation: History) -> None:
     subject_id = conversation.subject_id
     with timed("Read back"):
         threads = list(client.threads.list(subject_id=subject_id))

@@ -1,23 +1,18 @@
-"""Reads LoCoMo and LongMemEval as histories, each with its questions and their evidence turns.
+"""LoCoMo and LongMemEval as an evaluation reads them, in the shape that the client sends.
 
 LoCoMo is by Maharana et al. (github.com/snap-research/locomo), under CC BY-NC 4.0. LongMemEval is
 by Wu et al. (github.com/xiaowu0162/LongMemEval), under the MIT licence.
 """
 
-import gzip
-import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from memoryadmin_client.inputs import NewMessage
 
-from benchmarks import load_locomo
+from agents.evaluation.suite import Line, Say, Scenario
+from benchmarks.recall.offline import load_django
 
 Turn = tuple[str, str]  # thread and message
-
-_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
 
 @dataclass(frozen=True)
@@ -39,43 +34,44 @@ class History:
 
 
 def read(path: Path) -> list[History]:
-    """The format is told from the content."""
-    content = path.read_bytes()
-    samples = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
-    return [_longmemeval(s) if "haystack_sessions" in s else _locomo(s) for s in samples]
+    """Exits with the cause if the file can't be read."""
+    load_django()
+    from agents.core.errors import Invalid
+    from agents.evaluation.suites.files import open_suite
+
+    try:
+        suite = open_suite(path, path.name)
+        if suite.format not in ("locomo", "longmemeval"):
+            raise SystemExit(f"{path} is not a LoCoMo or LongMemEval file.")
+        return [_history(scenario, suite.format) for scenario in suite.scenarios]
+    except (Invalid, OSError) as error:
+        raise SystemExit(f"Can't read {path}. {error}") from None
 
 
-def _locomo(sample: dict[str, Any]) -> History:
-    """Category 5 has no evidence to find. A question that cites no real turn can't be scored."""
-    parsed = load_locomo.parse(sample)
-    history = History(parsed.subject_id, parsed.threads, [])
-    turns = history.turns.keys()
-    for asked in sample["qa"]:
-        cited = load_locomo.as_evidence(sample["sample_id"], str(asked["evidence"]))
-        evidence = frozenset((c["thread_id"] or "", c["message_id"] or "") for c in cited) & turns
-        if evidence and (category := _CATEGORIES.get(asked["category"])):
-            history.questions.append(Question(asked["question"], category, frozenset(evidence)))
-    return history
+def _history(scenario: Scenario, format: str) -> History:
+    """Histories share one workspace, so their subjects and threads carry the scenario's id."""
+    sessions = [step for step in scenario.steps if isinstance(step, Say)]
+    # In the file's order, as an import would bring them, which is not always that of their dates.
+    sessions.sort(key=lambda session: int(session.thread.removeprefix("session-")))
+    threads = {f"{scenario.id}-{s.thread}": [_message(x, s) for x in s.lines] for s in sessions}
+    questions = [
+        Question(
+            case.question,
+            case.category,
+            frozenset((f"{scenario.id}-{clue.thread}", clue.message) for clue in case.evidence),
+        )
+        for case in scenario.cases
+        # LoCoMo's unanswerable questions twist a real turn, which a search is right to find.
+        if case.evidence or (case.abstain and format != "locomo")
+    ]
+    user = next((x.name for session in sessions for x in session.lines if x.role == "user"), "")
+    return History(f"{user} ({scenario.id})" if user else scenario.id, threads, questions)
 
 
-def _longmemeval(sample: dict[str, Any]) -> History:
-    name = sample["question_id"]
-    threads: dict[str, list[NewMessage]] = {}
-    evidence = set()
-    sessions = zip(sample["haystack_dates"], sample["haystack_sessions"], strict=True)
-    for number, (date, turns) in enumerate(sessions):
-        said_at = datetime.strptime(date, "%Y/%m/%d (%a) %H:%M").replace(tzinfo=UTC)
-        thread = f"{name}-session-{number}"
-        for place, turn in enumerate(turns):
-            threads.setdefault(thread, []).append(
-                {
-                    "id": str(place),
-                    "role": turn["role"],
-                    "content": turn["content"],
-                    "created_at": said_at,
-                }
-            )
-            if turn.get("has_answer") and not name.endswith("_abs"):
-                evidence.add((thread, str(place)))
-    question = Question(sample["question"], sample["question_type"], frozenset(evidence))
-    return History(name, threads, [question] if evidence or name.endswith("_abs") else [])
+def _message(line: Line, session: Say) -> NewMessage:
+    message: NewMessage = {"id": line.id, "role": line.role, "content": line.text}
+    if line.name:
+        message["name"] = line.name
+    if session.at:
+        message["created_at"] = session.at
+    return message

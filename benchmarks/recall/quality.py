@@ -13,10 +13,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 
 from memoryadmin_client import Client, MemoryAdminError
 
+from agents.evaluation import intervals
 from benchmarks.recall import datasets, peers
 from benchmarks.recall.datasets import History, Turn
 
@@ -50,10 +50,7 @@ def main() -> None:
         "--apart", type=int, default=0, metavar="N", help="report the first N histories apart"
     )
     options = parser.parse_args()
-    try:
-        histories = datasets.read(options.path)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        parser.error(f"can't read {options.path} as LoCoMo or LongMemEval: {error!r}")
+    histories = datasets.read(options.path)
     try:
         with Client() as client:
             store(client, histories)
@@ -98,8 +95,10 @@ def measure(
 def report(name: str, rows: dict[str, list[list[float]]]) -> None:
     print(f"\n{name}: recall at {' / '.join(map(str, DEPTHS))}")
     for heading, recalls in sorted(rows.items()):
-        means = " / ".join(f"{100 * fmean(column):.1f}" for column in zip(*recalls, strict=True))
-        print(f"  {heading:28}{means}   ({len(recalls)} questions)", flush=True)
+        shares = [intervals.of_share(column) for column in zip(*recalls, strict=True)]
+        means = " / ".join(f"{100 * share.value:.1f}" for share in shares)
+        spans = " / ".join(f"{100 * (s.low or 0):.0f}-{100 * (s.high or 0):.0f}" for s in shares)
+        print(f"  {heading:28}{means}   ({len(recalls)} questions; 95%: {spans})", flush=True)
 
 
 def report_abstention(arm: Ours, histories: list[History]) -> None:

@@ -28,6 +28,10 @@ def unknown(name: str, known: Collection[str]) -> str:
     return _("Choose one of: %(names)s.") % {"names": excerpt(", ".join(known))} if known else ""
 
 
+def taken(name: str) -> str:
+    return _("“%(name)s” is used twice.") % {"name": excerpt(name)}
+
+
 @dataclass(frozen=True)
 class Fields:
     """A mapping. A key with no value counts as left out."""
@@ -55,8 +59,12 @@ class Fields:
     def require(self, *keys: str) -> None:
         for key in keys:
             value = self.given.get(key)
-            if value in (None, []) or (isinstance(value, str) and not value.strip()):
+            if value in (None, [], {}) or (isinstance(value, str) and not value.strip()):
                 raise self.refuse(key, _("This is missing or empty."))
+
+    def at_most(self, key: str, most: int) -> None:
+        if len(self.one_or_many(key)) > most:
+            raise self.refuse(key, _("Give %(limit)d items at most.") % {"limit": most})
 
     def text(self, key: str, most: int = limits.MESSAGE_BYTES) -> str:
         return self._as_text(key, self.given[key], most) if key in self else ""

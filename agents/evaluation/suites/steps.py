@@ -25,7 +25,7 @@ from agents.evaluation.suite import (
     Step,
     Work,
 )
-from agents.evaluation.suites.fields import Fields, refusal, unknown
+from agents.evaluation.suites.fields import Fields, refusal, taken, unknown
 from agents.transfer.notes import excerpt
 
 _ROLES = get_args(Line.__annotations__["role"])
@@ -33,6 +33,7 @@ _ACTS = get_args(Review.__annotations__["act"])
 _KINDS = get_args(Remember.__annotations__["kind"])
 _OUTCOMES = get_args(Operate.__annotations__["outcome"])
 _DATED = ("subject", "scope", "at", "days_ago")
+_OF_TASK = ("task", "thread", "goal", "next_action", "notes", "completed", "subject")
 _UNWANTED = ("stale", "foreign", "ignore")
 _CHECKS = ("answer", "rubric", "accept", "abstain", "action", "evidence", *_UNWANTED)
 _DAYS = 10_000
@@ -68,8 +69,8 @@ class StepReader:
         verbs = [key for key in step.given if key in readers and key != "task"]
         if len(verbs) > 1:
             raise step.refuse(verbs[1], _("This is another step. Put a dash before it."))
-        if not verbs and "task" not in step.given:
-            first = next(iter(step.given), "")
+        first = next(iter(step.given), "")
+        if not verbs and not ("task" in step.given and first in _OF_TASK):
             raise step.refuse(first, f"{_('This is not a step.')} {unknown(first, readers)}")
         verb = verbs[0] if verbs else "task"
         step.require(verb)
@@ -80,9 +81,7 @@ class StepReader:
         name = step.name("thread") or f"step-{len(self.steps) + 1}"
         dated = self._dated(step)
         thread = self._threads.setdefault(name, _Thread(dated["subject"], dated["scope"]))
-        if len(step.one_or_many("say")) > limits.MESSAGES_PER_REQUEST:
-            detail = _("Give %(limit)d messages at most, and the rest in another step.")
-            raise step.refuse("say", detail % {"limit": limits.MESSAGES_PER_REQUEST})
+        step.at_most("say", limits.MESSAGES_PER_REQUEST)
         consolidate = step.flag("consolidate", default=True)
         return Say(thread=name, lines=list(_lines(step, thread)), consolidate=consolidate, **dated)
 
@@ -121,7 +120,7 @@ class StepReader:
         )
 
     def _task(self, step: Fields) -> Work:
-        step.allow("task", "thread", "goal", "next_action", "notes", "completed", "subject")
+        step.allow(*_OF_TASK)
         subject = self._tasks.setdefault(step.name("task"), self._subject(step))
         return Work(
             task=step.name("task"),
@@ -183,7 +182,8 @@ class StepReader:
         return case
 
     def _evidence(self, step: Fields, case: Case, past: Past) -> Iterator[Clue]:
-        for given in _few(step, "evidence"):
+        step.at_most("evidence", limits.LIST_ITEMS)
+        for given in step.one_or_many("evidence"):
             clue = self._clue(step, "evidence", given, case.subject)
             if not past.source_of(clue, case):
                 detail = _("No earlier step of this subject and scope has the words “%(words)s”.")
@@ -247,10 +247,6 @@ class StepReader:
         }
 
 
-def taken(name: str) -> str:
-    return _("“%(name)s” is used twice.") % {"name": excerpt(name)}
-
-
 def _lines(step: Fields, thread: _Thread) -> Iterator[Line]:
     for number, given in enumerate(step.one_or_many("say"), start=1):
         where = (*step.where, _("message %(number)d") % {"number": number})
@@ -279,14 +275,9 @@ def _mapping(step: Fields, key: str) -> dict[str, Any]:
     return step.inner(key).given
 
 
-def _few(step: Fields, key: str) -> list[Any]:
-    if len(listed := step.one_or_many(key)) > limits.LIST_ITEMS:
-        raise step.refuse(key, _("Give %(limit)d items at most.") % {"limit": limits.LIST_ITEMS})
-    return listed
-
-
 def _phrases(step: Fields, key: str) -> list[str]:
-    for given in _few(step, key):
+    step.at_most(key, limits.LIST_ITEMS)
+    for given in step.one_or_many(key):
         Fields({key: given}, step.where).require(key)
     return step.texts(key, limits.QUERY_CHARS)
 
@@ -312,6 +303,8 @@ def _require_sense(step: Fields, case: Case, past: Past) -> None:
     if case.abstain:
         for key in ("answer", "rubric", "accept"):
             _require_apart(step, "abstain", key)
+    else:  # YAML reads `answer: #1` as no value.
+        step.require(*(key for key in ("answer", "rubric") if key in step.given))
     if not any(getattr(case, key) for key in _CHECKS if key != "rubric"):
         detail = _("Nothing would be checked. Give one of: %(names)s.")
         raise refusal(step.where, detail % {"names": ", ".join(_CHECKS)})

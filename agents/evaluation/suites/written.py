@@ -1,6 +1,7 @@
 """Our own format, which people write in YAML or JSON. docs/suites.md describes it."""
 
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -8,16 +9,22 @@ from django.utils.translation import gettext as _
 from agents.core import limits
 from agents.evaluation.options import RANGES
 from agents.evaluation.suite import USER, Scenario, Suite
-from agents.evaluation.suites.fields import Fields, refusal, unknown
-from agents.evaluation.suites.steps import StepReader, taken
+from agents.evaluation.suites.fields import Fields, refusal, taken, unknown
+from agents.evaluation.suites.steps import StepReader
 from agents.evaluation.vocabulary import Arm
 from agents.transfer.files.jsons import Placed
 from agents.transfer.notes import excerpt
 
 FORMAT = "yaml"
 WITHIN = "scenarios"
-KEYS = ("name", "notice", "options", WITHIN)
 _FLAGS = ("rerank", "answer")
+
+
+def has(first: Placed) -> bool:
+    """Whether a file that begins so is meant to be in this format."""
+    _place, value, beside = first
+    keys = [key[:100] for key in value] if isinstance(value, dict) else []
+    return beside is not None or bool(get_close_matches(WITHIN, keys, cutoff=0.75))
 
 
 def read(values: Iterable[Placed], name: str) -> Suite:
@@ -25,7 +32,7 @@ def read(values: Iterable[Placed], name: str) -> Suite:
     found = list(values)
     _place, first, beside = found[0]
     top = Fields.of(first if beside is None else beside, ())
-    top.allow(*KEYS)
+    top.allow("name", "notice", "options", WITHIN)
     if beside is None:
         top.require(WITHIN)
         raise top.refuse(WITHIN, _("Give a list."))
@@ -70,9 +77,7 @@ def _scenarios(found: list[Placed]) -> Iterator[Scenario]:
 
 def _scenario(given: Fields, id: str, case_ids: set[str]) -> Scenario:
     given.require("steps")
-    if len(given.items("steps")) > limits.SUITE_STEPS:
-        detail = _("Give %(limit)d items at most.")
-        raise given.refuse("steps", detail % {"limit": limits.SUITE_STEPS})
+    given.at_most("steps", limits.SUITE_STEPS)
     reader = StepReader(id, given.name("subject") or USER, case_ids)
     for step in given.each("steps", _("step %(number)d")):
         reader.read(step)
