@@ -248,5 +248,10 @@ EVALUATION_SILENCE = timedelta(hours=1)  # after which a command's run is presum
 EVALUATIONS_UNFINISHED = 3
 EVALUATIONS_KEPT = 1_000
 EVALUATIONS_COMPARED = 6  # on one page
+SAVED_CASES = EVALUATION_SCENARIOS  # in a workspace, so that one run can take them all
+SAVED_CASE_MESSAGES = 5
+SAVED_CASE_MESSAGE_CHARS = 4_000  # Of a longer one, a case keeps what the record quoted.
+SAVED_CASE_PHRASES = 10  # of evidence, and as many stale ones
+SAVED_CASE_PHRASE_CHARS = 200
 SUITE_BYTES = 16 * 1024 * 1024  # in our own format, which is read whole
 SUITE_STEPS = 2_000  # of one scenario

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -21,6 +21,7 @@ from agents.evaluation import lifecycle
 from agents.evaluation.models import Evaluation, Script
 from agents.evaluation.options import Options
 from agents.evaluation.reading import list_evaluations
+from agents.evaluation.saved.keeping import list_cases
 from agents.evaluation.suite import Suite
 from agents.evaluation.vocabulary import ACTIVE, State
 
@@ -33,6 +34,7 @@ def start(
     actor.require(Right.OPERATE)
     options = Options(**{**suite.defaults, **choices})
     options.check()
+    suite = _without_lost_cases(actor, suite)
     _require_room(actor, is_new=True)
     evaluation = Evaluation.objects.create(
         workspace_id=actor.workspace_id,
@@ -84,6 +86,15 @@ def delete(actor: Actor, evaluation_id: UUID) -> None:
     evaluation.delete()
 
 
+def _without_lost_cases(actor: Actor, suite: Suite) -> Suite:
+    """A saved case may have been erased since it was read. From here on, an erasure waits."""
+    if not suite.sources:
+        return suite
+    locks.join_writers(actor.workspace_id)
+    kept = set(list_cases(actor).values_list("id", flat=True))
+    return replace(suite, scenarios=[s for s in suite.scenarios if suite.sources[s.id] in kept])
+
+
 def _copy_scenarios(evaluation: Evaluation, suite: Suite, options: Options) -> None:
     digest = hashlib.sha256()
     for number, scenario in enumerate(islice(suite.scenarios, options.first), start=1):
@@ -97,6 +108,7 @@ def _copy_scenarios(evaluation: Evaluation, suite: Suite, options: Options) -> N
             number=number,
             name=scenario.id,
             body=body,
+            source_id=suite.sources.get(scenario.id),
         )
     if not evaluation.cases:
         raise Invalid(_("This suite has no questions."), field="suite", code="empty_suite")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
+from uuid import UUID
 
 import msgspec
 
@@ -149,3 +150,4 @@ class Suite:
     scenarios: Iterable[Scenario]  # It may be read once, and raise `Invalid` on the way.
     notice: str = ""  # what a reader of its results must know, such as who labelled it
     defaults: Mapping[str, Any] = field(default_factory=dict)  # some fields of `Options`
+    sources: Mapping[str, UUID] = field(default_factory=dict)  # saved cases, by a scenario's id

@@ -10,6 +10,7 @@ from agents.access.models import Authored, InWorkspace
 from agents.core import limits
 from agents.core.columns import ExactJSON
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
+from agents.evaluation.models.cases import SavedCase
 from agents.evaluation.options import Options
 from agents.evaluation.suite import Scenario
 from agents.evaluation.vocabulary import ACTIVE, Arm, Miss, State
@@ -66,13 +67,16 @@ class Script(InWorkspace, Erasable):
     number = models.PositiveIntegerField()  # from 1
     name = models.CharField(max_length=limits.NAME_CHARS)
     body = models.BinaryField()
-    source_id = models.UUIDField(null=True)  # the saved case that it is a copy of
+    # The saved case that it is a copy of, and never outlives.
+    source = models.ForeignKey(
+        SavedCase, models.CASCADE, null=True, related_name="copies", db_index=False
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["evaluation", "number"], name="one_script")]
         indexes = [
             models.Index(
-                fields=["source_id"], condition=Q(source_id__isnull=False), name="script_by_source"
+                fields=["source"], condition=Q(source__isnull=False), name="script_by_source"
             ),
             hidden_rows_index("script_hidden"),
         ]

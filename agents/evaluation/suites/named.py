@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
+from agents.evaluation.saved import keeping as saved
 from agents.evaluation.suite import Suite
 from agents.evaluation.suites.fields import refusal, unknown
 from agents.evaluation.suites.files import open_suite
@@ -16,6 +17,7 @@ NAMES: Mapping[str, StrOrPromise] = {
     "builtin": gettext_lazy("Built-in, English and Russian"),
     "builtin-en": gettext_lazy("Built-in, English"),
     "builtin-ru": gettext_lazy("Built-in, Russian"),
+    saved.SUITE: gettext_lazy("Saved corrections"),
 }
 
 _FOLDER = Path(__file__).with_name("builtin")
@@ -26,7 +28,7 @@ def named_suite(actor: Actor, name: str) -> Suite:
     if name not in NAMES:
         detail = f"{_('No suite has this name.')} {unknown(name, NAMES)}"
         raise refusal((), detail, code="unknown_suite")
-    return _builtin(name)
+    return saved.suite_of(actor) if name == saved.SUITE else _builtin(name)
 
 
 def _builtin(name: str) -> Suite:

@@ -1,0 +1,147 @@
+"""A correction as a scenario, and the check that this can both pass and fail."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+from django.utils.translation import gettext as _
+
+from agents.core import limits
+from agents.core.errors import Invalid
+from agents.core.text import fold
+from agents.evaluation import phrases
+from agents.evaluation.saved.wording import Side
+from agents.evaluation.suite import Case, Clue, Line, Remember, Review, Say, Scenario, Step
+
+CATEGORY = "correction"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """A message that the wrong record cited."""
+
+    role: Any
+    text: str
+    quote: str
+    at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay:
+    """It names no subject, thread or scope: alone in a scratch workspace, it needs none."""
+
+    sources: list[Source]
+    kind: Any
+    since: datetime | None
+    wrong: Side
+    right: Side
+    question: str
+    evidence: list[str]
+    stale: list[str]
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> Self:
+        """The reverse of `scenario`."""
+        said = (step for step in scenario.steps if isinstance(step, Say))
+        writes = [step for step in scenario.steps if isinstance(step, Remember)]
+        review = next(step for step in scenario.steps if isinstance(step, Review))
+        written, case = writes[0], scenario.cases[0]
+        return cls(
+            sources=[
+                Source(role=say.lines[0].role, text=say.lines[0].text, quote=write.quote, at=say.at)
+                for say, write in zip(said, writes, strict=False)
+            ],
+            kind=written.kind,
+            since=written.at,
+            wrong=Side(written.statement, written.key, written.value),
+            right=Side(review.statement, written.key, review.value),
+            question=case.question,
+            evidence=[clue.words for clue in case.evidence],
+            stale=case.stale,
+        )
+
+    def scenario(self, id: str) -> Scenario:
+        """After the correction the agent draws the same again, as from a thread that is reread."""
+        writes = list(self._writes())
+        steps: list[Step] = [
+            *self._said(),
+            *writes,
+            Review(
+                act="correct",
+                find=_any_word_of(self.wrong.statement),
+                statement=self.right.statement,
+                value=self.right.value,
+            ),
+            writes[0],
+            Case(
+                id=id,
+                question=self.question,
+                category=CATEGORY,
+                answer=self.right.statement,
+                evidence=[Clue(words=words) for words in self.evidence],
+                stale=self.stale,
+                corrected=True,
+            ),
+        ]
+        return Scenario(id=id, steps=steps)
+
+    def check(self) -> None:
+        if not 0 < len(self.question.strip()) <= limits.QUERY_CHARS:
+            detail = _("A question has 1 to %(limit)d characters.") % {"limit": limits.QUERY_CHARS}
+            raise Invalid(detail, field="question")
+        _require_few(self.evidence, "evidence")
+        _require_few(self.stale, "stale")
+        for words in self.evidence:
+            if not self.right.says(words):
+                raise _misfit(
+                    _("The corrected memory does not say “%(words)s”."), words, "evidence"
+                )
+            if self.wrong.says(words):
+                raise _misfit(_("The wrong memory says “%(words)s” too."), words, "evidence")
+        for words in self.stale:
+            if self.right.says(words):
+                raise _misfit(_("The corrected memory says “%(words)s” too."), words, "stale")
+            if not self.wrong.says(words):
+                raise _misfit(_("The wrong memory does not say “%(words)s”."), words, "stale")
+        if not self.stale and all(map(self._was_said, self.evidence)):
+            detail = _("With these words the case would pass even if the correction were lost.")
+            raise Invalid(detail, field="stale")
+
+    def _was_said(self, words: str) -> bool:
+        return any(phrases.has(source.text, words) for source in self.sources)
+
+    def _said(self) -> Iterator[Say]:
+        for number, source in enumerate(self.sources, start=1):
+            line = Line(id=str(number), role=source.role, text=source.text)
+            yield Say(thread=f"source-{number}", lines=[line], at=source.at, consolidate=False)
+
+    def _writes(self) -> Iterator[Remember]:
+        """A step cites one message, and each repeat adds its own to the record."""
+        cited = [
+            {"thread": f"source-{number}", "message": str(number), "quote": source.quote}
+            for number, source in enumerate(self.sources, start=1)
+        ]
+        claim: dict[str, Any] = {"kind": self.kind, "key": self.wrong.key, "at": self.since}
+        for citation in cited or [{}]:
+            yield Remember(
+                statement=self.wrong.statement, value=self.wrong.value, **claim | citation
+            )
+
+
+def _any_word_of(statement: str) -> str:
+    """Enough to find the scenario's only record."""
+    word = re.search(r"\w+|\S", fold(statement))
+    return word[0] if word else statement
+
+
+def _require_few(listed: list[str], field: str) -> None:
+    most, chars = limits.SAVED_CASE_PHRASES, limits.SAVED_CASE_PHRASE_CHARS
+    if len(listed) > most or any(len(words) > chars for words in listed):
+        detail = _("Give up to %(most)d phrases, of up to %(chars)d characters each.")
+        raise Invalid(detail % {"most": most, "chars": chars}, field=field)
+
+
+def _misfit(detail: str, words: str, field: str) -> Invalid:
+    return Invalid(detail % {"words": words}, field=field)
