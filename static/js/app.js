@@ -2,6 +2,7 @@
 import "./keyboard.js";
 import { release } from "./drafts.js";
 import { on } from "./events.js";
+import "./evaluations.js";
 import "./imports.js";
 import "./navigation.js";
 import "./playground.js";

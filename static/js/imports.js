@@ -1,27 +1,15 @@
-// The Import screen. A chosen or dropped file is sent as a request's body.
+// The Import screen. A file is sent as soon as it is chosen or dropped.
 import { on } from "./events.js";
+import { upload } from "./uploads.js";
 
 function send(form, file) {
-  const [progress, error] = [form.querySelector("progress"), form.querySelector(".error")];
-  if (!file || !progress.hidden) return;
-  const fail = (text) => {
-    [progress.hidden, error.hidden, error.textContent] = [true, false, text];
+  const error = form.querySelector(".error");
+  if (!file) return;
+  error.hidden = true;
+  upload(form, file, form.action, new URLSearchParams(), ({ detail }) => {
+    [error.hidden, error.textContent] = [false, detail];
     form.reset(); // Or choosing the same file again would do nothing.
-  };
-  if (file.size > Number(form.dataset.most)) return fail(form.dataset.tooLarge);
-  [progress.hidden, progress.value, error.hidden] = [false, 0, true];
-
-  const request = new XMLHttpRequest(); // fetch tells nothing of an upload's progress.
-  request.open("POST", `${form.action}?${new URLSearchParams({ name: file.name })}`);
-  request.responseType = "json";
-  request.setRequestHeader("Content-Type", "application/octet-stream");
-  request.setRequestHeader("X-CSRFToken", form.elements.csrfmiddlewaretoken.value);
-  request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / (total || 1));
-  request.onloadend = () => {
-    if (request.status === 201) location.assign(request.response.url);
-    else fail(request.response?.detail ?? form.dataset.failed);
-  };
-  request.send(file);
+  });
 }
 
 on("change", "[data-upload]", (form, { target }) => send(form, target.files[0]));

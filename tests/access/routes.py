@@ -264,12 +264,19 @@ PAGES = {
     "POST playground/<uuid:id>/answer/": Entry("OX", "playground"),
     "POST playground/<uuid:id>/operation/": Entry("OX", "playground", {"token": "t"}),
     "GET evaluations/": Entry("ROX"),
+    "GET evaluations/new/": Entry("OX"),
+    "POST evaluations/new/": Entry("OX", send={"suite": "file"}, answers=400),
+    "POST evaluations/upload/": Entry("OX", query="?suite=file", is_raw=True, answers=400),
     "GET evaluations/compare/": Entry(
         "ROX", send={"item": ["{evaluation}", "{stopped_evaluation}"]}, names_ann=True
     ),
     "GET evaluations/<uuid:id>/": Entry("ROX", "evaluation"),
     "POST evaluations/<uuid:id>/cancel/": Entry("OX", "queued_evaluation"),
     "POST evaluations/<uuid:id>/resume/": Entry("OX", "stopped_evaluation"),
+    "GET evaluations/<uuid:id>/report/": Entry("ROX", "evaluation"),
+    "GET evaluations/<uuid:id>/hypotheses/": Entry(
+        "ROX", "evaluation", {"arm": "memory"}, answers=409
+    ),
     "POST evaluations/<uuid:id>/delete/": Entry("OX", "evaluation"),
     "GET evaluations/<uuid:id>/trials/": Entry("ROX", "evaluation"),
     "GET evaluations/<uuid:id>/trials/<uuid:trial_id>/": Entry("ROX", "evaluation"),

@@ -1,5 +1,6 @@
 """What the Evaluations pages take."""
 
+from dataclasses import fields
 from typing import Any
 from uuid import UUID
 
@@ -8,32 +9,66 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.dashboard.forms.base import Filters, Form, NameField
 from agents.evaluation.metrics import Metric, Unit
-from agents.evaluation.options import RANGES
+from agents.evaluation.options import RANGES, Options
 from agents.evaluation.reading import ANY
+from agents.evaluation.suites.named import NAMES
 from agents.evaluation.vocabulary import Arm, Miss
 
+FROM_A_FILE = "file"
 _ALL = ("", _("All"))
 
 
 def _number(name: str, **options: Any) -> forms.IntegerField:
     least, most = RANGES[name]
-    return forms.IntegerField(min_value=least, max_value=most, required=False, **options)
+    widget = forms.NumberInput(attrs={"placeholder": getattr(Options, name) or ""})
+    return forms.IntegerField(
+        min_value=least, max_value=most, required=False, widget=widget, **options
+    )
+
+
+def _flag(**options: Any) -> forms.NullBooleanField:
+    choices = [("", _("Default")), ("true", _("Yes")), ("false", _("No"))]
+    return forms.NullBooleanField(required=False, widget=forms.Select(choices=choices), **options)
 
 
 class RunForm(Form):
+    """An option that is left empty is as the suite says, or else the default."""
+
+    suite = forms.ChoiceField(
+        label=_("Suite"),
+        choices={**NAMES, FROM_A_FILE: _("From a file")},
+        initial=next(iter(NAMES)),
+        widget=forms.RadioSelect,
+    )
     arms = forms.MultipleChoiceField(
         label=_("Arms"),
+        help_text=_("By default, all four."),
         choices=Arm.choices,
-        initial=Arm.values,
+        required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    budget_tokens = _number("budget_tokens", label=_("Budget in tokens"))
-    max_turns = _number("max_turns", label=_("Turns at most"))
+    first = _number(
+        "first", label=_("Scenarios at most"), help_text=_("The first few make a quick trial run.")
+    )
+    repeats = _number(
+        "repeats",
+        label=_("Repeats"),
+        help_text=_("Each builds the memory anew, and shows how much the figures vary."),
+    )
+    budget_tokens = _number(
+        "budget_tokens", label=_("Budget in tokens"), help_text=_("The same for every arm.")
+    )
+    max_turns = _number(
+        "max_turns", label=_("Turns at most"), help_text=_("By default, as many as fit.")
+    )
     limit = _number("limit", label=_("Recalled items at most"))
-    repeats = _number("repeats", label=_("Repeats"))
-    first = _number("first", label=_("Scenarios at most"))
-    rerank = forms.BooleanField(label=_("Use the reranker"), required=False)
-    answer = forms.BooleanField(label=_("Answer and judge with the LLM"), required=False)
+    rerank = _flag(label=_("Use the reranker"), help_text=_("By default, no."))
+    answer = _flag(label=_("Answer and judge"), help_text=_("By default, yes if an LLM is set."))
+    more = tuple(option.name for option in fields(Options))
+
+    def choices(self) -> dict[str, Any]:
+        given = {name: self.cleaned_data[name] for name in self.more}
+        return {name: value for name, value in given.items() if value not in (None, [])}
 
 
 class TrialFilters(Filters):

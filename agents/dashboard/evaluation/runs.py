@@ -12,6 +12,7 @@ from agents.core.paging import paginate
 from agents.dashboard.evaluation import comparing
 from agents.dashboard.evaluation.forms import ComparisonFilters
 from agents.dashboard.evaluation.showing import Shown
+from agents.dashboard.evaluation.starting import llm_name
 from agents.dashboard.forms.base import Filters
 from agents.dashboard.visit import Visit, page
 from agents.evaluation import directing, reading
@@ -27,6 +28,7 @@ def run_list(visit: Visit) -> HttpResponse:
         "evaluations/list.html",
         page=found,
         rows=list(map(Shown, found.items)),
+        llm=llm_name(),
         most_compared=limits.EVALUATIONS_COMPARED,
     )
 

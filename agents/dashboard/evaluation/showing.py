@@ -12,6 +12,7 @@ from agents.dashboard.evaluation.forms import RunForm
 from agents.dashboard.evaluation.verdict import Verdict, headline_metric, verdict_on
 from agents.dashboard.words import readable
 from agents.evaluation import reading
+from agents.evaluation.caveats import Caveat, caveats_of
 from agents.evaluation.models import Evaluation
 from agents.evaluation.vocabulary import ACTIVE, Arm, Mishap, State
 
@@ -47,6 +48,11 @@ class Shown:
     @cached_property
     def board(self) -> Board:
         return Board(list(series_of(self.run).values()))
+
+    @property
+    def caveats(self) -> list[StrOrPromise]:
+        """Those that the page does not give in other words."""
+        return [each.label for each in caveats_of(self.run) if each == Caveat.NO_EMBEDDER]
 
     @property
     def verdict(self) -> Verdict:

@@ -19,6 +19,7 @@ from agents.dashboard.evaluation.showing import Shown
 from agents.dashboard.search.signals import SIGNALS
 from agents.dashboard.visit import Visit, page
 from agents.evaluation import reading
+from agents.evaluation.answers.reply import Reply
 from agents.evaluation.metrics import Metric
 from agents.evaluation.models import Trial
 from agents.evaluation.vocabulary import Arm, Miss
@@ -47,6 +48,10 @@ class Tried:
     @property
     def is_scored(self) -> bool:
         return any(metric.path in self.trial.measures for metric in meanings.METRICS)
+
+    @property
+    def reply(self) -> Reply | None:
+        return Reply.from_stored(self.trial.reply) if self.trial.reply else None
 
     @property
     def clues(self) -> list[tuple[dict[str, Any], StrOrPromise]]:
