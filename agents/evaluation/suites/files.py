@@ -18,6 +18,7 @@ from agents.evaluation.suites.published import Benchmark
 from agents.transfer.files import jsons, yamls
 from agents.transfer.files.bundle import Source, open_bundle
 from agents.transfer.files.jsons import Placed
+from agents.transfer.files.lines import unfenced
 from agents.transfer.notes import Note, Unreadable, excerpt, worded
 
 _BENCHMARKS = (locomo.BENCHMARK, longmemeval.BENCHMARK, memoryarena.BENCHMARK)
@@ -60,7 +61,8 @@ def _opened(path: Path, name: str) -> Iterator[Source]:
         with open_bundle(path, name) as bundle:
             if len(bundle.sources) != 1:
                 raise refusal((), _("Give one file, or an archive that holds only that file."))
-            yield bundle.sources[0]
+            source, _prose = unfenced(bundle.sources[0])
+            yield source
     except Unreadable as unreadable:
         raise _refusal_for(unreadable.note) from None
     except UnicodeError:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import Literal
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -11,6 +12,8 @@ from agents.core import limits
 from agents.evaluation.suite import Case, Clue, Line, Say, Step
 from agents.evaluation.suites.fields import Fields, refusal, taken
 from agents.evaluation.suites.published import Benchmark, moment
+
+_Roles = Mapping[str, Literal["user", "assistant"]]  # by speaker
 
 _CATEGORIES = {
     "1": "multi-hop",
@@ -43,12 +46,13 @@ def _steps(row: Fields, id: str) -> Iterator[Step]:
 
 
 def _sessions(talk: Fields, threads: dict[str, str]) -> Iterator[Say]:
-    talk.require("speaker_a")
+    talk.require("speaker_a", "speaker_b")
+    roles: _Roles = {talk.name("speaker_b"): "assistant", talk.name("speaker_a"): "user"}
     numbers = [found[1] for key in talk.given if (found := _SESSION.fullmatch(key))]
     for number in sorted(numbers, key=int):
         key, thread, lines = f"session_{number}", f"session-{number}", []
         for turn in talk.each(key, f"“{key}”, " + _("message %(number)d")):
-            lines.append(line := _line(turn, talk.name("speaker_a")))
+            lines.append(line := _line(turn, roles))
             if line.id in threads:
                 raise turn.refuse("dia_id", taken(line.id))
             threads[line.id] = thread
@@ -56,12 +60,14 @@ def _sessions(talk: Fields, threads: dict[str, str]) -> Iterator[Say]:
             yield Say(thread=thread, lines=lines, at=moment(talk, f"{key}_date_time", _TIME))
 
 
-def _line(turn: Fields, user: str) -> Line:
-    turn.require("dia_id", "speaker")
-    speaker, caption = turn.name("speaker"), turn.text("blip_caption")
+def _line(turn: Fields, roles: _Roles) -> Line:
+    turn.require("dia_id")
+    speaker, caption = turn.choice("speaker", roles), turn.text("blip_caption")
+    if not caption and "text" not in turn:
+        turn.require("text")
     return Line(
         id=turn.name("dia_id"),
-        role="user" if speaker == user else "assistant",
+        role=roles[speaker],
         name=speaker,
         text=turn.text("text") + (f"\n[Photo: {caption}]" if caption else ""),
     )
@@ -71,7 +77,7 @@ def _case(asked: Fields, id: str, threads: Mapping[str, str], thread: str, at: d
     """What an unanswerable question cites is the turn that it twists, and so no evidence."""
     asked.require("question")
     category = asked.text("category", limits.LABEL_CHARS)
-    category = _CATEGORIES.get(category, category)
+    category = _CATEGORIES.get(category.removesuffix(".0"), category)
     abstain = category == _UNANSWERABLE
     if not abstain:
         asked.require("answer")

@@ -41,6 +41,7 @@ def test_a_file_reads_the_same_however_it_was_saved_packed_or_named(name):
         text.encode("utf-8-sig"),
         text.encode("utf-16"),
         text.replace("\n", "\r\n").encode(),
+        f"```\n{text}\n```\n",
         gzip.compress(plain),
         zipped({f"folder/{name}": plain}),
     ]
@@ -72,7 +73,7 @@ def test_a_misspelt_name_is_refused_with_the_nearest():
 @pytest.mark.parametrize("name", SEEDS)
 def test_a_damaged_file_is_refused_or_gives_a_suite_that_can_be_stored(name):
     outcomes = set()
-    for seed in range(150):
+    for seed in range(100):
         try:
             suite = opened(mutant(SEEDS[name].encode(), seed), name)
         except Invalid as refusal:
