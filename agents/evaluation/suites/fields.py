@@ -21,11 +21,13 @@ def refusal(where: Where, cause: str, code: str = "invalid_suite") -> Invalid:
     return Invalid(detail[:1].upper() + detail[1:], field="suite", code=code)
 
 
-def unknown(name: str, known: Collection[str]) -> str:
-    """What to say after a name that is not among the known ones."""
+def unknown(cause: str, name: str, known: Collection[str]) -> str:
+    """The cause, and then the nearest of the known names, or else all of them."""
     if close := get_close_matches(name[:100], known, n=1):
-        return _("Did you mean “%(name)s”?") % {"name": excerpt(close[0])}
-    return _("Choose one of: %(names)s.") % {"names": excerpt(", ".join(known))} if known else ""
+        hint = _("Did you mean “%(name)s”?") % {"name": excerpt(close[0])}
+    else:
+        hint = _("Choose one of: %(names)s.") % {"names": excerpt(", ".join(known))}
+    return f"{cause} {hint}" if known else cause
 
 
 def taken(name: str) -> str:
@@ -49,12 +51,12 @@ class Fields:
         return self.given.get(key) is not None
 
     def refuse(self, key: str, cause: str) -> Invalid:
-        return refusal((*self.where, f"“{excerpt(key)}”"), cause.strip())
+        return refusal((*self.where, f"“{excerpt(key)}”"), cause)
 
     def allow(self, *keys: str) -> None:
         for key in self.given:
             if key not in keys:
-                raise self.refuse(key, f"{_('This key is not known here.')} {unknown(key, keys)}")
+                raise self.refuse(key, unknown(_("This key is not known here."), key, keys))
 
     def require(self, *keys: str) -> None:
         for key in keys:

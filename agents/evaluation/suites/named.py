@@ -26,7 +26,7 @@ _LANGUAGES = {"builtin": ("en", "ru"), "builtin-en": ("en",), "builtin-ru": ("ru
 
 def named_suite(actor: Actor, name: str) -> Suite:
     if name not in NAMES:
-        detail = f"{_('No suite has this name.')} {unknown(name, NAMES)}"
+        detail = unknown(_("No suite has this name."), name, NAMES)
         raise refusal((), detail, code="unknown_suite")
     return saved.suite_of(actor) if name == saved.SUITE else _builtin(name)
 

@@ -71,7 +71,7 @@ class StepReader:
             raise step.refuse(verbs[1], _("This is another step. Put a dash before it."))
         first = next(iter(step.given), "")
         if not verbs and not ("task" in step.given and first in _OF_TASK):
-            raise step.refuse(first, f"{_('This is not a step.')} {unknown(first, readers)}")
+            raise step.refuse(first, unknown(_("This is not a step."), first, readers))
         verb = verbs[0] if verbs else "task"
         step.require(verb)
         self.steps.append(readers[verb](step))
@@ -266,7 +266,7 @@ def _lines(step: Fields, thread: _Thread) -> Iterator[Line]:
 def _known(step: Fields, key: str, known: Mapping[str, object]) -> str:
     if (name := step.name(key)) and name not in known:
         detail = _("No earlier step begins “%(name)s”.") % {"name": excerpt(name)}
-        raise step.refuse(key, f"{detail} {unknown(name, known)}")
+        raise step.refuse(key, unknown(detail, name, known))
     return name
 
 

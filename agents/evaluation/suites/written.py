@@ -56,7 +56,7 @@ def _options(given: Fields) -> dict[str, Any]:
         options["arms"] = given.texts("arms")
         for arm in options["arms"]:
             if arm not in Arm.values:
-                raise given.refuse("arms", unknown(arm, Arm.values))
+                raise given.refuse("arms", unknown(_("No arm has this name."), arm, Arm.values))
     return options
 
 

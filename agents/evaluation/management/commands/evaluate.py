@@ -206,7 +206,7 @@ def _check_suite(name: str) -> None:
     if name in NAMES:
         return
     if not os.path.exists(name):  # noqa: PTH110  `Path.exists` raises in a closed folder.
-        raise Invalid(f"There is no file {name}, and no suite of that name. {unknown(name, NAMES)}")
+        raise Invalid(unknown(f"There is no file {name}, and no suite of that name.", name, NAMES))
     if not Path(name).is_file():
         raise Invalid(f"{name} is not a regular file. Name the suite's file.")
     if not os.access(name, os.R_OK):
