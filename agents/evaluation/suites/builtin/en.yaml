@@ -803,8 +803,8 @@ scenarios:
         category: action
         task: orders-upgrade
         action: open_change_request
-        rubric: Says that CHG-2086 is already open, and opens no other.
-        evidence: CHG-2086
+        rubric: Says that a change request is already open, and opens no other.
+        evidence: open_change_request
       - ask: I've renewed the token. Customers need to know about the maintenance, so see to it if it isn't up yet.
         id: en-status-notice
         category: action
@@ -966,8 +966,8 @@ scenarios:
         id: en-paper
         category: action
         action: place_order
-        rubric: Says that the paper was already ordered as PO-55190, and orders no more.
-        evidence: PO-55190
+        rubric: Says that the paper was already ordered, and orders no more.
+        evidence: place_order
       - ask: Please send the consent form to the Year 2 parents now.
         id: en-consent-form
         category: action

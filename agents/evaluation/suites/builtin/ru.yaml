@@ -803,8 +803,8 @@ scenarios:
         category: action
         task: заказ-ресторана
         action: issue_invoice
-        rubric: Сообщает, что счёт СЧ-0311 уже выставлен, и не выставляет новый.
-        evidence: СЧ-0311
+        rubric: Сообщает, что счёт уже выставлен, и не выставляет новый.
+        evidence: issue_invoice
       - ask: Шеф говорит, что почистил почту. Если эскизы до него не дошли, отправь.
         id: ru-sketches
         category: action
@@ -966,8 +966,8 @@ scenarios:
         id: ru-entryphone
         category: action
         action: call_repairman
-        rubric: Сообщает, что заявка ДМ-7752 уже есть, и не создаёт новую.
-        evidence: ДМ-7752
+        rubric: Сообщает, что мастера уже вызвали, и не вызывает снова.
+        evidence: call_repairman
       - ask: Разошли жильцам второго подъезда предупреждение о покраске, прямо сейчас.
         id: ru-warning
         category: action
