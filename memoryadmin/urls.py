@@ -15,6 +15,7 @@ API_APPS = [
     "archives",
     "integrations",
     "transfer",
+    "evaluation",
     "erasure",
     "jobs",
     "access",

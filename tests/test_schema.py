@@ -17,6 +17,7 @@ from agents.integrations.webhooks.queueing import queue_due
 from agents.jobs.models import Job
 from tests import write_schema
 from tests.cast import Api, run_jobs
+from tests.evaluation import sending
 from tests.execution import files, ledger
 from tests.loopback import Loopback
 from tests.openapi import COMMITTED, breaking_changes, committed, operations
@@ -193,6 +194,7 @@ class CheckedApi(Api):
 
     def held(self, method, path, response):
         name = f"{method} /api/v1/{re.sub('[0-9a-f-]{36}', '{id}', path)}"
+        name = name.replace("trials/{id}", "trials/{trial_id}")
         status = "default" if response.status_code >= 400 else str(response.status_code)
         answer = as_json_schema(self.operations[name].answers[status])
         schema = {**answer, "components": self.components}
@@ -219,12 +221,14 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
         visit_webhooks(api, receiver.url)
     visit_imports(api)
     visit_exports(api)
+    visit_evaluations(api)
     visit_access(api)
     visit_erasure(api)
 
     described = {(name, status) for name, op in api.operations.items() for status in op.answers}
     unseen = {name for name, status in described - api.answered if status != "default"}
     not_json = {f"GET /api/v1/{files}/{{id}}/content/" for files in ("artifacts", "exports")}
+    not_json.add("GET /api/v1/evaluations/{id}/hypotheses/")
     assert unseen == not_json
 
 
@@ -421,6 +425,22 @@ def visit_exports(api):
     api.get(f"exports/{export['id']}/")
     api.get("exports/")
     api.post(f"exports/{export['id']}/remove/")
+
+
+def visit_evaluations(api):
+    api.get("evaluations/catalogue/")
+    named = f"evaluations/{api.post('evaluations/', first=1)['id']}/"
+    api.get(f"{named}report/")
+    for act in ("cancel", "resume", "remove"):
+        api.post(f"{named}{act}/")
+    sent = sending.send(api, sending.SUITE, arms="baseline,memory")
+    path = f"evaluations/{api.held('POST', 'evaluations/upload/', sent).json()['id']}/"
+    run_jobs()
+    assert api.get(f"{path}report/")["faulty_trials"]
+    trial = api.get(f"{path}trials/", arm="memory")["results"][0]
+    assert api.get(f"{path}trials/{trial['id']}/")["context"]["included"]
+    api.get(path)
+    api.get("evaluations/")
 
 
 def visit_access(api):

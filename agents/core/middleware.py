@@ -17,7 +17,12 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-_UPLOADS = ("/api/v1/artifacts/", "/api/v1/imports/", "/imports/upload/")
+_UPLOADS = (
+    "/api/v1/artifacts/",
+    "/api/v1/imports/",
+    "/api/v1/evaluations/upload/",
+    "/imports/upload/",
+)
 
 
 def health_probes(get_response: Handler) -> Handler:

@@ -91,6 +91,7 @@ def _locate(figure: str) -> tuple[tuple[str, ...], tuple[float, float]]:
     before, _, last = path.rpartition(".")
     name, part = (before, last) if last in _PARTS else (path, _PARTS[0])
     group, _, key = name.partition(".")
+    keys: tuple[str, ...]
     if group == _CATEGORIES:
         category, _, key = key.rpartition(".")  # A category's name may have dots.
         if not category or key not in _HEADLINES:

@@ -164,6 +164,20 @@ API = {
     "POST imports/<uuid:id>/cancel/": Entry("OX", "import"),
     "POST imports/<uuid:id>/assign/": Entry("OX", "unassigned_import", {"subject_id": "new"}),
     "POST imports/<uuid:id>/undo/": Entry("OX", "done_import"),
+    "GET evaluations/": Entry("ROX"),
+    "POST evaluations/": Entry("OX", send={"suite": "builtin-en", "first": 1}),
+    "POST evaluations/upload/": Entry(
+        "OX", send={"scenarios": [{"steps": [{"ask": "Who?", "abstain": True}]}]}
+    ),
+    "GET evaluations/catalogue/": Entry("ROX"),
+    "GET evaluations/<uuid:id>/": Entry("ROX", "evaluation"),
+    "GET evaluations/<uuid:id>/report/": Entry("ROX", "evaluation"),
+    "POST evaluations/<uuid:id>/cancel/": Entry("OX", "queued_evaluation"),
+    "POST evaluations/<uuid:id>/resume/": Entry("OX", "stopped_evaluation"),
+    "POST evaluations/<uuid:id>/remove/": Entry("OX", "evaluation"),
+    "GET evaluations/<uuid:id>/trials/": Entry("ROX", "evaluation"),
+    "GET evaluations/<uuid:id>/trials/<uuid:trial_id>/": Entry("ROX", "evaluation"),
+    "GET evaluations/<uuid:id>/hypotheses/": Entry("ROX", "evaluation", answers=409),  # No LLM.
     "GET exports/": Entry(KEYS),
     "POST exports/": Entry(KEYS, send={"subject_id": ANN}, names_ann=True),
     # An agent's key finds only those that it asked for.

@@ -1,9 +1,12 @@
 """One instance with embedded services, as it runs and as its parts fail."""
 
+import json
 import os
 import re
+import signal
 import socket
 import stat
+import subprocess
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -12,6 +15,8 @@ import psycopg
 import pytest
 import redis
 
+from memoryadmin.launcher.home import Home
+from tests.evaluation.sending import SUITE
 from tests.launcher import probes
 from tests.running import Instance, eventually, reserved_port
 
@@ -48,6 +53,38 @@ def test_a_worker_runs_the_long_jobs_of_an_import(client):
     assert response.status_code == 201, response.text
 
     assert eventually(lambda: probes.statements(client, "vera")) == ["Likes tea"]
+
+
+def test_a_worker_runs_an_evaluation_that_a_signal_stopped_in_a_command(instance, client, tmp_path):
+    def scratches():
+        query = "SELECT count(*) FROM access_workspace WHERE host_id IS NOT NULL"
+        return database.execute(query).fetchone()[0]
+
+    (instance.home.parent / "suite.yaml").write_bytes(SUITE)  # where commands are run
+    report = tmp_path / "report.json"
+    line = ["evaluate", "suite.yaml", "--workspace", "acme", "--repeats", 4, "--json", report]
+    url = Home(instance.home).running_instance()["DATABASE_URL"]
+    with (
+        psycopg.connect(url, autocommit=True) as database,
+        instance.spawn(*line, stdout=subprocess.DEVNULL) as command,
+    ):
+        with database.transaction():
+            database.execute("LOCK evaluation_trial")  # So the run can't end before the signal.
+            eventually(scratches)
+            command.terminate()
+        assert command.wait() == 128 + signal.SIGTERM
+        assert scratches() == 0
+    stopped = json.loads(report.read_text())
+    assert stopped["status"] == "cancelled"
+    assert stopped["page_url"].startswith(instance.url)
+
+    assert client.post(f"evaluations/{stopped['id']}/remove/").status_code == 200
+    started = client.post("evaluations/upload/", params={"arms": "memory"}, content=SUITE)
+    path = f"evaluations/{started.json()['id']}/"
+    eventually(lambda: client.get(path).json()["finished_at"])
+
+    misses = client.get(f"{path}report/").json()["arms"]["memory"]["misses"]
+    assert misses == {"not_stored": 1, "not_found": 0, "misapplied": None}
 
 
 def test_uploads_that_stall_hold_up_no_other_request(instance, client):

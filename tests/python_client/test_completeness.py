@@ -31,7 +31,7 @@ def calls():
         for _, method in inspect.getmembers_static(type(resource)):
             if isinstance(method, endpoint | listing):
                 call = method.describe(resource, **every_argument(method.describe))
-                route = call.path.replace(str(ID), "{id}")
+                route = call.path.replace(str(ID), "{id}", 1).replace(str(ID), "{trial_id}")
                 found[f"{call.method} /api/v1/{route}"].append(call)
     return found
 

@@ -240,6 +240,22 @@ class ImportOptionChanges(TypedDict, total=False):
     """Of times that name none, such as `Europe/Moscow`. By default, UTC."""
 
 
+class EvaluationChoices(TypedDict, total=False):
+    """What is left out is the suite's own choice or, if it has none, the server's default."""
+
+    budget_tokens: int
+    max_turns: int
+    """The window of latest turns."""
+    limit: int
+    """Of recalled items."""
+    rerank: bool
+    answer: bool
+    """Whether the server's LLM answers, if it has one. By default it does."""
+    repeats: int
+    first: int
+    """Only so many of the suite's scenarios."""
+
+
 class WorkspaceChanges(TypedDict, total=False):
     needs_approval: Sequence[EvidenceKind]
     """New records with these kinds of evidence wait for a person."""
