@@ -60,7 +60,7 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(instance, open
         *[thread, f"{thread}checkpoints/", f"{thread}state/", checkpoint, f"{checkpoint}diff/"],
         f"{checkpoint}edit/?message=0",
         *["/", "/subjects/", "/memories/", "/threads/", "/audit/", "/health/", "/connect/"],
-        "/playground/?subject=alice.sample",
+        *["/playground/?subject=alice.sample", "/evaluations/", "/evaluations/new/"],
         *["/settings/clients/", "/imports/", href("/imports/", "customers.csv"), "/exports/"],
         *["/settings/", "/settings/people/", "/settings/people/invite/", "/signin/"],
         *[memory, f"{memory}correct/", subject, href("/threads/", "Big news")],

@@ -29,4 +29,4 @@ def points(gain: float) -> str:
 
 
 def _pattern(amount: float) -> str:
-    return "#,##0" if amount >= 10 else "0.#" if amount >= 1 else "@@" if amount else "0"
+    return "#,##0" if amount >= 10 else "0.#" if amount >= 1 else "@#" if amount else "0"
