@@ -11,7 +11,7 @@ from django.utils import translation
 
 from agents.dashboard.evaluation.numbers import points, written
 from agents.dashboard.evaluation.verdict import verdict_on
-from agents.evaluation.metrics import Unit
+from agents.evaluation.metrics import Metric, Unit
 from agents.evaluation.models import Evaluation
 from agents.evaluation.suite import Remember, Review
 from tests.dashboard.pages import link, words
@@ -30,9 +30,13 @@ STEPS = [
     Review(act="confirm", find="words that no record has"),
     CAT,
     ask("When is the report due?", "Thursday", id="report", category="work"),
-    ask("What is my dog called?", "Sharik", id="dog", category="pets"),
+    ask(
+        "What is my dog called, not my cat?", "Sharik", id="dog", category="pets", ignore=["Barsik"]
+    ),
 ]
-YAML = "scenarios:\n- id: one\n  steps:\n  - remember: Likes tea\n  - ask: Tea?\n    evidence: tea\n"
+YAML = (
+    "scenarios:\n- id: one\n  steps:\n  - remember: Likes tea\n  - ask: Tea?\n    evidence: tea\n"
+)
 
 
 def queries_for(visitor, path, **query):
@@ -49,10 +53,11 @@ def test_a_run_leads_from_its_verdict_to_each_miss_and_compares_with_another(acm
     for told in (
         "Memory makes no clear difference here",
         "all the evidence in 66.7% of the cases, and without it in 0%",
-        "+66.7 over 3 cases",
+        "+66.7 percentage points over 3 cases",
         "The interval includes zero",
         "Right answers The reply was judged right. Not measured: no LLM was set",
         "still answered wrongly. Not measured: no LLM was set",
+        "It scored worse on “Distractions supplied” (100% against 0%).",
         "Labelled by a model.",
         "No record had the words to review",
         "Turns at most 1",
@@ -65,7 +70,7 @@ def test_a_run_leads_from_its_verdict_to_each_miss_and_compares_with_another(acm
 
     misses = page.partition("Where the misses are")[2]
     listed = staff.read(link(misses, "2"))
-    assert ("my cat" in listed, "report due" in listed, "my dog" in listed) == (True, True, False)
+    assert ("cat called" in listed, "report due" in listed, "dog" in listed) == (True, True, False)
     work = words(staff.read(f"/evaluations/{run.id}/trials/", category="work", miss="any"))
     assert "report due? work Baseline Not found" in work
     assert work.count("report due") == 1
@@ -153,7 +158,7 @@ def test_an_operator_starts_cancels_resumes_and_deletes_while_a_reader_only_look
 )
 def test_the_verdict_is_sure_only_if_the_interval_excludes_zero(low, high, headline):
     gain = {"status": "measured", "n": 40, "value": (low + high) / 2, "low": low, "high": high}
-    told = {"gain": {"success": gain}, "answers": {}, "cost": {}}
+    told = {"gain": {"success": gain}, **{metric.group: {} for metric in Metric}}
     run = Evaluation(options={"arms": PAIR}, setup={"llm": "m"}, arms=dict.fromkeys(PAIR, told))
 
     assert verdict_on(run).headline == headline

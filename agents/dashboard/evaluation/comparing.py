@@ -13,10 +13,11 @@ from agents.access.actor import Actor
 from agents.core import limits
 from agents.core.errors import Invalid, NotFound
 from agents.dashboard.evaluation.figures import Board, Series
+from agents.dashboard.evaluation.numbers import written
 from agents.dashboard.evaluation.showing import Shown
 from agents.dashboard.evaluation.verdict import Gain
 from agents.evaluation import intervals, reading
-from agents.evaluation.metrics import Metric
+from agents.evaluation.metrics import Metric, Unit
 from agents.evaluation.models import Evaluation
 from agents.evaluation.vocabulary import Arm
 
@@ -48,9 +49,18 @@ class Step:
     after: Series
     shared: int  # cases
     metric: Metric
-    gain: Gain | None
+    scores: list[tuple[float, float]]  # of each case that has the metric, before and after
     fixed: list[Change]
     broken: list[Change]
+
+    @property
+    def shares(self) -> list[str]:
+        return [written(fmean(side), Unit.SHARE) for side in zip(*self.scores, strict=True)]
+
+    @property
+    def gain(self) -> Gain:
+        found = intervals.of_gain([after - before for before, after in self.scores])
+        return Gain(len(self.scores), found.value, found.low or 0, found.high or 0)
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,9 @@ class Comparison:
 
     @property
     def suites_differ(self) -> bool:
-        return len({series.run.suite_digest for series in self.board.series}) > 1
+        """An erasure blanks the digest."""
+        runs = [series.run for series in self.board.series]
+        return len({run.suite_digest or (run.suite_name, run.cases) for run in runs}) > 1
 
     @property
     def has_unfinished(self) -> bool:
@@ -135,16 +147,9 @@ def _step(
         if come := [metric for metric in has if metric not in had]:
             broken.append(Change(question, come, then.trial_id, now.faults[come[0].path]))
     metric = Metric.SUCCESS if before.run.has_answers and after.run.has_answers else Metric.FOUND
-    differences = [
-        fmean(now.measures[metric.path]) - fmean(then.measures[metric.path])
+    scores = [
+        (fmean(then.measures[metric.path]), fmean(now.measures[metric.path]))
         for _question, then, now in pairs
         if metric.path in now.measures and metric.path in then.measures
     ]
-    return Step(before, after, len(pairs), metric, _gain(differences), fixed, broken)
-
-
-def _gain(differences: list[float]) -> Gain | None:
-    if not differences:
-        return None
-    found = intervals.of_gain(differences)
-    return Gain(len(differences), found.value, found.low or 0, found.high or 0)
+    return Step(before, after, len(pairs), metric, scores, fixed, broken)

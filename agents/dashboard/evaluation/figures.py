@@ -97,6 +97,10 @@ class Row:
     category: str = ""
 
     @property
+    def label(self) -> StrOrPromise:
+        return self.category or self.metric.label
+
+    @property
     def meaning(self) -> StrOrPromise:
         if self.metric.unit == Unit.SHARE:
             return meanings.METRICS.get(self.metric, "")
@@ -105,14 +109,31 @@ class Row:
     @property
     def absence(self) -> str:
         """Why no series has a figure, if that is so and for one reason."""
-        reasons = {"" if figure.is_measured else figure.text for figure in self.figures}
-        return reasons.pop() if len(reasons) == 1 else ""
+        return _shared("" if figure.is_measured else figure.text for figure in self.figures)
 
     @property
     def count(self) -> int:
         """Of the cases or scenarios behind it. 0 if the series differ in that."""
         counts = {figure.estimate.n for figure in self.figures if figure.is_measured}
         return counts.pop() if len(counts) == 1 else 0
+
+
+@dataclass(frozen=True)
+class Table:
+    every_row: list[Row]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for row in self.every_row if not row.absence]
+
+    @property
+    def absent(self) -> dict[str, list[Row]]:
+        """The rows that have no figure, by the reason."""
+        grouped: dict[str, list[Row]] = {}
+        for row in self.every_row:
+            if row.absence:
+                grouped.setdefault(row.absence, []).append(row)
+        return grouped
 
 
 @dataclass(frozen=True)
@@ -131,7 +152,23 @@ class Missed:
 
     @property
     def absence(self) -> str:
-        return why_unanswered(self.series.run)
+        return why_unanswered(self.series.run) if self.count is None else ""
+
+
+@dataclass(frozen=True)
+class Misses:
+    """One class of miss, for each series."""
+
+    miss: Miss
+    cells: list[Missed]
+
+    @property
+    def meaning(self) -> StrOrPromise:
+        return meanings.MISSES[self.miss]
+
+    @property
+    def absence(self) -> str:
+        return _shared(cell.absence for cell in self.cells)
 
 
 @dataclass(frozen=True)
@@ -145,30 +182,30 @@ class Board:
         return self._rows([Metric.FOUND, Metric.SUCCESS])
 
     @property
-    def misses(self) -> list[tuple[Miss, StrOrPromise, list[Missed]]]:
-        return [(m, meanings.MISSES[m], [Missed(one, m) for one in self.series]) for m in Miss]
+    def misses(self) -> list[Misses]:
+        return [Misses(miss, [Missed(one, miss) for one in self.series]) for miss in Miss]
 
     @property
-    def of_contexts(self) -> list[Row]:
-        return self._rows(m for m in Metric if m.unit == Unit.SHARE and not m.needs_answers)
+    def of_contexts(self) -> Table:
+        return Table(self._rows(m for m in Metric if m.unit == Unit.SHARE and not m.needs_answers))
 
     @property
-    def of_answers(self) -> list[Row]:
-        return self._rows(m for m in Metric if m.unit == Unit.SHARE and m.needs_answers)
+    def of_answers(self) -> Table:
+        return Table(self._rows(m for m in Metric if m.unit == Unit.SHARE and m.needs_answers))
 
     @property
-    def by_category(self) -> list[tuple[Metric, list[Row]]]:
+    def by_category(self) -> list[tuple[Metric, Table]]:
         names = sorted({name for one in self.series for name in one.told["categories"]})
         measured = [row.metric for row in self.headlines if not row.absence]
-        return [(m, [self.row(m, name) for name in names]) for m in measured if names]
+        return [(m, Table([self.row(m, name) for name in names])) for m in measured if names]
 
     @property
     def main_costs(self) -> list[Row]:
         return self._rows([Metric.CONTEXT_TOKENS, Metric.CONTEXT_MS])
 
     @property
-    def costs(self) -> list[Row]:
-        return self._rows(metric for metric in Metric if metric.unit != Unit.SHARE)
+    def costs(self) -> Table:
+        return Table(self._rows(metric for metric in Metric if metric.unit != Unit.SHARE))
 
     def _rows(self, metrics: Iterable[Metric]) -> list[Row]:
         return [self.row(metric) for metric in metrics]
@@ -191,3 +228,8 @@ def why_unanswered(run: Evaluation) -> str:
     if run.setup["llm"]:
         return _("Not measured: answers were turned off")
     return _("Not measured: no LLM was set")
+
+
+def _shared(reasons: Iterable[str]) -> str:
+    first, *others = set(reasons)
+    return "" if others else first

@@ -20,10 +20,7 @@ _ALL = ("", _("All"))
 
 def _number(name: str, **options: Any) -> forms.IntegerField:
     least, most = RANGES[name]
-    widget = forms.NumberInput(attrs={"placeholder": getattr(Options, name) or ""})
-    return forms.IntegerField(
-        min_value=least, max_value=most, required=False, widget=widget, **options
-    )
+    return forms.IntegerField(min_value=least, max_value=most, required=False, **options)
 
 
 def _flag(**options: Any) -> forms.NullBooleanField:
@@ -48,7 +45,9 @@ class RunForm(Form):
         widget=forms.CheckboxSelectMultiple,
     )
     first = _number(
-        "first", label=_("Scenarios at most"), help_text=_("The first few make a quick trial run.")
+        "first",
+        label=_("Scenarios at most"),
+        help_text=_("The first few are enough for a quick look."),
     )
     repeats = _number(
         "repeats",
@@ -59,9 +58,9 @@ class RunForm(Form):
         "budget_tokens", label=_("Budget in tokens"), help_text=_("The same for every arm.")
     )
     max_turns = _number(
-        "max_turns", label=_("Turns at most"), help_text=_("By default, as many as fit.")
+        "max_turns", label=_("Turns at most"), help_text=_("Of the latest conversation.")
     )
-    limit = _number("limit", label=_("Recalled items at most"))
+    limit = _number("limit", label=_("Recalled items at most"), help_text=_("For the Memory arm."))
     rerank = _flag(label=_("Use the reranker"), help_text=_("By default, no."))
     answer = _flag(label=_("Answer and judge"), help_text=_("By default, yes if an LLM is set."))
     more = tuple(option.name for option in fields(Options))

@@ -13,7 +13,9 @@ from agents.dashboard.evaluation.verdict import Verdict, headline_metric, verdic
 from agents.dashboard.words import readable
 from agents.evaluation import reading
 from agents.evaluation.caveats import Caveat, caveats_of
+from agents.evaluation.metrics import Metric
 from agents.evaluation.models import Evaluation
+from agents.evaluation.suites.named import NAMES
 from agents.evaluation.vocabulary import ACTIVE, Arm, Mishap, State
 
 _DIGEST_CHARS = 12
@@ -27,6 +29,12 @@ _TONES: dict[str, str] = {
 @dataclass(frozen=True)
 class Shown:
     run: Evaluation
+
+    @property
+    def name(self) -> str:
+        """A file's suite has a format of its own, whatever it calls itself."""
+        name = self.run.suite_name
+        return str(NAMES.get(name, name)) if self.run.suite_format in NAMES else name
 
     @property
     def tone(self) -> str:
@@ -43,7 +51,7 @@ class Shown:
     @property
     def has_results(self) -> bool:
         """It has ended, with at least one scenario played through."""
-        return bool(self.run.arms) and any(row.count for row in self.board.costs)
+        return bool(self.run.arms) and not self.board.row(Metric.STORAGE).absence
 
     @cached_property
     def board(self) -> Board:
@@ -78,13 +86,15 @@ class Shown:
         """All that its figures depend on, by label."""
         run = self.run
         told: dict[str, object] = {
-            _("Suite"): run.suite_name,
+            _("Suite"): self.name,
             _("Format"): run.suite_format,
             _("Checksum of the suite"): run.suite_digest[:_DIGEST_CHARS],
             _("Scenarios"): run.scenarios,
             _("Cases"): run.cases,
         }
         options = run.options | {"arms": [arm.label for arm in run.chosen.chosen_arms]}
+        if run.setup:
+            options["answer"] = run.has_answers
         for name, field in RunForm.base_fields.items():
             if name in options:
                 told[str(field.label)] = _("All") if options[name] is None else options[name]

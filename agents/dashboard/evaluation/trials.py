@@ -88,6 +88,7 @@ def trial(visit: Visit, id: UUID, trial_id: UUID) -> HttpResponse:
     return visit.render(
         "evaluations/trial.html",
         run=run,
+        shown=Shown(run),
         tried=Tried(one),
         arms=list(map(Tried, arms)),
         unanswered=why_unanswered(run),

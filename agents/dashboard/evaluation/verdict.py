@@ -7,7 +7,7 @@ from django.utils.translation import ngettext
 
 from agents.dashboard.evaluation.figures import Series, series_of
 from agents.dashboard.evaluation.numbers import points, written
-from agents.evaluation.metrics import Metric
+from agents.evaluation.metrics import Metric, Unit
 from agents.evaluation.models import Evaluation
 from agents.evaluation.summing import MEASURED, Estimate
 from agents.evaluation.vocabulary import Arm
@@ -30,9 +30,9 @@ class Gain:
     @property
     def sentence(self) -> str:
         told = ngettext(
-            "In percentage points that is %(gain)s over %(cases)d case, with a 95%% interval from "
+            "That is %(gain)s percentage points over %(cases)d case, with a 95%% interval from "
             "%(low)s to %(high)s.",
-            "In percentage points that is %(gain)s over %(cases)d cases, with a 95%% interval from "
+            "That is %(gain)s percentage points over %(cases)d cases, with a 95%% interval from "
             "%(low)s to %(high)s.",
             self.cases,
         )
@@ -77,8 +77,26 @@ def verdict_on(run: Evaluation) -> Verdict:
             "without it in %(baseline)s."
         )
     headline = headlines.get(gain.tone, _("Memory makes no clear difference here"))
-    lines = [f"{told % shares} {gain.sentence}", _price(memory, baseline)]
-    return Verdict(headline, gain.tone, lines)
+    lines = [
+        f"{told % shares} {gain.sentence}",
+        _setbacks(memory, baseline, beside=metric),
+        _price(memory, baseline),
+    ]
+    return Verdict(headline, gain.tone, list(filter(None, lines)))
+
+
+def _setbacks(memory: Series, baseline: Series, *, beside: Metric) -> str:
+    """A gain in the main metric must not hide what got worse."""
+    worse = []
+    for metric in (m for m in Metric if m.unit == Unit.SHARE and m != beside):
+        ours, theirs = memory.estimate(metric).value, baseline.estimate(metric).value
+        if ours is None or theirs is None or ours == theirs:
+            continue
+        if (ours > theirs) != metric.more_is_better:
+            shares = {"memory": _value(memory, metric), "baseline": _value(baseline, metric)}
+            told = _("“%(metric)s” (%(memory)s against %(baseline)s)")
+            worse.append(told % {"metric": metric.label, **shares})
+    return _("It scored worse on %(metrics)s.") % {"metrics": ", ".join(worse)} if worse else ""
 
 
 def _price(memory: Series, baseline: Series) -> str:
