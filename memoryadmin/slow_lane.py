@@ -13,7 +13,7 @@ _SLOW = re.compile(
     r"POST /api/v1/artifacts/|POST .*/resume-check/|GET .*/artifacts/.+/(content|download|search)/"
     r"|POST /privacy/download/|POST /api/v1/imports/|POST /imports/upload/"
     r"|GET .*/exports/.+/(content|download)/"
-    r"|POST /api/v1/evaluations/upload/|GET /api/v1/evaluations/.+/(report|hypotheses)/"
+    r"|POST (/api/v1)?/evaluations/upload/|GET .*/evaluations/.+/(report|hypotheses)/"
 )
 
 

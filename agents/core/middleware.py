@@ -22,6 +22,7 @@ _UPLOADS = (
     "/api/v1/imports/",
     "/api/v1/evaluations/upload/",
     "/imports/upload/",
+    "/evaluations/upload/",
 )
 
 
