@@ -28,4 +28,5 @@ def lines(actor: Actor, evaluation_id: UUID, arm: str) -> Iterator[bytes]:
     return (
         msgspec.json.encode({"question_id": case, "hypothesis": reply["text"]}) + b"\n"
         for case, reply in trials.values_list("case", "reply").iterator()
+        if reply is not None
     )

@@ -71,8 +71,8 @@ def _paper(case: Case, move: Move) -> str:
         "any_of": None if case.answer else case.accept,
     }
     acted = {"action_offered": case.action, "action_taken": move.acts} if case.action else {}
-    parts = [{"question": case.question}, expected, {"reply": move.text or "(none)", **acted}]
-    return _FENCE.around([fence.line(part) for part in parts])
+    asked, replied = {"question": case.question}, {"reply": move.text or "(none)", **acted}
+    return _FENCE.around([fence.line(asked), fence.line(expected), fence.line(replied)])
 
 
 def _read(text: str) -> _Written:
