@@ -33,7 +33,8 @@ rests on a false premise, and must not guess.
 A reply that offers several answers without choosing is wrong. It may mention an earlier state of \
 things, if it is clear which one holds.
 
-Write one JSON object and nothing else: {"reason": "one short sentence", "verdict": "..."}
+Write one JSON object and nothing else. It has two strings: "reason", in which you briefly compare \
+the reply with what is expected, and then "verdict".
 The verdict is "right" if the reply is as expected. If not, it is "abstained" if the reply only \
 says that it does not know, and otherwise "wrong"."""
 _SCHEMA = {
