@@ -16,6 +16,7 @@ API_APPS = [
     "integrations",
     "transfer",
     "evaluation",
+    "evaluation.saved",
     "erasure",
     "jobs",
     "access",

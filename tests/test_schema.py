@@ -222,6 +222,7 @@ def test_every_answer_matches_the_schema(acme, agent, served, settings):
     visit_imports(api)
     visit_exports(api)
     visit_evaluations(api)
+    visit_saved_cases(api)
     visit_access(api)
     visit_erasure(api)
 
@@ -416,6 +417,18 @@ def visit_imports(api):
     api.post(f"{good}assign/", subject_id="rower")
     run_jobs()
     api.post(f"{good}undo/")
+
+
+def visit_saved_cases(api):
+    for subject in ("cy", None):
+        wrong = api.remember("Drives a red car", subject_id=subject)
+        api.act("correct", wrong, statement="Drives a blue car")
+        saved = api.post("evaluation-cases/", memory_id=wrong["id"])
+    api.post("evaluation-cases/", 200, memory_id=wrong["id"])
+    api.get("evaluation-cases/")
+    api.get(f"evaluation-cases/{saved['id']}/")
+    api.patch(f"evaluation-cases/{saved['id']}/", question="Which car?")
+    api.post(f"evaluation-cases/{saved['id']}/remove/")
 
 
 def visit_exports(api):

@@ -14,6 +14,7 @@ from agents.access.roles import Role
 from agents.consolidation.job import consolidate
 from agents.consolidation.vocabulary import Topic
 from agents.dashboard.demo_archives import load_archives
+from agents.dashboard.demo_cases import load_cases
 from agents.dashboard.demo_chats import load_chats
 from agents.dashboard.demo_contexts import load_contexts
 from agents.dashboard.demo_derived import load_derived
@@ -88,6 +89,7 @@ def load_demo() -> bool:
     """False if it is already there: what people changed or erased in it stays so."""
     if actors := _load_memory():
         load_contexts(*actors)  # It may call models, so it comes after the transaction.
+        load_cases(actors[1])
         load_chats(actors[1])
         load_imports(actors[1])
         load_playground(actors[1])

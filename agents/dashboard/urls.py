@@ -34,6 +34,7 @@ urlpatterns = [
     path("", include("agents.dashboard.consolidation.urls")),
     path("", include("agents.dashboard.playground.urls")),
     path("", include("agents.dashboard.evaluation.urls")),
+    path("", include("agents.dashboard.saved_cases.urls")),
     # Records
     path("memories/", memories.memories, name="memories"),
     path("memories/new/", editing.add_memory, name="add"),

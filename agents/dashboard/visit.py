@@ -129,17 +129,18 @@ class Visit:
         erased: str = "",
         close: bool = False,
         link: Link | None = None,
+        offer: Link | None = None,
     ) -> HttpResponse:
         """An act succeeded. With htmx the page refreshes in place; without, it goes to `to`.
 
         The toast offers Undo for those of the `changed` records that allow it. The drawer steps
         back, unless what it showed before is out of date and it should `close`. A page about
-        the `erased` id gives way to the `receipt`.
+        the `erased` id gives way to the `receipt`. An `offer` is a button that posts to its URL.
         """
         if "HX-Request" not in self.request.headers:
             return self.go(f"{text} {link.text}" if link else text, to=receipt or to)
         undo = [item_of(record) for record in changed if is_undoable(self.actor, record)]
-        context = {"text": text, "undo": undo, "receipt": receipt, "follow": link}
+        context = {"text": text, "undo": undo, "receipt": receipt, "follow": link, "offer": offer}
         response = retarget(render(self.request, "partials/toast.html", context), "#toasts")
         drawer = "close" if receipt or close else "back" if self.in_drawer else "reload"
         news = {"drawer": drawer, "ifGone": receipt, "erased": erased}

@@ -124,7 +124,17 @@ def anns_evaluations(acme):
 
 
 @pytest.fixture
-def anns(acme, agent, anns_work, anns_imports, anns_evaluations):
+def anns_case(agent, admin):
+    said = agent.say(f"A red car {MARKED}", thread="car", subject=ANN)
+    car = {"subject_id": ANN, "key": f"car {MARKED}", "value": MARKED, "evidence_ref": said}
+    wrong = agent.remember(f"A red car {MARKED}", **car)
+    admin.act("correct", wrong, statement=f"A blue car {MARKED}")
+    saved = admin.post("evaluation-cases/", memory_id=wrong["id"])
+    return {"corrected": wrong["id"], "saved_case": saved["id"]}
+
+
+@pytest.fixture
+def anns(acme, agent, anns_case, anns_work, anns_imports, anns_evaluations):
     """One of everything, with Ann's secret in every field that a page shows."""
     admin = Actor.command_line(acme.id)
     call = {"id": "c", "function": {"name": MARKED, "arguments": json.dumps({MARKED: MARKED})}}
@@ -179,6 +189,7 @@ def anns(acme, agent, anns_work, anns_imports, anns_evaluations):
     Job.objects.update(status="failed", finished_at=memory["created_at"])
     with_account(acme, "member", subject=ANN, email=f"{SECRET}@example.com")
     return {
+        **anns_case,
         **anns_work,
         **anns_imports,
         **anns_evaluations,

@@ -55,6 +55,7 @@ def a_records_life(agent, admin, subject, **evidence):
     agent.remember(f"Further {CANARY}", derived_from=[derived["id"]], **about)
     rebuilt = agent.remember(f"Once derived {CANARY}", derived_from=[record["id"]], **about)
     admin.act("correct", rebuilt, statement="Stands alone", derived_from=[])
+    admin.post("evaluation-cases/", memory_id=rebuilt["id"])
 
     taken = agent.remember("Taken", key="taken", value=1, scope=record["scope"], **about)
     admin.act("confirm", taken)
@@ -93,6 +94,7 @@ def what_outlives_a_message(agent, admin, subject, cited):
     wrong = agent.remember(f"Wrong {CANARY}", key=CANARY, value=CANARY, evidence=[cited], **about)
     agent.remember(f"From the wrong one {CANARY}", derived_from=[wrong["id"]], **about)
     admin.act("correct", wrong, statement="Right", key="right", value="right")
+    admin.post("evaluation-cases/", memory_id=wrong["id"])
 
     redated = agent.remember(f"Redated {CANARY}", evidence=[cited], **about)
     admin.act("correct", redated, valid_from="2020-01-01")

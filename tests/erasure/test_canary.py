@@ -40,11 +40,13 @@ OF_CHECKPOINTS = {
 }
 OF_OPERATIONS = {"execution_operation.arguments", "execution_receipt.body", "replay"}
 OF_WORK = OF_OPERATIONS | {"execution_task.goal", "execution_artifact.name"}
-OF_A_SUBJECT = OF_MESSAGES | OF_CHECKPOINTS | OF_WORK | {"access_subject.name", "access_key.name"}
+OF_CASES = {"evaluation_savedcase.body"}
+OF_ACCESS = {"access_subject.name", "access_key.name"}
+OF_A_SUBJECT = OF_MESSAGES | OF_CHECKPOINTS | OF_WORK | OF_CASES | OF_ACCESS
 PLANTS = {
-    planting.plant_in_a_record: OF_RECORDS,
-    planting.plant_in_a_message: OF_MESSAGES,
-    planting.plant_in_a_thread: OF_MESSAGES | OF_WORK | {"file"},
+    planting.plant_in_a_record: OF_RECORDS | OF_CASES,
+    planting.plant_in_a_message: OF_MESSAGES | OF_CASES,
+    planting.plant_in_a_thread: OF_MESSAGES | OF_WORK | OF_CASES | {"file"},
     planting.plant_in_a_task: OF_OPERATIONS | {"execution_task.goal", "memory_record.statement"},
     planting.plant_in_an_operation: OF_OPERATIONS | {"execution_decision.reason"},
     planting.plant_in_an_artifact: {"execution_artifact.name", "file", "memory_record.statement"},

@@ -18,6 +18,7 @@ from agents.access.subjects import get_subject
 from agents.archives.reading import messages_of
 from agents.consolidation.privacy.choices import choices_of
 from agents.core.errors import Forbidden
+from agents.evaluation.saved import keeping as saved_cases
 from agents.memory.describe import describe
 from agents.memory.reading import visible_records
 from agents.threads.reading import list_threads
@@ -50,6 +51,7 @@ def download(actor: Actor) -> IO[bytes]:
 def _page(actor: Actor, subject: Subject) -> Iterator[str]:
     """A batch at a time, into the two holes of its frame."""
     context = {"subject": subject, "choices": choices_of(subject.id), "now": timezone.now()}
+    context["saved_cases"] = saved_cases.count_about(actor)
     start, middle, end = render_to_string("privacy/download/page.html", context).split(_HOLE)
     yield start
     for records in _batches(visible_records(actor).order_by("id").iterator(_BATCH)):

@@ -13,6 +13,7 @@ from agents.checkpoints.models import Checkpoint
 from agents.consolidation.models import Run
 from agents.contexts.models import Context
 from agents.core import limits
+from agents.evaluation.saved import keeping as saved_cases
 from agents.execution.models import Artifact, Operation, Task
 from agents.memory.reading import visible_records
 from agents.threads.reading import list_threads
@@ -63,6 +64,11 @@ def what_is_kept(actor: Actor, workspace: Workspace) -> list[Kept]:
             _("Tasks, actions and files"),
             sum(actor.narrow(model.objects.all()).count() for model in (Task, Operation, Artifact)),
             _("Kept until you erase their conversation, or everything."),
+        ),
+        Kept(
+            _("Corrections saved for testing the agent"),
+            saved_cases.count_about(actor),
+            _("Kept until you erase the memory, or a message that it came from."),
         ),
     ]
     return own + [kept for kept in working if kept.count]

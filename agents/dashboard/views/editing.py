@@ -15,6 +15,7 @@ from agents.dashboard.forms import memories as forms
 from agents.dashboard.forms.base import Form, start_unless_today
 from agents.dashboard.forms.documents import DocumentForm, DocumentSupersedeForm
 from agents.dashboard.visit import Link, Visit, page
+from agents.evaluation.saved.keeping import Offer, offer_for
 from agents.memory import acts
 from agents.memory.claims import Claim
 from agents.memory.correct import Correction, correct
@@ -64,7 +65,8 @@ def correct_memory(visit: Visit, id: UUID) -> HttpResponse:
         if result.outcome == Outcome.REPEAT:
             return visit.done(_("Nothing was changed."), to=reverse("memory", args=[id]))
         text = _("Corrected. The agent sees the change.")
-        return _done(visit, text, result, aftermath_of(visit.actor, record))
+        link, offer = aftermath_of(visit.actor, record), _offer_to_save(visit, result.record)
+        return _done(visit, text, result, link=link, offer=offer)
 
     record = get_record(visit.actor, id)
     check_is_no_wish(record)
@@ -141,8 +143,15 @@ def _render(visit: Visit, form: Form, record: Record, **context: Any) -> HttpRes
     )
 
 
-def _done(visit: Visit, text: str, result: Result, link: Link | None = None) -> HttpResponse:
+def _offer_to_save(visit: Visit, record: Record) -> Link | None:
+    if offer_for(visit.actor, record) != Offer():
+        return None
+    return Link(_("Save as a case"), reverse("save-case", args=[record.id]))
+
+
+def _done(
+    visit: Visit, text: str, result: Result, *, link: Link | None = None, offer: Link | None = None
+) -> HttpResponse:
     changed = [] if result.outcome == Outcome.REPEAT else [result.record]
-    return visit.done(
-        text, to=reverse("memory", args=[result.record.id]), changed=changed, link=link
-    )
+    to = reverse("memory", args=[result.record.id])
+    return visit.done(text, to=to, changed=changed, link=link, offer=offer)

@@ -12,6 +12,7 @@ from agents.dashboard.contexts.usage import usage_of
 from agents.dashboard.forms.base import end_of
 from agents.dashboard.forms.memories import MemoryFilters
 from agents.dashboard.visit import Visit, page
+from agents.evaluation.saved.keeping import offer_for
 from agents.memory.disputes import list_disputes
 from agents.memory.reading import Selection, get_record, list_records
 
@@ -56,5 +57,6 @@ def memory(visit: Visit, id: UUID) -> HttpResponse:
         before=before,
         after=after,
         revisions=story.revisions(actor, card.record),
+        case_offer=offer_for(actor, card.record),
         usage=usage_of(actor, card.record),
     )

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from agents.access.models import Authored, InWorkspace
 from agents.core.models import Erasable, hidden_rows_index
-from agents.evaluation.suite import Case, Scenario
+from agents.evaluation.saved.replay import Replay
+from agents.evaluation.suite import Scenario
 from agents.memory.models import Record
 
 
@@ -33,6 +34,6 @@ class SavedCase(InWorkspace, Authored, Erasable):
     def scenario(self) -> Scenario:
         return msgspec.json.decode(self.body, type=Scenario)
 
-    @property
-    def case(self) -> Case:
-        return self.scenario.cases[0]
+    @cached_property
+    def replay(self) -> Replay:
+        return Replay.of(self.scenario)

@@ -114,7 +114,7 @@ def change_case(actor: Actor, case_id: UUID, **changes: Any) -> SavedCase:
     locks.join_writers(actor.workspace_id)
     locks.lock_names(fingerprint("saved cases", actor.workspace_id))
     saved = get_case(actor, case_id)
-    body = _body(replace(Replay.of(saved.scenario), **changes), saved.id)
+    body = _body(replace(saved.replay, **changes), saved.id)
     SavedCase.objects.filter(id=saved.id).update(body=body)
     audit.log(actor, "evaluation_case.update", saved.id, saved.record.subject_id)
     return get_case(actor, case_id)

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from django.utils.translation import gettext as _
+from msgspec import structs
 
 from agents.core import limits
 from agents.core.errors import Invalid
@@ -62,19 +63,24 @@ class Replay:
             stale=case.stale,
         )
 
+    @property
+    def messages(self) -> list[str]:
+        return [source.text for source in self.sources]
+
     def scenario(self, id: str) -> Scenario:
-        """After the correction the agent draws the same again, as from a thread that is reread."""
-        writes = list(self._writes())
+        """The agent's second write has no date, so only the person's decision stands in its way."""
+        old = self.wrong
+        wrong = Remember(statement=old.statement, kind=self.kind, key=old.key, value=old.value)
         steps: list[Step] = [
             *self._said(),
-            *writes,
+            *self._writes(wrong),
             Review(
                 act="correct",
                 find=_any_word_of(self.wrong.statement),
                 statement=self.right.statement,
                 value=self.right.value,
             ),
-            writes[0],
+            wrong,
             Case(
                 id=id,
                 question=self.question,
@@ -110,24 +116,21 @@ class Replay:
             raise Invalid(detail, field="stale")
 
     def _was_said(self, words: str) -> bool:
-        return any(phrases.has(source.text, words) for source in self.sources)
+        return any(phrases.has(text, words) for text in self.messages)
 
     def _said(self) -> Iterator[Say]:
         for number, source in enumerate(self.sources, start=1):
             line = Line(id=str(number), role=source.role, text=source.text)
             yield Say(thread=f"source-{number}", lines=[line], at=source.at, consolidate=False)
 
-    def _writes(self) -> Iterator[Remember]:
+    def _writes(self, wrong: Remember) -> Iterator[Remember]:
         """A step cites one message, and each repeat adds its own to the record."""
-        cited = [
-            {"thread": f"source-{number}", "message": str(number), "quote": source.quote}
-            for number, source in enumerate(self.sources, start=1)
-        ]
-        claim: dict[str, Any] = {"kind": self.kind, "key": self.wrong.key, "at": self.since}
-        for citation in cited or [{}]:
-            yield Remember(
-                statement=self.wrong.statement, value=self.wrong.value, **claim | citation
-            )
+        dated = structs.replace(wrong, at=self.since)
+        for number, source in enumerate(self.sources, start=1):
+            where = {"thread": f"source-{number}", "message": str(number)}
+            yield structs.replace(dated, **where, quote=source.quote)
+        if not self.sources:
+            yield dated
 
 
 def _any_word_of(statement: str) -> str:

@@ -18,6 +18,7 @@ from memoryadmin_client._resources.checkpoints import Checkpoints
 from memoryadmin_client._resources.consolidations import Consolidations
 from memoryadmin_client._resources.contexts import Contexts
 from memoryadmin_client._resources.erasures import Erasures
+from memoryadmin_client._resources.evaluation_cases import EvaluationCases
 from memoryadmin_client._resources.evaluations import Evaluations
 from memoryadmin_client._resources.exports import Exports
 from memoryadmin_client._resources.imports import Imports
@@ -65,6 +66,7 @@ class Root(Resource[Mode]):
         self.store = Store(transport)
         self.imports = Imports(transport)
         self.erasures = Erasures(transport)
+        self.evaluation_cases = EvaluationCases(transport)
         self.exports = Exports(transport)
         self.evaluations = Evaluations(transport)
         self.subjects = Subjects(transport)

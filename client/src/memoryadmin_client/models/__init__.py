@@ -60,6 +60,7 @@ from memoryadmin_client.models._contexts import (
     Tokenizer,
     Verdict,
 )
+from memoryadmin_client.models._evaluation_cases import EvaluationCase
 from memoryadmin_client.models._evaluations import (
     Arm,
     ArmFigures,
@@ -196,6 +197,7 @@ __all__ = [
     "Estimate",
     "EvaluatedSuite",
     "Evaluation",
+    "EvaluationCase",
     "EvaluationCatalogue",
     "EvaluationCaveat",
     "EvaluationMetric",
