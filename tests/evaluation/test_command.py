@@ -10,8 +10,10 @@ from django.core.management import CommandError, call_command
 from agents.access.models import Workspace
 from agents.core import limits
 from agents.evaluation.management.outputs import Output
+from agents.evaluation.metrics import Metric
 from agents.evaluation.models import Evaluation, Trial
 from agents.evaluation.running import passing
+from agents.evaluation.thresholds import Threshold
 from agents.inference import embedder, states
 from agents.jobs.kinds import Failure
 from agents.jobs.models import Job
@@ -39,6 +41,12 @@ def evaluate(line):
 
 def written():
     return json.loads(Path("report.json").read_text())
+
+
+def write_questions(scenarios):
+    """A suite with nothing to remember, which is quick."""
+    steps = [{"ask": "Who?", "abstain": True}]
+    Path("suite.yaml").write_text(json.dumps({"scenarios": scenarios * [{"steps": steps}]}))
 
 
 def scratches():
@@ -123,43 +131,53 @@ def test_what_is_wrong_is_refused_before_the_run_and_nothing_is_kept(here, line,
     assert len(list(here.iterdir())) == 2
 
 
-@pytest.mark.parametrize(
-    ("mishap", "status"),
-    [(KeyboardInterrupt(), "cancelled"), (Failure("No.", final=True), "failed")],
-)
-def test_a_run_that_stops_leaves_a_report_and_no_scratch_and_can_be_resumed(
-    here, monkeypatch, mishap, status
-):
+def test_a_run_that_stops_leaves_a_report_and_no_scratch_and_can_be_resumed(here, monkeypatch):
+    mishaps = iter([None, KeyboardInterrupt(), Failure("No.", final=True), None])
     finish = passing.Player._finish
 
-    def finish_the_first(player):
-        if player.row.repeat == 2:
+    def finish_or_not(player):
+        if mishap := next(mishaps):
             raise mishap
         finish(player)
 
-    line = "suite.yaml --arms baseline --repeats 2 --json report.json"
-    with monkeypatch.context() as patch:
-        patch.setattr(passing.Player, "_finish", finish_the_first)
-        if status == "cancelled":
-            with pytest.raises(KeyboardInterrupt):
-                evaluate(line)
-        else:
-            assert evaluate(line) == (
-                5,
-                f"The run failed: No. To go on, use --resume {written()['id']}",
-            )
+    def left():
+        report = written()
+        scenarios = report["arms"]["baseline"]["cost"]["build_ms"]["n"]
+        return report["status"], scenarios, scratches().count()
 
-    report = written()
-    assert (report["status"], len(report["faulty_trials"])) == (status, 2)
-    assert not scratches().exists()
+    monkeypatch.setattr(passing.Player, "_finish", finish_or_not)
+    write_questions(2)
 
-    assert evaluate(f"--resume {report['id']} --json report.json") == (0, "")
-    assert (written()["status"], len(written()["faulty_trials"])) == ("done", 4)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("suite.yaml --arms baseline --json report.json")
+    assert left() == ("cancelled", 1, 0)
+
+    resume = f"--resume {written()['id']}"
+    assert evaluate(f"{resume} --json report.json") == (
+        5,
+        f"The run failed: No. To go on, use {resume}",
+    )
+    assert left() == ("failed", 1, 0)
+
+    assert evaluate(f"{resume} --json report.json") == (0, "")
+    assert left() == ("done", 2, 0)
     assert not Job.objects.exists()
+
+
+def test_every_figure_that_is_listed_can_be_given_a_threshold(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        evaluate("--list")
+
+    words = capsys.readouterr().out.split()
+    figures = [word.replace("ARM", "memory") for word in words if word.startswith("ARM.")]
+    keys = {Threshold.parse("min", f"{figure}=1").keys[1:3] for figure in figures}
+    assert keys > {(metric.group, metric.key) for metric in Metric}
+    assert "builtin" in words
 
 
 def test_an_embedder_that_stalls_or_refuses_is_left_out(here, monkeypatch, settings, capsys):
     line = "suite.yaml --arms baseline --json report.json"
+    write_questions(1)
     with monkeypatch.context() as patch:
         stalled = states.State("loading", progress=0.5)
         off = states.State("off")

@@ -33,8 +33,9 @@ class Output:
 
     def write(self, blocks: Iterable[bytes]) -> None:
         if self.path is None:
-            sys.stdout.buffer.writelines(blocks)
-            sys.stdout.buffer.flush()
+            with writing(Path(_STDOUT[1])):
+                sys.stdout.buffer.writelines(blocks)
+                sys.stdout.buffer.flush()
         elif self._is_stream(self.path):
             with writing(self.path), self.path.open("wb") as stream:
                 stream.writelines(blocks)

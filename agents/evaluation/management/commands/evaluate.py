@@ -1,6 +1,7 @@
 import json
 import os
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+import sys
+from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from enum import IntEnum
@@ -42,6 +43,14 @@ class Exit(IntEnum):
     UNFINISHED = 5
 
 
+class _List(Action):
+    """Like `--help`, it ends the command before a database is started."""
+
+    def __call__(self, parser: ArgumentParser, *_parsed: Any, **_named: Any) -> None:
+        sys.stdout.write(f"{printing.catalogue()}\n")
+        parser.exit()
+
+
 class Command(UseCaseCommand):
     help = "Measure whether memory helps, on a suite of cases. It needs no worker."
 
@@ -59,7 +68,7 @@ class Command(UseCaseCommand):
         )
         add("--workspace", metavar="W", help=f"keeps the run (default: {FIRST_WORKSPACE})")
         add("--resume", type=UUID, metavar="ID", help="go on with a run, or report it again")
-        add("--list", action="store_true", help="show the named suites and the figures, and stop")
+        add("--list", action=_List, nargs=0, help="show the named suites and the figures, and stop")
         _add_choices(parser)
         _add_results(parser)
 
@@ -80,9 +89,6 @@ class Command(UseCaseCommand):
             raise Invalid("The suite, the report and the hypotheses each need a file of their own.")
 
     def handle(self, **given: Any) -> None:
-        if given["list"]:
-            self.stdout.write(printing.catalogue())
-            return
         self.teller = foreground.Teller(
             partial(self.stderr.write, style_func=str, ending=""), self.stderr.isatty()
         )
