@@ -14,6 +14,7 @@ class Item:
     line: str
     entry: Entry | None = None
     beside: Sequence[Entry] = ()  # other records that the line shows, such as a rival
+    shorter: "Item | None" = None  # what is given if this does not fit
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Block:
         before = self._estimate or self.meter.system(self.fence.around([""]))
         after = before + self._cost(item)
         if room is not None and after > room:
+            if item.shorter:
+                return self.add(item.shorter, room)
             self.drop(item, Reason.BUDGET)
             return False
         self.items.append(item)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from agents.contexts import entries, fence
 from agents.contexts.block import Item
 from agents.contexts.entries import Entry
+from agents.contexts.outcomes import Results
 from agents.contexts.vocabulary import Mark
 from agents.core import limits
 from agents.memory import ageing
@@ -47,6 +48,7 @@ def item_of(
     origin: str = "",
     matched: str = "",
     marks: Sequence[str] = (),
+    results: Results | None = None,
     **found: Any,
 ) -> Item:
     """`found` are the fields of its `Entry` that a search gives."""
@@ -63,6 +65,7 @@ def item_of(
         "preconditions": record.preconditions,
         "pitfalls": record.pitfalls,
         "verification": record.verification,
+        **(results.fields if results else {}),
         **_source(record),
         "from": origin,
         "marks": marks,
@@ -70,10 +73,11 @@ def item_of(
         "rivals": [_claim(rival, briefly=True) | _source(rival) for rival in rivals],
         "challenged": [_CHALLENGES[act] for act in acts if act in _CHALLENGES],
     }
+    beside = [entries.of_record(section, rival, marks=[Mark.RIVAL]) for rival in rivals]
     return Item(
         fence.line(fields),
         entries.of_record(section, record, marks=marks, **found),
-        [entries.of_record(section, rival, marks=[Mark.RIVAL]) for rival in rivals],
+        beside + (results.entries if results else []),
     )
 
 

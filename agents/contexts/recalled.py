@@ -11,7 +11,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.contexts import earlier, facts, fence
+from agents.contexts import earlier, facts, fence, outcomes
 from agents.contexts.asking import Ask, Place
 from agents.contexts.block import Block, Item
 from agents.contexts.entries import Entry
@@ -136,7 +136,8 @@ def find(
         today=today,
     )
     hits = _without_excluded(findings.hits, place)
-    found = [(hit, _item_of(hit)) for hit in hits if not _is_later(hit, ask)]
+    results = outcomes.read(actor, hits, place.task)
+    found = [(hit, _item_of(hit, results.get(hit.id))) for hit in hits if not _is_later(hit, ask)]
     positions = {line.position for line in said}
     marked = {hit.text for hit, _item in found if hit.outdated}  # A bare copy must not replace it.
     left_out = [x for x in unindexed if x.position not in positions and x.said.text not in marked]
@@ -174,7 +175,7 @@ def _as_query(request: str) -> str:
     return f"{request[:half]}\n{request[-half:]}"
 
 
-def _item_of(hit: Hit) -> Item:
+def _item_of(hit: Hit, results: outcomes.Results | None = None) -> Item:
     origin = f"{hit.thread_id}/{hit.message_id}" if hit.message_id else ""
     found: dict[str, Any] = {
         "thread_id": hit.thread_id,
@@ -184,14 +185,16 @@ def _item_of(hit: Hit) -> Item:
     }
     marks: list[str] = [] if hit.relevant else [Mark.WEAK_MATCH]
     if hit.memory:
-        return facts.item_of(
+        item = facts.item_of(
             Section.RECALLED,
             hit.memory,
             origin=origin,
             matched=_unseen_part(hit),
             marks=marks,
+            results=results,
             **found,
         )
+        return replace(item, shorter=_item_of(hit)) if results else item
     assert hit.message is not None
     marks += facts.marks_of(hit.outdated) + [Mark.EXCERPT] * (hit.excerpt != hit.message.text)
     fields = {

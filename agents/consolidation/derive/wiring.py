@@ -4,8 +4,9 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.access import subjects
 from agents.consolidation.derive import erasing, generalising, learning, proposals, summarising
+from agents.consolidation.derive.results import results_of
 from agents.consolidation.derive.summaries import points_of
-from agents.contexts import summaries
+from agents.contexts import outcomes, summaries
 from agents.erasure import registry
 from agents.execution.tasks import journal
 from agents.jobs import kinds
@@ -24,6 +25,7 @@ def register() -> None:
 
     kinds.register(kinds.Kind(learning.JOB, _("Learning from a task"), learning.learn))
     journal.on_completed.append(learning.after_completion)
+    outcomes.readers.append(results_of)
 
     subjects.on_merge.append(proposals.follow_merge)
     loss.on_loss.append(erasing.lose_lessons)

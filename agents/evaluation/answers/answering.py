@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 from agents.access.actor import Actor
 from agents.consolidation.model.calling import Request
 from agents.contexts.meter import Chat, Meter
-from agents.contexts.vocabulary import Section
+from agents.contexts.vocabulary import ItemType, Section
 from agents.core import limits
 from agents.evaluation.answers import protocol
 from agents.evaluation.answers.asking import Asker, NoReply
@@ -52,8 +52,10 @@ def answer(
     """`within` makes the arm's context for a smaller budget."""
     if not given.messages:
         return Answer(given, problem=_NO_CONTEXT)
-    cited = {entry.get("thread_id") for entry in given.kept["included"]}
-    desk = _Desk(Sources(agent, case, cited), given, Meter("auto", budget), within)
+    included = given.kept["included"]
+    cited = {entry.get("thread_id") for entry in included}
+    shown = {entry["id"] for entry in included if entry["type"] == ItemType.TASK}
+    desk = _Desk(Sources(agent, case, cited, shown), given, Meter("auto", budget), within)
     asker = Asker(agent.workspace_id)
     try:
         while text := asker.ask(_request(desk.given.messages)).text:

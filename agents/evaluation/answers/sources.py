@@ -54,6 +54,7 @@ class Sources:
     agent: Actor
     case: Case
     cited: Collection[str]  # the threads that its context draws on. It can't browse the others.
+    task_ids: Collection[str]  # likewise: its own, and earlier ones whose results were recalled
 
     def page(self, address: str, meter: Meter, room: int) -> Page | None:
         """None if there is no such source for this case, or none of it fits in `room` tokens."""
@@ -107,7 +108,7 @@ class Sources:
 
     @cached_property
     def _artifacts(self) -> list[Artifact]:
-        own = list_artifacts(self.agent, task=self.case.task, subject=self.case.subject)
+        own = list_artifacts(self.agent, subject=self.case.subject).filter(task__in=self.task_ids)
         return [artifact for artifact in own[: limits.ARTIFACT_REFS] if artifact.is_text]
 
 
