@@ -80,7 +80,9 @@ def test_a_run_leads_from_its_verdict_to_each_miss_and_compares_with_another(acm
     assert "Stored Not found Left out: Older than the turns asked for" in words(missed)
     assert "My cat is called Barsik." in missed.partition('id="dropped"')[2]
     passed = staff.read(link(missed, "Memory Passed"))
-    assert re.search(r"Recalled .* My cat is called Barsik\. Score", words(passed))
+    assert re.search(
+        r"Recalled .* Needed evidence .*My cat is called Barsik\. Score", words(passed)
+    )
     for html in (missed, passed):
         leads = re.findall(r'href="([^"#]+)"', html.partition("<main")[2].partition("</main>")[0])
         assert all(url.startswith(f"/evaluations/{run.id}/") for url in leads)

@@ -13,6 +13,7 @@ from agents.access.actor import Actor
 from agents.core import limits
 from agents.core.errors import Invalid, NotFound
 from agents.dashboard.evaluation.figures import Board, Series
+from agents.dashboard.evaluation.meanings import faults_named
 from agents.dashboard.evaluation.numbers import written
 from agents.dashboard.evaluation.showing import Shown
 from agents.dashboard.evaluation.verdict import Gain
@@ -36,7 +37,7 @@ class _Outcome:
 @dataclass(frozen=True)
 class Change:
     question: str
-    metrics: list[Metric]  # that went wrong, in the run where it did
+    faults: list[str]  # that it lost, or gained
     before_id: UUID | None  # of a trial
     after_id: UUID | None
 
@@ -143,9 +144,11 @@ def _step(
         had = [m for m in Metric if m.path in then.faults and m.path in now.measures]
         has = [m for m in Metric if m.path in now.faults and m.path in then.measures]
         if gone := [metric for metric in had if metric not in has]:
-            fixed.append(Change(question, gone, then.faults[gone[0].path], now.trial_id))
+            faulty = then.faults[gone[0].path]
+            fixed.append(Change(question, faults_named(gone), faulty, now.trial_id))
         if come := [metric for metric in has if metric not in had]:
-            broken.append(Change(question, come, then.trial_id, now.faults[come[0].path]))
+            faulty = now.faults[come[0].path]
+            broken.append(Change(question, faults_named(come), then.trial_id, faulty))
     metric = Metric.SUCCESS if before.run.has_answers and after.run.has_answers else Metric.FOUND
     scores = [
         (fmean(then.measures[metric.path]), fmean(now.measures[metric.path]))

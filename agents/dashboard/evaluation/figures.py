@@ -178,6 +178,10 @@ class Board:
     series: Sequence[Series]
 
     @property
+    def has_repeats(self) -> bool:
+        return any(one.run.chosen.repeats > 1 for one in self.series)
+
+    @property
     def headlines(self) -> list[Row]:
         return self._rows([Metric.FOUND, Metric.SUCCESS])
 

@@ -58,7 +58,9 @@ class RunForm(Form):
         "budget_tokens", label=_("Budget in tokens"), help_text=_("The same for every arm.")
     )
     max_turns = _number(
-        "max_turns", label=_("Turns at most"), help_text=_("Of the latest conversation.")
+        "max_turns",
+        label=_("Turns at most"),
+        help_text=_("Of the conversation that a question continues."),
     )
     limit = _number("limit", label=_("Recalled items at most"), help_text=_("For the Memory arm."))
     rerank = _flag(label=_("Use the reranker"), help_text=_("By default, no."))
@@ -79,7 +81,7 @@ class TrialFilters(Filters):
         label=_("Fell short on"),
         choices=[
             _ALL,
-            (ANY, _("Anything")),
+            (ANY, _("Any fault")),
             *((metric.path, metric.label) for metric in Metric if metric.unit == Unit.SHARE),
         ],
         required=False,

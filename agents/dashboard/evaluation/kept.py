@@ -5,10 +5,11 @@ Its scratch workspace is gone, so the words come from the context itself and fro
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.utils.text import Truncator
+from django_stubs_ext import StrOrPromise
 
 from agents.contexts.asking import Settings
 from agents.contexts.models import Context
@@ -19,10 +20,19 @@ from agents.dashboard.contexts.items import Item, Source
 from agents.dashboard.search.signals import explain
 from agents.dashboard.words import readable
 from agents.evaluation.models import Evaluation, Trial
-from agents.evaluation.suite import Say
+from agents.evaluation.suite import Line, Say
+from agents.threads.models import Speaker
 
 _FIELDS = ("messages", "origins", "sections", "included", "dropped", "more_dropped", "tokens")
 _LISTS = (Section.TASK, Section.PROFILE, Section.RECALLED, Section.SUMMARY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeptItem(Item):
+    speaker: StrOrPromise
+    is_needed: bool  # It is evidence for the case.
+    use: None = None
+    is_new: bool = False
 
 
 def inspect_kept(run: Evaluation, trial: Trial) -> Inspection | None:
@@ -32,13 +42,23 @@ def inspect_kept(run: Evaluation, trial: Trial) -> Inspection | None:
     settings = asdict(Settings(budget_tokens=run.chosen.budget_tokens))
     context = Context(settings=settings, **{name: trial.context[name] for name in _FIELDS})
     entries = [*context.included, *context.dropped]
-    given, said = dict(_given(context)), _said(trial) if context.dropped else {}
+    given, said = dict(_given(context)), _said(trial)
+    needed = {(clue["thread_id"], clue["message_id"]) for clue in trial.clues}
     whys = explain([entry["signals"] for entry in entries])
-    items = []
-    for place, (entry, why) in enumerate(zip(entries, whys, strict=True)):
-        text = said.get((entry["thread_id"], entry["message_id"]), "")
-        source = given.get(place) or Source(text=Truncator(text).chars(EXCERPT_CHARS))
-        items.append(Item(entry=entry, source=source, why=why, use=None, is_new=False))
+    items: list[Item] = []
+    for number, (entry, why) in enumerate(zip(entries, whys, strict=True)):
+        place = (entry["thread_id"], entry["message_id"])
+        line = said.get(place)
+        opening = Source(text=Truncator(line.text).chars(EXCERPT_CHARS) if line else "")
+        items.append(
+            KeptItem(
+                entry=entry,
+                source=given.get(number, opening),
+                why=why,
+                speaker=(line.name or Speaker(line.role).label) if line else "",
+                is_needed=place in needed,
+            )
+        )
     return lay_out(context, items)
 
 
@@ -63,6 +83,6 @@ def _source(line: str) -> Source:
     return Source(text=fields["text"], value="" if value in fields["text"] else value)
 
 
-def _said(trial: Trial) -> dict[tuple[str, str], str]:
+def _said(trial: Trial) -> dict[tuple[str, str], Line]:
     steps = trial.within.script.scenario.steps
-    return {(s.thread, x.id): x.text for s in steps if isinstance(s, Say) for x in s.lines}
+    return {(s.thread, x.id): x for s in steps if isinstance(s, Say) for x in s.lines}

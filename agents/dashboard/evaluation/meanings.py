@@ -1,5 +1,7 @@
 """What an evaluation's words mean, each in a line."""
 
+from collections.abc import Iterable
+
 from django.utils.translation import gettext_lazy as _
 
 from agents.evaluation.metrics import Metric
@@ -33,3 +35,20 @@ METRICS = {
     Metric.DUPLICATE: _("The model repeated an action that may already have happened."),
     Metric.UNJUDGED: _("The reply could not be judged, so it counts as neither right nor wrong."),
 }
+# The other shares are named for their fault already.
+_FAULTS = {
+    Metric.STORED: _("Evidence not stored"),
+    Metric.FOUND: _("Evidence not found"),
+    Metric.RECALL: _("Evidence not found"),
+    Metric.CORRECTION_GIVEN: _("Correction not given"),
+    Metric.NOTHING_RELEVANT: _("Not told that nothing is known"),
+    Metric.SUCCESS: _("Wrong answer"),
+    Metric.CORRECTION_USED: _("Correction not followed"),
+    Metric.ABSTAINED: _("Did not abstain"),
+    Metric.IGNORED: _("Memory not ignored"),
+}
+
+
+def faults_named(metrics: Iterable[Metric]) -> list[str]:
+    """What went wrong in a trial that fell short on these."""
+    return list(dict.fromkeys(str(_FAULTS.get(metric, metric.label)) for metric in metrics))

@@ -41,9 +41,10 @@ class Tried:
         return meanings.MISSES[Miss(self.trial.miss)]
 
     @cached_property
-    def faults(self) -> list[Metric]:
+    def faults(self) -> list[str]:
         """Those that its miss does not tell of."""
-        return [m for m in Metric if m.path in self.trial.faults and m not in _TOLD_BY_A_MISS]
+        others = (metric for metric in Metric if metric not in _TOLD_BY_A_MISS)
+        return meanings.faults_named(m for m in others if m.path in self.trial.faults)
 
     @property
     def is_scored(self) -> bool:
