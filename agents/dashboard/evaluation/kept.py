@@ -24,7 +24,10 @@ from agents.evaluation.suite import Line, Say
 from agents.threads.models import Speaker
 
 _FIELDS = ("messages", "origins", "sections", "included", "dropped", "more_dropped", "tokens")
-_LISTS = (Section.TASK, Section.PROFILE, Section.RECALLED, Section.SUMMARY)
+_OPENINGS: dict[str, tuple[str, ...]] = {  # of the lines that have an entry
+    Section.TASK: ('{"type": "task"', '{"type": "operation"'),
+    **dict.fromkeys([Section.PROFILE, Section.RECALLED, Section.SUMMARY], ("{",)),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +68,8 @@ def inspect_kept(run: Evaluation, trial: Trial) -> Inspection | None:
 def _given(context: Context) -> Iterator[tuple[int, Source]]:
     """By place in `included`. An entry with no tokens stands within another's line."""
     for message, origin in zip(context.messages, context.origins, strict=True):
-        if origin["section"] in _LISTS:
-            lines = [line for line in message["content"].split("\n") if line.startswith("{")]
+        if openings := _OPENINGS.get(origin["section"]):
+            lines = [line for line in message["content"].split("\n") if line.startswith(openings)]
             places = [
                 place
                 for place, entry in enumerate(context.included)

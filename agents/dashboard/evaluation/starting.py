@@ -27,8 +27,7 @@ def new_run(visit: Visit) -> HttpResponse:
         run = directing.start(visit.actor, named_suite(visit.actor, given["suite"]), form.choices())
         return redirect("evaluation", run.id)
 
-    chosen = visit.request.GET.get("suite")
-    form = RunForm.of(visit.request, initial={"suite": chosen} if chosen else {})
+    form = RunForm.of(visit.request)
     return form.submit(start) or visit.render(
         "evaluations/new.html",
         status=form.http_status,
