@@ -44,7 +44,7 @@ def test_a_file_is_run_by_the_worker_and_its_miss_leads_to_the_context(open_page
     faults += faults_of(page)
 
     page.goto("/evaluations/new/")
-    send(SUITE.replace("remember: Drinks <b>green</b>", "remember: Drinks"))
+    send(SUITE.replace("- ask:", "- retract: green\n  - ask:"))
     expect(page.get_by_role("link", name="JSON report")).to_be_visible()
     page.goto("/evaluations/")
     first, second = page.get_by_label("Select the row").all()
