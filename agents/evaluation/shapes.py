@@ -132,7 +132,8 @@ class EvaluatedSuite(Shape):
     name = Name(source="suite_name")
     format = serializers.CharField(source="suite_format")
     digest = serializers.CharField(
-        source="suite_digest", help_text="The same for runs of the same scenarios."
+        source="suite_digest",
+        help_text="The same for runs of the same scenarios. Empty once it has lost a saved case.",
     )
     notice = OrNull(help_text="What a reader of the results must know, such as who labelled it.")
     scenarios = serializers.IntegerField()

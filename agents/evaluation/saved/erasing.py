@@ -15,6 +15,11 @@ from agents.memory.models import Version
 from agents.threads.models import Message, Thread
 
 
+def forget_digests(copies: QuerySet[Script]) -> None:
+    """A guess at a case's words could be tested against the digest of a run that had it."""
+    Evaluation.objects.filter(id__in=copies.values("evaluation")).update(suite_digest="")
+
+
 def _hide(plan: Plan) -> None:
     cases = SavedCase.objects.filter(workspace_id=plan.actor.workspace_id)
     if not cases.exists():
@@ -24,8 +29,7 @@ def _hide(plan: Plan) -> None:
     plan.touched.update(owners)
     bury(plan, owners.items())
     copies = Script.objects.filter(source__in=owners)
-    # A guess at the words could be tested against it.
-    Evaluation.objects.filter(id__in=copies.values("evaluation")).update(suite_digest="")
+    forget_digests(copies)
     plan.counts["saved_case_copies"] = copies.update(erasure_id=plan.id)
     plan.counts["saved_cases"] = cases.filter(id__in=owners).update(erasure_id=plan.id)
 

@@ -17,7 +17,7 @@ from agents.core.errors import Conflict, Invalid
 from agents.core.ids import fingerprint, new_id
 from agents.erasure.tombstones import why_missing
 from agents.evaluation.models import SavedCase
-from agents.evaluation.saved import drafting
+from agents.evaluation.saved import drafting, erasing
 from agents.evaluation.saved.replay import Replay
 from agents.evaluation.suite import Suite
 from agents.memory.models import Record
@@ -128,6 +128,7 @@ def delete_case(actor: Actor, case_id: UUID) -> None:
     saved = get_case(actor, case_id)
     audit.log(actor, "evaluation_case.delete", saved.id, saved.record.subject_id)
     replays.forget_answers(actor.workspace_id, [saved.id])
+    erasing.forget_digests(saved.copies.all())
     saved.delete()
 
 

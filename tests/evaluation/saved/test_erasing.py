@@ -78,7 +78,7 @@ def test_a_deleted_case_leaves_nothing_out_of_reach(admin, monkeypatch, target):
     job.run(run.workspace_id, run.id)
     if "subject_id" in target:
         admin.post(f"{CASES}{case['id']}/remove/")
-        assert not Script.with_hidden.exists()
+        assert (Script.with_hidden.count(), Evaluation.objects.get().suite_digest) == (0, "")
     assert scratches() == 1
 
     counts = admin.post("erasures/", **target)["counts"]
