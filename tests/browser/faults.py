@@ -2,6 +2,24 @@
 
 from axe_playwright_python.base import AXE_SCRIPT
 
+# Contrast is most of axe's work, and the rows of a list repeat it. So of the visible texts that
+# are painted alike, on ancestors that are painted alike, only the first is measured.
+_SPARE_REPEATS = r"""() => {
+    const PAINT = ["color", "background", "opacity", "fontSize", "fontWeight", "position"];
+    const looks = new Map([[null, ""]]), seen = new Set();
+    for (const element of document.querySelectorAll("*")) {
+        const style = getComputedStyle(element);
+        const own = [element.tagName, element.className, element.disabled, element.ariaDisabled];
+        const look = [looks.get(element.parentElement), own, PAINT.map(name => style[name])].join();
+        looks.set(element, look);
+        const texts = [...element.childNodes].filter(node => node.nodeType === Node.TEXT_NODE);
+        const hasWords = texts.some(text => /[\p{L}\p{N}]{2}/u.test(text.data));
+        const isShown = hasWords && element.checkVisibility({visibilityProperty: true});
+        element.toggleAttribute("data-repeat", isShown && seen.has(look));
+        if (isShown) seen.add(look);
+    }
+    axe.configure({rules: [{id: "color-contrast", selector: ":not([data-repeat])"}]});
+}"""
 # Only the faults leave the browser: axe's whole report takes longer to send than to make.
 _SERIOUS_FAULTS = """async () => {
     const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
@@ -16,5 +34,6 @@ def faults_of(page):
     if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
         yield f"{path} scrolls sideways"
     page.evaluate(AXE_SCRIPT)
+    page.evaluate(_SPARE_REPEATS)
     for fault in page.evaluate(_SERIOUS_FAULTS):
         yield f"{path} {fault}"
