@@ -130,14 +130,14 @@ class Instance:
         """What `up` and its processes have written to stderr."""
         return (self._folder / "stderr").read_text()
 
-    def spawn(self, *arguments, **options):
+    def spawn(self, *arguments, stdin=subprocess.DEVNULL, **options):
         if self._wants_copy and not (self.home / "postgres").exists():
             migrated.copy_cluster(self.home)
         return subprocess.Popen(
             [*self._program, *map(str, arguments)],
             env=self.environment,
             cwd=self._cwd,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             text=True,
             **options,
         )

@@ -1,7 +1,9 @@
 """Chromium, and one real instance with a real worker for it to visit."""
 
+import json
 import os
 import shutil
+import subprocess
 from itertools import count
 
 import pytest
@@ -14,6 +16,13 @@ expect.set_options(timeout=30_000)
 _subjects = count(1)
 # The first has the same engine and no interface of its own, so it opens a page in half the time.
 PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
+RUN_EACH_LINE = """
+import json, sys
+from django.core.management import call_command
+for line in sys.stdin:
+    call_command(*json.loads(line))
+    sys.stdout.flush()
+"""
 
 
 @pytest.fixture(scope="package")
@@ -32,9 +41,24 @@ def instance(chromium):
 
 
 @pytest.fixture(scope="package")
-def client(instance):
+def manage(instance):
+    """Runs a management command that prints one line. All share a process, which loads once."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with instance.spawn("shell", "--verbosity=0", "--command", RUN_EACH_LINE, **pipes) as shell:
+
+        def manage(*arguments):
+            print(json.dumps(arguments), file=shell.stdin, flush=True)
+            printed = shell.stdout.readline()
+            assert printed, f"{arguments} failed."
+            return printed.removesuffix("\n")
+
+        yield manage
+
+
+@pytest.fixture(scope="package")
+def client(instance, manage):
     """An agent that may issue review links, in a workspace of its own."""
-    key = instance.command("createkey", "--workspace", "acme", "--role", "agent", "--review-links")
+    key = manage("createkey", "--workspace", "acme", "--role", "agent", "--review-links")
     with Client(instance.url, key) as connected:
         yield connected
 
@@ -72,16 +96,16 @@ def open_page(chromium, instance):
 
 
 @pytest.fixture(scope="module")
-def key(instance, workspace):
+def key(manage, workspace):
     """An agent's key. A file that uses it names a `workspace` of its own in a fixture."""
-    return instance.command("createkey", "--workspace", workspace, "--role", "agent")
+    return manage("createkey", "--workspace", workspace, "--role", "agent")
 
 
 @pytest.fixture(scope="module")
-def session(chromium, instance, workspace, key):
+def session(chromium, manage, workspace, key):
     with chromium.new_context() as context:
         page = context.new_page()
-        page.goto(instance.command("signin", "--workspace", workspace))
+        page.goto(manage("signin", "--workspace", workspace))
         page.wait_for_url(lambda now: "/link/" not in now)
         return context.storage_state()
 

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from tests.browser.faults import faults_of
 
 
-def test_the_first_run_gives_a_key_and_snippets_that_work(instance, open_page, tmp_path):
-    page = open_page(instance.command("signin", "--workspace", "default"))
+def test_the_first_run_gives_a_key_and_snippets_that_work(manage, open_page, tmp_path):
+    page = open_page(manage("signin", "--workspace", "default"))
     expect(page.locator("#secret")).to_contain_text("ma_")
     expect(page.get_by_text("Waiting for the first write")).to_be_visible()
     _curl, install, python = page.locator(".copy code").all_text_contents()[1:4]
@@ -46,8 +46,8 @@ def test_the_api_docs_load_with_no_other_host(instance, open_page):
     ],
     ids=["wide, light, English", "phone, dark, Russian"],
 )
-def test_every_screen_fits_and_has_no_serious_accessibility_fault(instance, open_page, options):
-    page = open_page(instance.command("signin", "--workspace", "demo"), **options)
+def test_every_screen_fits_and_has_no_serious_accessibility_fault(manage, open_page, options):
+    page = open_page(manage("signin", "--workspace", "demo"), **options)
 
     def href(path, text):
         page.goto(path)

@@ -32,10 +32,10 @@ def agent(instance, key):
 
 
 @pytest.fixture(scope="module")
-def colleague(instance, workspace):
+def colleague(instance, manage, workspace):
     """Another operator, who works through the API."""
     arguments = ("--workspace", workspace, "--role", "operator", "--name", "Night desk")
-    with Client(instance.url, instance.command("createkey", *arguments)) as connected:
+    with Client(instance.url, manage("createkey", *arguments)) as connected:
         yield connected
 
 
@@ -262,9 +262,9 @@ def test_what_changes_behind_a_half_typed_reason_is_told_before_anything_is_deci
 
 
 def test_an_operations_screens_fit_a_phone_and_have_no_serious_accessibility_fault(
-    instance, open_page
+    manage, open_page
 ):
-    page = open_page(instance.command("signin", "--workspace", "demo"))
+    page = open_page(manage("signin", "--workspace", "demo"))
     page.goto("/operations/?outcome=conflict")
     conflict = page.locator(".row-link").get_attribute("href")
     page.goto("/?queue=operations")
