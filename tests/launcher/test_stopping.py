@@ -33,22 +33,21 @@ def test_a_command_stops_the_postgres_that_it_started(stopped, key):
     assert not (stopped.home / "postgres/postmaster.pid").exists()
 
 
-def test_a_stop_during_start_up_leaves_nothing(stopped, key):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP", "SIGTERM"])
+def test_a_stop_during_start_up_leaves_nothing(stopped, key, name):
     stopped.launch()
     eventually(lambda: probes.supervised(stopped, "prepare"))
     processes = probes.descendants(stopped)
-    assert stopped.stop(signal.SIGINT) == 0
+    assert stopped.stop(signal.Signals[name]) == 0
     assert probes.alive(processes) == []
     assert "Traceback" not in stopped.log
 
 
 def test_every_kind_of_stop_leaves_nothing_running_and_loses_nothing(stopped, key):
-    def by_signal(number):
-        def stop(processes):
-            assert stopped.stop(number) == 0
-            assert probes.alive(processes) == []
-
-        return stop
+    def by_signal(processes):
+        """The three signals have one handler, and the test above sends each."""
+        assert stopped.stop(signal.SIGINT) == 0
+        assert probes.alive(processes) == []
 
     def by_killing_the_supervisor(processes):
         stopped.kill()
@@ -63,11 +62,7 @@ def test_every_kind_of_stop_leaves_nothing_running_and_loses_nothing(stopped, ke
         stopped.process.wait()
         assert (stopped.home / "postgres/postmaster.pid").exists()
 
-    stops = [
-        by_power_cut,
-        by_killing_the_supervisor,
-        *map(by_signal, (signal.SIGINT, signal.SIGHUP, signal.SIGTERM)),
-    ]
+    stops = [by_power_cut, by_killing_the_supervisor, by_signal]
     secret_key = (stopped.home / "secrets/secret_key").read_text()
     written = set()
     for number, stop in enumerate(stops):
@@ -79,4 +74,6 @@ def test_every_kind_of_stop_leaves_nothing_running_and_loses_nothing(stopped, ke
             written.add(body["statement"])
         stop(probes.descendants(stopped))
         probes.assert_plain_refusal(stopped.run("services"), "is not running")
+    count = "from agents.memory.models import Record; print(Record.objects.count())"
+    assert stopped.command("shell", "--verbosity=0", "--command", count) == str(len(written))
     assert (stopped.home / "secrets/secret_key").read_text() == secret_key
