@@ -22,13 +22,13 @@ def instance_with():
 
 @pytest.fixture
 def new_database():
-    """Makes empty databases on the test run's PostgreSQL, and returns their URLs."""
+    """Makes databases on the test run's PostgreSQL, empty by default, and returns their URLs."""
     server = os.environ["DATABASE_URL"]
     with psycopg.connect(server, autocommit=True) as connection, ExitStack() as stack:
 
-        def create(options=""):
+        def create(options="", *, template="template0"):
             name = f"external_{uuid.uuid4().hex}"
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} {options}")
             stack.callback(connection.execute, f"DROP DATABASE {name} WITH (FORCE)")
             return urlsplit(server)._replace(path=f"/{name}").geturl()
 

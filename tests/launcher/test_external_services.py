@@ -12,12 +12,16 @@ from memoryadmin.launcher import database
 from memoryadmin.launcher.checks import NO_MODELS
 from memoryadmin.launcher.errors import LaunchError
 from memoryadmin.launcher.paths import SOURCE_ROOT
+from tests import migrated
 from tests.launcher import probes
 from tests.running import PATIENCE_SECONDS, eventually, reserved_port
 
 
 def test_up_downloads_nothing_and_outlasts_a_silent_redis(new_database, instance_with, tmp_path):
-    urls = {"DATABASE_URL": new_database(), "REDIS_URL": f"redis://127.0.0.1:{reserved_port()}/0"}
+    urls = {
+        "DATABASE_URL": new_database(template=migrated.template_database()),
+        "REDIS_URL": f"redis://127.0.0.1:{reserved_port()}/0",
+    }
     settings = {"MEMORYADMIN_CACHE": tmp_path, "MEMORYADMIN_PUBLIC_URL": "https://memory.test"}
     instance = instance_with(environment=urls | settings).start()
 
