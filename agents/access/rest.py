@@ -21,7 +21,7 @@ from rest_framework.views import APIView
 from agents.access import replays
 from agents.access.actor import Actor
 from agents.core.errors import Invalid
-from agents.core.fields import Paging, Problem, Shape, Strict
+from agents.core.fields import Paging, Problem, Shape, Strict, shown
 from agents.core.paging import paginate
 from agents.core.parsing import CheckedJSONParser
 
@@ -107,7 +107,7 @@ class Handler:
             page = paginate(rows, cursor=cursor, size=size)
             items = self.endpoint.expand(call, page.items) if self.endpoint.expand else page.items
             data = {
-                "results": self.endpoint.gives(items, many=True).data,
+                "results": [shown(self.endpoint.gives, item) for item in items],
                 "next": page.next_cursor
                 and replace_query_param(call.url, "cursor", page.next_cursor),
             }
@@ -115,7 +115,7 @@ class Handler:
             result = self.function(call, **ids)
             if isinstance(result, WithStatus):
                 status, result = result.status, result.result
-            data = self.endpoint.gives(result).data
+            data = shown(self.endpoint.gives, result)
         return replays.Answer(status, rendered(data))
 
     def as_view_method(self, method: str) -> Callable[..., HttpResponse]:

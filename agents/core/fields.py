@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from django.utils.dateparse import parse_datetime
@@ -12,6 +13,16 @@ from agents.core import limits, scopes
 from agents.core.ids import canonical_json
 
 Shape = serializers.Serializer[Any]
+
+
+def shown(shape: type[Shape], thing: object) -> dict[str, Any]:
+    """`shape(thing).data`, without making all of the shape's fields anew for each answer."""
+    return _the_one(shape).to_representation(thing)
+
+
+@cache
+def _the_one(shape: type[Shape]) -> Shape:
+    return shape()
 
 
 class Strict(Shape):
