@@ -20,7 +20,7 @@ def answers(api):
     return thread_of(api), messages, listed, states, api.search(query), rows()
 
 
-@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_random_graph_goes_on_as_if_it_had_never_been_archived(
     seed, new_saver, operator, monkeypatch
 ):

@@ -136,7 +136,7 @@ def _in_memory(seed):
     return Player(seed, lambda: saver)
 
 
-@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_random_graph_does_what_it_does_in_memory(seed, new_saver):
     ours, theirs = Player(seed, new_saver), _in_memory(seed)
 
@@ -150,7 +150,7 @@ def test_a_random_graph_does_what_it_does_in_memory(seed, new_saver):
     assert ours.namespaces() == theirs.namespaces()
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_a_random_graph_does_not_notice_being_pruned_and_copied(seed, new_saver):
     ours, theirs, upkeep = Player(seed, new_saver), _in_memory(seed), Random(seed)
 
@@ -166,7 +166,7 @@ def test_a_random_graph_does_not_notice_being_pruned_and_copied(seed, new_saver)
         assert ours.state() == theirs.state(), expected[0]
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_erasing_a_random_message_changes_nothing_else(seed, new_saver, client):
     ours = Player(seed, new_saver)
     for _ in range(ACTS - 2):

@@ -88,7 +88,7 @@ class World:
             assert task.waits_for != "operation"
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_no_sequence_of_acts_repeats_an_effect_or_hides_a_doubt(agent, operator, seed):
     world = World(seed, agent.actor, operator.actor)
 

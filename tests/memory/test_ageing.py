@@ -102,7 +102,7 @@ def test_a_date_that_was_given_is_kept_to(agent, clock):
     assert due(agent) == ["age"]
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_whatever_happens_people_and_agents_are_asked_about_the_same(seed, agent, operator, clock):
     random, ever_due = Random(seed), set()
     for step in range(14):

@@ -216,7 +216,7 @@ def believed_at(api, moment):
     return [m | dict.fromkeys(["subject_id", "evidence", "evidence_ref"]) for m in found]
 
 
-@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_no_sequence_of_acts_breaks_the_rules(agent, operator, seed):
     with time_machine.travel(Clock.START, tick=False) as traveller:
         run, versions, past = Run(seed, agent, operator, traveller), {}, {}

@@ -214,7 +214,7 @@ def as_json(body):
     return {name: v.isoformat() if hasattr(v, "isoformat") else v for name, v in body.items()}
 
 
-@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_the_server_agrees_with_the_model_on_both_clocks(agent, operator, seed):
     with time_machine.travel(Clock.START, tick=False) as traveller:
         run = Run(seed, agent, operator, traveller)

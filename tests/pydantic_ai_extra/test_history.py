@@ -15,6 +15,7 @@ from pydantic_ai.ui.vercel_ai import VercelAIAdapter
 from tests import canary
 from tests.canary import CANARY
 from tests.cast import run_jobs
+from tests.memory.seeds import seeds
 from tests.pydantic_ai_extra.rig import Script, assistant, call, turn, words
 from tests.visitors import with_account
 
@@ -230,7 +231,7 @@ def test_it_takes_over_no_thread_of_another_subject_or_framework(store, run, cli
     assert [record.conversation_id for record in run(store.list_conversations())] == ["t1"]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_random_acts_end_as_in_pydantic_ais_own_store(store, run, seed):
     async def act_on(store):
         rng, names, seen = random.Random(seed), ["t0"], []

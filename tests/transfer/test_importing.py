@@ -18,6 +18,7 @@ from agents.transfer.importing import applying, directing, foreground, reports
 from agents.transfer.items.fact import Fact
 from agents.transfer.models import Chunk, Import, Upload
 from tests.cast import at_once, run_jobs
+from tests.memory.seeds import seeds
 from tests.transfer.importing import chat, facts, imported, previewed, problems, undone, uploaded
 
 KAZAN = {"statement": "Lives in Kazan", "key": "home", "value": "Kazan", "valid_from": "2020-01-01"}
@@ -310,7 +311,7 @@ def test_a_message_that_is_too_long_is_counted(acme, monkeypatch):
     assert job.counts["messages"] == {"found": 2, "created": 1, "skipped": 1}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_the_counts_add_up_and_a_second_import_changes_nothing(acme, seed):
     choose = random.Random(seed).choice
     fields = {

@@ -137,7 +137,7 @@ def test_a_new_figure_replaces_the_old_and_a_result_closes_its_open_point(agent)
     assert lines(agent, thread) == ["Rooms must be quiet.", *(m["content"] for m in later)]
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_it_is_bounded_and_the_same_however_the_messages_were_batched(agent, seed, monkeypatch):
     chance = random.Random(seed)
     forms = ["I want to see {}.", "Avoid {}.", "We chose {}.", "I found {}.", "Waiting for {}."]

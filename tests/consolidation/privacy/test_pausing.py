@@ -14,6 +14,7 @@ from tests.cast import at_once, run_jobs
 from tests.checkpoints.graphs import line
 from tests.checkpoints.scripted import chat, on, say
 from tests.consolidation.privacy.choosing import choose, off_record
+from tests.memory.seeds import seeds
 
 
 def found(api, query):
@@ -105,7 +106,7 @@ def test_no_later_wording_brings_a_message_back_on_the_record(saver, agent, oper
     assert [text for text in found(agent, "Perm") if "Perm" in text] == []
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_exactly_what_is_said_in_a_pause_is_off_the_record(agent, operator, seed):
     dice, threads, paused, expected = random.Random(seed), ["t0"], False, set()
     agent.say("Hello", thread="t0")

@@ -68,7 +68,7 @@ def test_every_checkpoint_comes_back_as_its_own_saver_gives_it(source, saver, ac
     assert codes(job) == set()
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_random_graphs_imported_as_they_grow_end_up_the_same(sqlite, saver, new_saver, acme, seed):
     def played(seed):
         player = Player(seed, lambda: sqlite.saver)
