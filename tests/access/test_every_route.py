@@ -4,6 +4,7 @@ import json
 import re
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 import pytest
 from django.db import transaction
@@ -259,13 +260,13 @@ def visitors(acme):
     }
 
 
-def test_every_route_has_an_entry(anns, admin):
+def test_every_route_has_an_entry(admin):
     """A method is served unless it is answered with 405."""
     served = set()
     for pattern in _patterns(get_resolver()):
         if pattern.startswith("mem0/"):
             continue  # tests/mem0/test_access.py walks those.
-        path = "/" + re.sub(r"<\w+:\w+>", str(anns["memory"]), pattern)
+        path = "/" + re.sub(r"<\w+:\w+>", str(uuid4()), pattern)
         for method in METHODS[:2] if pattern == "language/" else METHODS:  # Django's own view
             with transaction.atomic():
                 headers = {"Authorization": f"Bearer {admin.secret}"}
