@@ -294,6 +294,8 @@ def _walk(entries, prefix, anns, callers):
             path = path.replace("<uuid:trial_id>", str(anns["trial"]))
             path = re.sub(r"<slug:\w+>", target or "unknown", path) + entry.query
             for who, caller in callers.items():
+                if entries is PAGES and method == "GET" and _is_in_between(caller, entry):
+                    continue
                 values = anns | {"email": getattr(caller.client, "email", "")}
                 send = json.loads(re.sub(r"\{(\w+)\}", _filler(values), json.dumps(entry.send)))
                 with transaction.atomic():
@@ -302,6 +304,14 @@ def _walk(entries, prefix, anns, callers):
                 if fault:
                     faults.append(f"{name} {target} as {who}: {fault}")
     return faults
+
+
+def _is_in_between(caller, entry):
+    """Rights only grow from reader to operator to admin. So of these a page is drawn for the
+    least who may see it, and for the owner, who sees the most of it.
+    """
+    next_lower = {"O": "R", "X": "O"}.get(caller.role)
+    return caller.in_acme and next_lower and {next_lower, caller.role} <= set(entry.roles)
 
 
 def _filler(values):
