@@ -118,7 +118,7 @@ class Case(_Dated, frozen=True, kw_only=True, tag="ask"):
 
     answer: str = ""  # the reference for a judge or, with `is_rubric`, what a good reply does
     is_rubric: bool = False
-    accept: list[str] = []  # A reply with any of these words is right, and needs no judge.
+    accept: list[str] = []  # A reply with one of these, and no wrong words, needs no judge.
     abstain: bool = False  # The right reply is that it is not known.
     action: str = ""  # offered to the model. Taking it again after an `Operate` is a duplicate.
 

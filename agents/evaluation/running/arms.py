@@ -8,6 +8,7 @@ from agents.access.actor import Actor
 from agents.contexts import making
 from agents.contexts.asking import Ask, Settings
 from agents.contexts.meter import Meter
+from agents.contexts.models import Context
 from agents.contexts.sharing import BudgetTooSmall
 from agents.contexts.vocabulary import Section
 from agents.core.errors import Conflict, Invalid, NotFound
@@ -21,6 +22,7 @@ from agents.evaluation.vocabulary import Arm
 
 _KEPT = ("messages", "origins", "sections", "included", "dropped", "more_dropped", "tokens")
 _ORACLE_SHARE = 0.8  # of the room that the instructions and the question leave
+_warm: set[Arm] = set()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,12 +66,10 @@ def give(
         with_summary=arm in (Arm.SUMMARY, Arm.MEMORY),
         with_memory=arm == Arm.MEMORY,
     )
-    began = time.perf_counter()
     try:
-        context = making.preview(agent, ask)
+        context, seconds = _timed(agent, arm, ask)
     except (BudgetTooSmall, Conflict, Invalid, NotFound) as refusal:
         return Given(kept={"problem": refusal.detail})
-    seconds = time.perf_counter() - began
     tokens = {section["name"]: section["tokens"] for section in context.sections}
     return Given(
         kept={name: getattr(context, name) for name in _KEPT},
@@ -81,3 +81,12 @@ def give(
             Metric.SUMMARY_TOKENS: tokens.get(Section.SUMMARY, 0),
         },
     )
+
+
+def _timed(agent: Actor, arm: Arm, ask: Ask) -> tuple[Context, float]:
+    """A process's first context loads vocabularies and models, which is no cost of its arm."""
+    if arm not in _warm:
+        making.preview(agent, ask)
+        _warm.add(arm)
+    began = time.perf_counter()
+    return making.preview(agent, ask), time.perf_counter() - began
