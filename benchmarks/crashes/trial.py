@@ -44,13 +44,14 @@ class Result:
     retries: int = 0
 
 
-def run(*, operations: int, restarts: int, agents: int, seed: int) -> Result:
+def run(*, operations: int, restarts: int, agents: int, seed: int, **settings: str) -> Result:
+    """`settings` are environment variables for the server."""
     _processes.set_forkserver_preload([agent.__name__])
     result, finished = Result(), threading.Event()
     with (
         Desk() as desk,
         server.running(
-            MEMORYADMIN_OUTBOUND_HOSTS=f"{HOST}:{desk.server_port}", **NO_MODELS
+            MEMORYADMIN_OUTBOUND_HOSTS=f"{HOST}:{desk.server_port}", **NO_MODELS, **settings
         ) as instance,
         Client(instance.url, instance.admin_key, max_retries=12) as admin,
     ):

@@ -3,13 +3,17 @@
 from benchmarks import server
 from benchmarks.crashes import trial
 from benchmarks.crashes.agent import Fault
+from tests import migrated
 
 OPERATIONS = 12
 SEED = 145  # Each way of settling meets a ticket that exists and one that does not.
 
 
-def test_killed_agents_and_servers_repeat_no_effect_and_lose_none():
-    result = trial.run(operations=OPERATIONS, restarts=3, agents=2 * OPERATIONS, seed=SEED)
+def test_killed_agents_and_servers_repeat_no_effect_and_lose_none(tmp_path):
+    migrated.copy_cluster(home := tmp_path / "home")
+    size = {"operations": OPERATIONS, "restarts": 3, "agents": 2 * OPERATIONS}
+
+    result = trial.run(**size, seed=SEED, MEMORYADMIN_HOME=str(home))
 
     guarded, plain = result.arms[trial.GUARDED], result.arms[trial.PLAIN]
     assert (guarded.tickets, guarded.duplicates, guarded.lost) == (OPERATIONS, 0, 0)
