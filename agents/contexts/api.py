@@ -12,7 +12,7 @@ from agents.access.roles import Right
 from agents.contexts import feedback, making, reading, shapes
 from agents.contexts.asking import Ask, Settings
 from agents.contexts.models import Context
-from agents.core.fields import Strict
+from agents.core.fields import Strict, shown
 from agents.threads.writing import NewMessage
 
 
@@ -41,7 +41,7 @@ class _AssemblingFirst(Handler):
 
 
 def _answer(context: Context) -> replays.Answer:
-    return replays.Answer(200, rendered(shapes.Context(context).data))
+    return replays.Answer(200, rendered(shown(shapes.Context, context)))
 
 
 def _ask(given: dict[str, Any]) -> Ask:

@@ -12,7 +12,7 @@ from rest_framework import serializers
 from agents.access.actor import Actor
 from agents.access.rest import Call, Handler, WithStatus
 from agents.access.roles import Right
-from agents.core.fields import Shape, Strict
+from agents.core.fields import Shape, Strict, shown
 from agents.core.paging import paginate
 from agents.core.text import check_storable
 
@@ -60,7 +60,7 @@ class Tool:
         if self.prepare:
             self.prepare(call)
         result = self._page(call) if self.route.is_paged else self._one(call)
-        return self.answer_shape(result).data
+        return shown(self.answer_shape, result)
 
     def _one(self, call: Call) -> object:
         ids = {"id": call.given.pop("id")} if "id" in call.given else {}

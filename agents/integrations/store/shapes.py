@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from agents.access.shapes import SubjectName
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Name, Shape, Strict
+from agents.core.fields import BoundedList, Instant, Name, Shape, Strict, shown
 from agents.core.filters import Passes, validated
 from agents.integrations.store import ownership
 from agents.integrations.store.reading import Found, Get, Listing, Search
@@ -145,7 +145,7 @@ class ItemOrNull(serializers.ReadOnlyField):
     """In a list, the schema would not show a nested serializer's `allow_null`."""
 
     def to_representation(self, value: Found) -> object:
-        return StoreItem(value).data
+        return shown(StoreItem, value)
 
 
 class StoreAnswers(Shape):
