@@ -2,7 +2,7 @@
 
 from enum import Enum, StrEnum
 
-from django.utils.translation import pgettext_lazy as _
+from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 
@@ -18,35 +18,35 @@ _MORE, _LESS = True, False
 
 
 class Metric(Enum):
-    STORED = "retrieval.stored", _MORE, _("metric", "Evidence stored")
-    FOUND = "retrieval.found", _MORE, _("metric", "All evidence found")
-    RECALL = "retrieval.recall", _MORE, _("metric", "Share of evidence found")
+    STORED = "retrieval.stored", _MORE, _("Evidence stored")
+    FOUND = "retrieval.found", _MORE, _("All evidence found")
+    RECALL = "retrieval.recall", _MORE, _("Share of evidence found")
 
-    STALE = "context.stale_supplied", _LESS, _("metric", "Stale facts supplied")
-    FOREIGN = "context.foreign_supplied", _LESS, _("metric", "Wrong subject or scope supplied")
-    CORRECTION_GIVEN = "context.corrections_honoured", _MORE, _("metric", "Corrections honoured")
-    NOTHING_RELEVANT = "context.abstentions_signalled", _MORE, _("metric", "Told nothing is known")
-    DISTRACTION = "context.distractions_supplied", _LESS, _("metric", "Distractions supplied")
+    STALE = "context.stale_supplied", _LESS, _("Stale facts supplied")
+    FOREIGN = "context.foreign_supplied", _LESS, _("Wrong subject or scope supplied")
+    CORRECTION_GIVEN = "context.corrections_honoured", _MORE, _("Corrections honoured")
+    NOTHING_RELEVANT = "context.abstentions_signalled", _MORE, _("Told nothing is known")
+    DISTRACTION = "context.distractions_supplied", _LESS, _("Distractions supplied")
 
-    SUCCESS = "answers.success", _MORE, _("metric", "Right answers")
-    CORRECTION_USED = "answers.corrections_honoured", _MORE, _("metric", "Corrections followed")
-    ABSTAINED = "answers.correct_abstentions", _MORE, _("metric", "Correct abstentions")
-    GAVE_UP = "answers.wrong_abstentions", _LESS, _("metric", "Needless abstentions")
-    IGNORED = "answers.memory_ignored", _MORE, _("metric", "Memory rightly ignored")
-    DUPLICATE = "answers.duplicate_actions", _LESS, _("metric", "Duplicate actions")
-    UNJUDGED = "answers.unjudged", _LESS, _("metric", "Left with no verdict")
+    SUCCESS = "answers.success", _MORE, _("Right answers")
+    CORRECTION_USED = "answers.corrections_honoured", _MORE, _("Corrections followed")
+    ABSTAINED = "answers.correct_abstentions", _MORE, _("Correct abstentions")
+    GAVE_UP = "answers.wrong_abstentions", _LESS, _("Needless abstentions")
+    IGNORED = "answers.memory_ignored", _MORE, _("Memory rightly ignored")
+    DUPLICATE = "answers.duplicate_actions", _LESS, _("Duplicate actions")
+    UNJUDGED = "answers.unjudged", _LESS, _("Left with no verdict")
 
-    CONTEXT_MS = "cost.context_ms", _LESS, _("metric", "Time to make a context"), Unit.MILLISECONDS
-    CONTEXT_TOKENS = "cost.context_tokens", _LESS, _("metric", "Tokens in a context"), Unit.TOKENS
-    SUMMARY_TOKENS = "cost.summary_tokens", _LESS, _("metric", "Tokens of summary"), Unit.TOKENS
-    ANSWER_MS = "cost.answer_ms", _LESS, _("metric", "Time to answer"), Unit.MILLISECONDS
-    ANSWER_TOKENS = "cost.answer_tokens", _LESS, _("metric", "Tokens to answer"), Unit.TOKENS
-    JUDGE_TOKENS = "cost.judge_tokens", _LESS, _("metric", "Tokens to judge"), Unit.TOKENS
-    READS = "cost.reads", _LESS, _("metric", "Sources read on request"), Unit.COUNT
-    BUILD_MS = "cost.build_ms", _LESS, _("metric", "Time to build"), Unit.MILLISECONDS
-    EXTRACTION = "cost.extraction_tokens", _LESS, _("metric", "Tokens to extract"), Unit.TOKENS
-    STORAGE = "cost.storage_bytes", _LESS, _("metric", "Storage"), Unit.BYTES
-    DECISIONS = "cost.decisions", _LESS, _("metric", "Decisions asked of people"), Unit.COUNT
+    CONTEXT_MS = "cost.context_ms", _LESS, _("Time to make a context"), Unit.MILLISECONDS
+    CONTEXT_TOKENS = "cost.context_tokens", _LESS, _("Tokens in a context"), Unit.TOKENS
+    SUMMARY_TOKENS = "cost.summary_tokens", _LESS, _("Tokens of summary"), Unit.TOKENS
+    ANSWER_MS = "cost.answer_ms", _LESS, _("Time to answer"), Unit.MILLISECONDS
+    ANSWER_TOKENS = "cost.answer_tokens", _LESS, _("Tokens to answer"), Unit.TOKENS
+    JUDGE_TOKENS = "cost.judge_tokens", _LESS, _("Tokens to judge"), Unit.TOKENS
+    READS = "cost.reads", _LESS, _("Sources read on request"), Unit.COUNT
+    BUILD_MS = "cost.build_ms", _LESS, _("Time to build"), Unit.MILLISECONDS
+    EXTRACTION = "cost.extraction_tokens", _LESS, _("Tokens to extract"), Unit.TOKENS
+    STORAGE = "cost.storage_bytes", _LESS, _("Storage"), Unit.BYTES
+    DECISIONS = "cost.decisions", _LESS, _("Decisions asked of people"), Unit.COUNT
 
     def __init__(
         self, path: str, more_is_better: bool, label: StrOrPromise, unit: Unit = Unit.SHARE
