@@ -14,7 +14,7 @@ class Item:
     line: str
     entry: Entry | None = None
     beside: Sequence[Entry] = ()  # other records that the line shows, such as a rival
-    shorter: "Item | None" = None  # what is given if this does not fit
+    fuller: "Item | None" = None  # It takes this one's place if room is left.
 
 
 @dataclass
@@ -44,13 +44,19 @@ class Block:
         before = self._estimate or self.meter.system(self.fence.around([""]))
         after = before + self._cost(item)
         if room is not None and after > room:
-            if item.shorter:
-                return self.add(item.shorter, room)
             self.drop(item, Reason.BUDGET)
             return False
         self.items.append(item)
         self._estimate = after
         return True
+
+    def fill_out(self, room: int) -> None:
+        """Call it once all items are in, so that more of one never costs another its place."""
+        for place, item in enumerate(self.items):
+            if item.fuller:
+                self.items[place] = item.fuller
+                if self.tokens > room:
+                    self.items[place] = item
 
     def drop(self, item: Item, reason: str) -> None:
         if item.entry:

@@ -5,23 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.contexts import earlier, facts, fence, outcomes
+from agents.contexts import earlier, fence
 from agents.contexts.asking import Ask, Place
 from agents.contexts.block import Block, Item
-from agents.contexts.entries import Entry
+from agents.contexts.hits import items_of, own_words, unseen_part
 from agents.contexts.lines import Line
 from agents.contexts.meter import Meter
 from agents.contexts.profile import Profile
-from agents.contexts.vocabulary import ItemType, Mark, Reason, Section
+from agents.contexts.vocabulary import Mark, Reason
 from agents.core import limits
 from agents.core.text import fold
-from agents.memory import screening
 from agents.memory.describe import Memory
 from agents.recall.search import Hit, search
 
@@ -50,7 +48,7 @@ class Recalled:
         """One that only repeats the request or an earlier context is shown nowhere."""
         asked = fold(self.request)
         return any(
-            hit.relevant and (hit.memory or (fold(hit.text) != asked and _own_words(hit)))
+            hit.relevant and (hit.memory or (fold(hit.text) != asked and own_words(hit)))
             for hit, _item in self.found
         )
 
@@ -75,12 +73,12 @@ class Recalled:
                 words.add(text)
         for hit, item in self._records_before_their_messages():
             is_repeat = fold(hit.text) in words if hit.message else False
-            is_repeat |= hit.id in ids and not _unseen_part(hit)
+            is_repeat |= hit.id in ids and not unseen_part(hit)
             if is_repeat or any(memory.record.id in ids for memory in self._repeated_by(hit)):
                 block.drop(item, Reason.DUPLICATE)
             elif hit.memory and profile.overrides(hit.memory.record):
                 block.drop(item, Reason.OVERRIDDEN)
-            elif hit.message and not _own_words(hit):
+            elif hit.message and not own_words(hit):
                 block.drop(item, Reason.FED_BACK)
             elif not (self._has_relevant_hit and self._is_worth_giving(hit)):
                 block.drop(item, Reason.NOT_RELEVANT)
@@ -92,6 +90,7 @@ class Recalled:
                 ids |= {hit.id, *(entry.id for entry in item.beside if hit.memory)}
                 words.add(fold(hit.text))
         block.settle(room)
+        block.fill_out(room)
         return block
 
     def _is_worth_giving(self, hit: Hit) -> bool:
@@ -135,9 +134,7 @@ def find(
         distinct=True,
         today=today,
     )
-    hits = _without_excluded(findings.hits, place)
-    results = outcomes.read(actor, hits, place.task)
-    found = [(hit, _item_of(hit, results.get(hit.id))) for hit in hits if not _is_later(hit, ask)]
+    found = items_of(actor, place, [hit for hit in findings.hits if not _is_later(hit, ask)])
     positions = {line.position for line in said}
     marked = {hit.text for hit, _item in found if hit.outdated}  # A bare copy must not replace it.
     left_out = [x for x in unindexed if x.position not in positions and x.said.text not in marked]
@@ -145,16 +142,6 @@ def find(
     return Recalled(
         found, matches, searched=True, request=request, limit=settings.limit, today=today
     )
-
-
-def _without_excluded(hits: Sequence[Hit], place: Place) -> Sequence[Hit]:
-    """A secret, or talk on an excluded topic, stays in the conversation where it was said."""
-    elsewhere = [hit for hit in hits if hit.message and hit.thread_id != place.thread_name]
-    if not (elsewhere and place.subject):
-        return hits
-    tests = [of(place.subject.id) for of in screening.exclusions]
-    excluded = {hit.id for hit in elsewhere if any(test(_own_words(hit)) for test in tests)}
-    return [hit for hit in hits if hit.id not in excluded]
 
 
 def _are_adjacent(one: Hit, other: Hit) -> bool:
@@ -173,59 +160,6 @@ def _as_query(request: str) -> str:
         return request
     half = limits.QUERY_CHARS // 2 - 1
     return f"{request[:half]}\n{request[-half:]}"
-
-
-def _item_of(hit: Hit, results: outcomes.Results | None = None) -> Item:
-    origin = f"{hit.thread_id}/{hit.message_id}" if hit.message_id else ""
-    found: dict[str, Any] = {
-        "thread_id": hit.thread_id,
-        "message_id": hit.message_id,
-        "score": hit.score,
-        "signals": hit.signals,
-    }
-    marks: list[str] = [] if hit.relevant else [Mark.WEAK_MATCH]
-    if hit.memory:
-        item = facts.item_of(
-            Section.RECALLED,
-            hit.memory,
-            origin=origin,
-            matched=_unseen_part(hit),
-            marks=marks,
-            results=results,
-            **found,
-        )
-        return replace(item, shorter=_item_of(hit)) if results else item
-    assert hit.message is not None
-    marks += facts.marks_of(hit.outdated) + [Mark.EXCERPT] * (hit.excerpt != hit.message.text)
-    fields = {
-        "type": "message",
-        "role": hit.message.role,
-        "name": hit.message.author,
-        "text": _own_words(hit),
-        "date": facts.day(hit.said_at),
-        "from": origin,
-        "marks": marks,
-        "changes": facts.changes(hit.outdated),
-    }
-    entry = Entry(section=Section.RECALLED, type=ItemType.MESSAGE, id=hit.id, marks=marks, **found)
-    return Item(fence.line(fields), entry, facts.current_values(Section.RECALLED, hit.outdated))
-
-
-def _unseen_part(hit: Hit) -> str:
-    """The passage of a record that matched, if its value is too long to be given whole."""
-    if hit.memory is None or hit.excerpt == hit.memory.record.statement:
-        return ""
-    value = hit.memory.record.value
-    return "" if fence.brief(value) == value else hit.excerpt
-
-
-def _own_words(hit: Hit) -> str:
-    """A context that was fed back into a message holds values that may have changed since."""
-    whole = hit.message.text or "" if hit.message else hit.text
-    own = fence.without_fences(whole)
-    if hit.excerpt in own:
-        return hit.excerpt
-    return own if len(own) <= len(hit.excerpt) else ""
 
 
 def _only_repeats(hit: Hit, memory: Memory) -> bool:

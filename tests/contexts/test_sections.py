@@ -273,3 +273,33 @@ def test_an_earlier_asking_or_a_fed_back_context_is_nothing_relevant(agent):
 
     assert context["relevant"] is False
     assert contents(context, "recalled")[0].endswith(fence.NOTHING_RELEVANT)
+
+
+def test_the_best_passage_is_given_with_what_follows_it_if_room_is_left(agent):
+    filler = " ".join(f"Point {n} is about something else." for n in range(18))
+    answer = f"These bottles make the most cocktails. {filler} The last is absinthe."
+    store(agent, [chats.assistant(answer, "short")], thread="bar")
+    store(agent, [chats.assistant(f"{filler} {answer} {filler * 4}", "long")], thread="talk")
+    question = "Which bottles make cocktails?"
+
+    roomy = ask(agent, question)
+    given = {item["from"]: item for item in items(roomy, "recalled")}
+    assert (given["bar/short"]["text"], given["bar/short"].get("marks")) == (answer, None)
+    assert (answer in given["talk/long"]["text"], given["talk/long"]["marks"]) == (
+        True,
+        ["excerpt"],
+    )
+    assert len(given["talk/long"]["text"]) <= 2_000
+
+    tight = ask(agent, question, budget_tokens=370)
+    assert {item["from"] for item in items(tight, "recalled")} == given.keys()
+    assert "absinthe" not in chats.everything(tight)
+
+
+def test_a_passage_is_not_widened_to_a_secret(agent):
+    filler = "Nothing else is new. " * 30
+    store(agent, [user(f"I bought bottles. {filler}My password is Tr0ub4dor&3xyz.")], thread="bar")
+
+    (text,) = texts(ask(agent, "Which bottles did I buy?"), "recalled")
+
+    assert ("bottles" in text, "Tr0ub4dor" in text) == (True, False)
