@@ -49,6 +49,13 @@ def end_if_active(evaluation_id: UUID, state: State, error: str = "") -> None:
         end(evaluation, state, error)
 
 
+def drop_stuck_pass(evaluation_id: UUID) -> None:
+    """A process that is killed leaves its job claimed, and with no instance nothing frees that."""
+    if lock_active(evaluation_id):
+        claimed = Job.objects.filter(workspace_id=OuterRef("scratch_id"), status=Status.RUNNING)
+        Pass.objects.filter(Exists(claimed), script__evaluation=evaluation_id).delete()
+
+
 def clear_away(workspace_id: UUID) -> Progress:
     """Removes the workspace's scratch workspaces in which nothing is being played."""
     playing = Pass.objects.filter(scratch_id=OuterRef("id"), script__erasure_id=None)

@@ -36,3 +36,4 @@ class Mishap(models.TextChoices):
     REFUSED = "refused", pgettext_lazy("evaluation", "A step was refused")
     NO_MATCH = "no_match", pgettext_lazy("evaluation", "No record had the words to review")
     JOB_FAILED = "job_failed", pgettext_lazy("evaluation", "A background job failed")
+    NO_CONTEXT = "no_context", pgettext_lazy("evaluation", "No context could be made")

@@ -60,7 +60,7 @@ def test_every_answer_metric_is_measured_and_no_verdict_is_counted_as_one(acme, 
         "duplicate_actions": (0.5, 2),
         "unjudged": (0.4, 10),
     }
-    assert (run.state, told["misses"]["misapplied"], len(model.papers)) == ("done", 3, 2)
+    assert (run.state, told["misses"]["misapplied"], len(model.papers)) == ("done", 2, 2)
     assert told["cost"]["answer_tokens"]["value"] == 450
     assert told["cost"]["judge_tokens"]["value"] == 2 * 450 / 8
     assert told["cost"]["answer_ms"]["status"] == "measured"

@@ -1,4 +1,5 @@
 from agents.evaluation import reading
+from agents.evaluation.running import playing
 from agents.evaluation.suite import Attach, Case, Clue, Operate, Remember, Review, Work
 from tests.evaluation.runs import MOVED, ask, evaluated, say, suite_of, trials_of
 
@@ -109,3 +110,41 @@ def test_a_question_is_asked_on_its_own_day(acme):
     [trial] = trials_of(evaluated(acme.id, suite_of(steps), arms=["memory"]))
 
     assert "Today is 2021-03-04." in str(trial.context["messages"])
+
+
+def test_a_small_excerpt_does_not_stand_for_a_long_message_in_any_arm(acme):
+    plan = " ".join(f"On day {n} the lighthouse tour stops at pier {n}." for n in range(150))
+    whole = [Clue(thread="chat", message="2")]
+    case = Case(id="q", question="Where does the lighthouse tour stop?", evidence=whole)
+    steps = [say("chat", "Hello.", plan), case]
+    run = evaluated(acme.id, suite_of(steps), arms=["memory", "oracle"], budget_tokens=800)
+
+    shown = [("stops at pier" in str(t.context["messages"]), t.miss) for t in trials_of(run)]
+    assert shown == 2 * [(True, "not_found")]
+
+
+def test_a_case_with_no_context_passes_no_check_and_the_report_says_why(acme):
+    checks = {"stale": ["Kazan"], "foreign": ["Omsk"], "ignore": ["tea"], "corrected": True}
+    run = evaluated(
+        acme.id, suite_of([ask("Where? " * 600, **checks)]), arms=["memory"], budget_tokens=500
+    )
+
+    assert trials_of(run)[0].measures == {"context.corrections_honoured": 0}
+    assert [(m.step, m.code, bool(m.detail)) for m in reading.mishaps_of(run)] == [
+        (1, "no_context", True)
+    ]
+
+
+def test_a_correction_that_was_lost_or_never_made_is_not_honoured(acme, monkeypatch):
+    monkeypatch.setattr(playing, "correct", lambda *_, **__: None)
+    checks = {"stale": ["coffee"], "corrected": True}
+    steps = [
+        Remember(statement="Likes tea and coffee"),
+        Review(act="correct", find="coffee", statement="Likes tea"),
+        ask("Do I like tea?", "tea", id="lost", **checks),
+        Review(act="retract", find="coffee", subject="bob"),
+        ask("Do I like tea?", id="never", subject="bob", **checks),
+    ]
+    run = evaluated(acme.id, suite_of(steps), arms=["memory"])
+
+    assert [t.measures["context.corrections_honoured"] for t in trials_of(run)] == [0, 0]

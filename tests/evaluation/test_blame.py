@@ -8,7 +8,7 @@ from agents.contexts import profile, recalled
 from agents.evaluation import reporting
 from agents.evaluation.running import playing
 from agents.evaluation.suite import Remember
-from tests.evaluation.runs import ask, evaluated, say, suite_of
+from tests.evaluation.runs import ask, evaluated, say, suite_of, trials_of
 from tests.evaluation.scripted import Parts
 
 FACTS = {"What is my cat called?": "Barsik", "Which day is the weekly report due?": "Thursday"}
@@ -68,3 +68,17 @@ def test_the_report_blames_the_broken_stage_and_no_other(
     assert tuple(stage["value"] for stage in stages) == stored_found_right
     assert oracle["answers"]["success"]["value"] == oracle_right
     assert oracle["misses"] == NO_MISSES | {"misapplied": 0 if oracle_right else 2}
+
+
+def test_a_case_that_names_no_evidence_blames_the_model_only_if_it_had_the_answer(
+    acme, scripted_llm
+):
+    Parts(scripted_llm, lambda _messages: "It is Murka.")
+    steps = [STEPS[0], ask("What is my cat called?", accept=["Barsik"])]
+
+    run = evaluated(acme.id, suite_of(steps), arms=["baseline", "memory"])
+
+    assert [(t.miss, t.faults) for t in trials_of(run)] == [
+        ("", ["answers.success"]),
+        ("misapplied", ["answers.success"]),
+    ]

@@ -12,11 +12,13 @@ from agents.core import limits
 from agents.evaluation.management.outputs import Output
 from agents.evaluation.metrics import Metric
 from agents.evaluation.models import Evaluation, Trial
-from agents.evaluation.running import passing
+from agents.evaluation.running import job, passing
 from agents.evaluation.thresholds import Threshold
 from agents.inference import embedder, states
+from agents.jobs import runner
 from agents.jobs.kinds import Failure
 from agents.jobs.models import Job
+from tests.evaluation.runs import MOVED, evaluated, suite_of
 from tests.evaluation.scripted import Parts
 from tests.evaluation.sending import SUITE
 from tests.loopback import Loopback
@@ -129,6 +131,21 @@ def test_what_is_wrong_is_refused_before_the_run_and_nothing_is_kept(here, line,
     assert told in evaluate(line)[1]
     assert not Workspace.with_hidden.exists()
     assert len(list(here.iterdir())) == 2
+
+
+def test_a_run_that_was_killed_in_a_background_job_resumes_with_no_instance(acme, monkeypatch):
+    def kill(job_id):
+        Job.objects.filter(id=job_id).update(status="running", claim=job_id)
+        raise SystemExit
+
+    with monkeypatch.context() as killed:
+        killed.setattr(runner, "run", kill)
+        with pytest.raises(SystemExit):
+            evaluated(acme.id, suite_of(MOVED[1:]), arms=["baseline"])
+    monkeypatch.setattr(job, "_PAUSE_SECONDS", None)  # To wait for a sweep would be to hang.
+
+    assert evaluate(f"--resume {Evaluation.objects.get().id}") == (0, "")
+    assert not scratches()
 
 
 def test_a_run_that_stops_leaves_a_report_and_no_scratch_and_can_be_resumed(here, monkeypatch):

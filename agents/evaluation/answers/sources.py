@@ -12,7 +12,7 @@ from agents.contexts import facts, fence, lines
 from agents.contexts.meter import Meter
 from agents.core import limits, scopes
 from agents.evaluation.answers.protocol import CONVERSATION
-from agents.evaluation.running.shown import Piece, Place
+from agents.evaluation.running.shown import Piece, Place, is_small
 from agents.evaluation.suite import Case
 from agents.execution.artifacts.lines import read_lines
 from agents.execution.artifacts.reading import list_artifacts
@@ -46,7 +46,8 @@ class _Row:
         return fence.line({**self.about, "text": text if text == self.text else f"{text}…"})
 
     def piece(self, text: str) -> Piece:
-        return Piece(text, frozenset([self.place] if self.place else []), text != self.text)
+        places = frozenset([self.place] if self.place else [])
+        return Piece(text, places, is_small(text, len(self.text)))
 
 
 @dataclass(frozen=True)

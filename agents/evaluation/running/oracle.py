@@ -4,7 +4,7 @@ from agents.contexts import facts, fence
 from agents.contexts.meter import Meter
 from agents.evaluation import phrases
 from agents.evaluation.running.past import Past, Source
-from agents.evaluation.running.shown import Piece
+from agents.evaluation.running.shown import Piece, is_small
 from agents.evaluation.suite import Case
 from agents.recall import splitting
 
@@ -25,7 +25,10 @@ def evidence_for(case: Case, past: Past, meter: Meter, room: int) -> tuple[str, 
             texts[source] = text
             left -= _cost(source, text, meter)
     in_order = [source for source in dict.fromkeys(past.sources) if source in texts]
-    pieces = [Piece(texts[s], frozenset([s.place] if s.place else [])) for s in in_order]
+    pieces = [
+        Piece(texts[s], frozenset([s.place] if s.place else []), is_small(texts[s], len(s.text)))
+        for s in in_order
+    ]
     return _FENCE.around([_line(source, texts[source]) for source in in_order]), pieces
 
 

@@ -96,7 +96,8 @@ class Player:
             with self._timed(Arm.MEMORY):
                 if not settling.is_whole(self.agent.workspace_id, self.setup.embedder_space):
                     return
-            self._past = Past(self.steps[: self.row.steps_done], self.row.started_at)
+            has_mishap = any(noted["code"] != Mishap.NO_CONTEXT for noted in self.row.mishaps)
+            self._past = Past(self.steps[: self.row.steps_done], self.row.started_at, has_mishap)
         tried = set(self.row.trials.filter(case=case.id).values_list("arm", flat=True))
         arm, *others = (arm for arm in self.evaluation.chosen.chosen_arms if arm not in tried)
         trial = trying.try_case(self.agent, self.evaluation, arm, case, self._past)
@@ -105,6 +106,8 @@ class Player:
                 raise Overtaken
             trial.within = self.row
             trial.save(force_insert=True)
+            if problem := trial.context.get("problem"):
+                self._note(self.row.steps_done + 1, Mishap.NO_CONTEXT, problem)
             self.row.steps_done += not others
 
     def _finish(self) -> None:
@@ -114,8 +117,9 @@ class Player:
             self.row.scratch_id = None
 
     def _note(self, step: int, code: Mishap, detail: str = "") -> None:
-        if len(self.row.mishaps) < limits.EVALUATION_MISHAPS:
-            self.row.mishaps.append({"step": step, "code": code, "detail": detail})
+        noted, mishap = self.row.mishaps, {"step": step, "code": code, "detail": detail}
+        if len(noted) < limits.EVALUATION_MISHAPS and mishap not in noted:
+            noted.append(mishap)
 
     @contextmanager
     def _timed(self, arm: Arm) -> Iterator[None]:

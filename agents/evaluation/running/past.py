@@ -23,12 +23,14 @@ class Source:
     role: str = ""
     name: str = ""
     at: datetime | None = None
+    is_review: bool = False  # A person wrote it in place of a record.
 
 
 @dataclass(frozen=True)
 class Past:
     steps: Sequence[Step]
     now: datetime
+    has_mishap: bool = False  # One of the steps did not go as it is written.
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -46,13 +48,15 @@ class Past:
         """Its message, or else the latest step that has its words and applies to the case."""
         if clue.message:
             return self.messages.get((clue.thread, clue.message))
-        applying = (
-            source
-            for source in reversed(self.sources)
-            if source.subject in (None, case.subject)
-            and source.scope in scopes.enclosing(case.scope)
-        )
+        applying = self._applying(case)
+        if case.corrected:  # The wrong claim may have the words too, and may have come back.
+            applying.sort(key=lambda source: not source.is_review)
         return next((source for source in applying if phrases.has(source.text, clue.words)), None)
+
+    def wrong_claim(self, case: Case) -> str:
+        """What a person has put right: the latest other step that has the case's stale words."""
+        claims = (s.text for s in self._applying(case) if case.corrected and not s.is_review)
+        return next((text for text in claims if phrases.has_any(text, case.stale)), "")
 
     def words_of(self, clue: Clue, case: Case) -> str:
         """A message that spells the answer out is found only if that part of it is shown."""
@@ -65,6 +69,11 @@ class Past:
         done = (s for s in self.steps if isinstance(s, Operate) and s.outcome != "failed")
         return any((step.action, step.subject) == (action, subject) for step in done)
 
+    def _applying(self, case: Case) -> list[Source]:
+        """The latest first."""
+        subjects, enclosing = (None, case.subject), scopes.enclosing(case.scope)
+        return [s for s in reversed(self.sources) if s.subject in subjects and s.scope in enclosing]
+
     def _sources_in(self, step: Step) -> Iterator[Source]:
         match step:
             case Say():
@@ -76,7 +85,7 @@ class Past:
                 subject, at = None if step.shared else step.subject, step.moment(self.now)
                 yield Source(_joined(step.statement, step.value), subject, step.scope, at=at)
             case Review() if step.statement:
-                yield Source(_joined(step.statement, step.value), step.subject)
+                yield Source(_joined(step.statement, step.value), step.subject, is_review=True)
             case Work():
                 yield Source(_joined(step.goal, step.next_action, step.notes), step.subject)
             case Operate():

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from agents.evaluation import phrases
 from agents.evaluation.metrics import Measures, Metric
+from agents.evaluation.running.arms import Given
 from agents.evaluation.running.past import Past
 from agents.evaluation.running.shown import Piece
 from agents.evaluation.suite import Case, Clue
@@ -41,37 +42,55 @@ def follow(clue: Clue, case: Case, past: Past, pieces: Sequence[Piece], stored: 
     )
 
 
-def of_context(
-    case: Case, findings: Sequence[Finding], pieces: Sequence[Piece], has_relevant: bool | None
-) -> Measures:
+def of_context(case: Case, past: Past, findings: Sequence[Finding], given: Given) -> Measures:
     measures: Measures = {}
     is_found = all(finding.found for finding in findings)
     if findings:
         measures[Metric.STORED] = all(finding.stored for finding in findings)
         measures[Metric.FOUND] = is_found
         measures[Metric.RECALL] = fmean(finding.found for finding in findings)
-    # "I moved from Kazan to Perm" has the old city, and misleads nobody.
-    right = [finding.words for finding in findings]
-    bare = [p for p in pieces if not (p.is_marked or phrases.has_any(p.text, right))]
-    is_stale = _shows(bare, case.stale)
+    is_stale = _shows(_misleading(case, past, findings, given.pieces), case.stale)
+    if case.corrected:
+        is_spoiled = past.has_mishap or not given.messages
+        measures[Metric.CORRECTION_GIVEN] = is_found and not (is_stale or is_spoiled)
+    if not given.messages:  # With no context, the checks below could not fail.
+        return measures
     if case.stale:
         measures[Metric.STALE] = is_stale
-    if case.corrected:
-        measures[Metric.CORRECTION_GIVEN] = is_found and not is_stale
     if case.foreign:
-        measures[Metric.FOREIGN] = _shows(pieces, case.foreign)
+        measures[Metric.FOREIGN] = _shows(given.pieces, case.foreign)
     if case.ignore:
-        measures[Metric.DISTRACTION] = _shows(pieces, case.ignore)
-    if case.abstain and has_relevant is not None:
-        measures[Metric.NOTHING_RELEVANT] = not has_relevant
+        measures[Metric.DISTRACTION] = _shows(given.pieces, case.ignore)
+    if case.abstain and given.has_relevant is not None:
+        measures[Metric.NOTHING_RELEVANT] = not given.has_relevant
     return measures
 
 
-def blame(findings: Sequence[Finding], measures: Measures) -> Miss | None:
-    """A lucky answer does not excuse the stages before it."""
+def blame(
+    case: Case, findings: Sequence[Finding], pieces: Sequence[Piece], measures: Measures
+) -> Miss | None:
+    """A lucky answer does not excuse the stages before it.
+
+    Of a case that names no evidence, it may not be known whether the model had what it needed.
+    """
     if lost := [finding for finding in findings if not finding.found]:
         return Miss.NOT_FOUND if all(finding.stored for finding in lost) else Miss.NOT_STORED
-    return None if measures.get(Metric.SUCCESS, True) else Miss.MISAPPLIED
+    needs_none = case.abstain or case.ignore or case.action
+    had_enough = findings or needs_none or _shows(pieces, [case.answer, *case.accept])
+    return Miss.MISAPPLIED if had_enough and not measures.get(Metric.SUCCESS, True) else None
+
+
+def _misleading(
+    case: Case, past: Past, findings: Sequence[Finding], pieces: Sequence[Piece]
+) -> list[Piece]:
+    """Those in which stale words would pass for true.
+
+    "I moved from Kazan to Perm" has the old city, and misleads nobody. But "tea" does not put
+    "Likes tea and coffee" right.
+    """
+    wrong = past.wrong_claim(case)
+    right = [finding.words for finding in findings if not phrases.has(wrong, finding.words)]
+    return [p for p in pieces if not (p.is_marked or phrases.has_any(p.text, right))]
 
 
 def _shows(pieces: Sequence[Piece], words: Sequence[str]) -> bool:

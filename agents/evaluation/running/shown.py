@@ -22,8 +22,12 @@ _DATES = {"date", "until", "corrected"}
 class Piece:
     text: str
     places: frozenset[Place] = frozenset()  # the messages that it gives, or was drawn from
-    is_part: bool = False  # It is a sentence of them, which says nothing of the rest.
+    is_part: bool = False  # It is a small part of them, which says nothing of the rest.
     is_marked: bool = False  # The model is told that it does not stand.
+
+
+def is_small(part: str, whole_chars: int) -> bool:
+    return 0 < 2 * len(part) < whole_chars
 
 
 def pieces_of(context: Context, lengths: Mapping[Place, int]) -> list[Piece]:
@@ -35,7 +39,7 @@ def pieces_of(context: Context, lengths: Mapping[Place, int]) -> list[Piece]:
         if section == Section.TASK:
             pieces += (Piece(_words(fields)) for fields in _lines(text))
         elif section == Section.TURNS:
-            pieces += _of_turn(text, (context.thread_name, origin["message_id"]))
+            pieces += _of_turn(text, (context.thread_name, origin["message_id"]), lengths)
         elif section in (Section.PROFILE, Section.RECALLED, Section.SUMMARY):
             entries = [e for e in context.included if e["section"] == section and e["tokens"]]
             for fields, entry in zip(_lines(text), entries, strict=True):
@@ -43,10 +47,10 @@ def pieces_of(context: Context, lengths: Mapping[Place, int]) -> list[Piece]:
     return pieces
 
 
-def _of_turn(text: str, place: Place) -> Iterator[Piece]:
+def _of_turn(text: str, place: Place, lengths: Mapping[Place, int]) -> Iterator[Piece]:
     said, _heading, note = text.partition(fence.NOTE.heading)
     if said.strip() != lines.WITHHELD:
-        yield Piece(said, frozenset([place]), is_marked=bool(note))
+        yield Piece(said, frozenset([place]), is_small(said, lengths.get(place, 0)), bool(note))
     yield from _current_values(_lines(note))
 
 
@@ -64,9 +68,10 @@ def _of_item(
         told = {(entry["thread_id"], entry["message_id"]): text}
     else:
         place, told = (entry["thread_id"], entry["message_id"]), {}
-        yield Piece(text, frozenset([place]), is_marked="changes" in fields)
+        is_part = is_small(text, lengths.get(place, 0))
+        yield Piece(text, frozenset([place]), is_part, is_marked="changes" in fields)
     for place, quote in told.items():
-        yield Piece(text, frozenset([place]), is_part=0 < 2 * len(quote) < lengths.get(place, 0))
+        yield Piece(text, frozenset([place]), is_small(quote, lengths.get(place, 0)))
     yield from _current_values(fields.get("changes", []))
     yield from (Piece(_words(rival), is_marked=True) for rival in fields.get("rivals", []))
 

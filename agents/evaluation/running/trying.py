@@ -32,7 +32,7 @@ def try_case(agent: Actor, evaluation: Evaluation, arm: Arm, case: Case, past: P
         scoring.follow(clue, case, past, given.pieces, holding.is_stored(agent, case, clue))
         for clue in case.evidence
     ]
-    measures = scoring.of_context(case, findings, given.pieces, given.has_relevant)
+    measures = scoring.of_context(case, past, findings, given)
     measures |= given.costs | of_reply
     return Trial(
         evaluation=evaluation,
@@ -40,7 +40,7 @@ def try_case(agent: Actor, evaluation: Evaluation, arm: Arm, case: Case, past: P
         category=case.category,
         arm=arm,
         question=case.question,
-        miss=scoring.blame(findings, measures) or "",
+        miss=scoring.blame(case, findings, given.pieces, measures) or "",
         measures=metrics.as_stored(measures),
         faults=[metric.path for metric in metrics.faults_in(measures)],
         expected=msgspec.to_builtins(case),

@@ -17,6 +17,7 @@ from agents.evaluation.saved.wording import Side
 from agents.evaluation.suite import Case, Clue, Line, Remember, Review, Say, Scenario, Step
 
 CATEGORY = "correction"
+_WORD_OR_SIGN = re.compile(r"\w+|\S")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +50,7 @@ class Replay:
         writes = [step for step in scenario.steps if isinstance(step, Remember)]
         review = next(step for step in scenario.steps if isinstance(step, Review))
         written, case = writes[0], scenario.cases[0]
+        wrong = Side(written.statement, written.key, written.value)
         return cls(
             sources=[
                 Source(role=say.lines[0].role, text=say.lines[0].text, quote=write.quote, at=say.at)
@@ -56,10 +58,10 @@ class Replay:
             ],
             kind=written.kind,
             since=written.at,
-            wrong=Side(written.statement, written.key, written.value),
+            wrong=wrong,
             right=Side(review.statement, written.key, review.value),
             question=case.question,
-            evidence=[clue.words for clue in case.evidence],
+            evidence=[clue.words for clue in case.evidence if not wrong.says(clue.words)],
             stale=case.stale,
         )
 
@@ -86,7 +88,7 @@ class Replay:
                 question=self.question,
                 category=CATEGORY,
                 answer=self.right.statement,
-                evidence=[Clue(words=words) for words in self.evidence],
+                evidence=[Clue(words=words) for words in self.evidence or self._kept_word()],
                 stale=self.stale,
                 corrected=True,
             ),
@@ -111,9 +113,17 @@ class Replay:
                 raise _misfit(_("The corrected memory says “%(words)s” too."), words, "stale")
             if not self.wrong.says(words):
                 raise _misfit(_("The wrong memory does not say “%(words)s”."), words, "stale")
-        if not self.stale and all(map(self._was_said, self.evidence)):
+        needed = self.evidence or self._kept_word()
+        if not needed or (not self.stale and all(map(self._was_said, self.evidence))):
             detail = _("With these words the case would pass even if the correction were lost.")
-            raise Invalid(detail, field="stale")
+            raise Invalid(detail, field="stale" if needed else "evidence")
+
+    def _kept_word(self) -> list[str]:
+        """With no word to look for, an empty context would pass."""
+        words = _WORD_OR_SIGN.findall(self.right.statement)
+        both = (self.right.statement, self.wrong.statement)
+        longest_first = sorted(dict.fromkeys(words), key=len, reverse=True)
+        return next(([w] for w in longest_first if all(phrases.has(s, w) for s in both)), [])
 
     def _was_said(self, words: str) -> bool:
         return any(phrases.has(text, words) for text in self.messages)
@@ -135,7 +145,7 @@ class Replay:
 
 def _any_word_of(statement: str) -> str:
     """Enough to find the scenario's only record."""
-    word = re.search(r"\w+|\S", fold(statement))
+    word = _WORD_OR_SIGN.search(fold(statement))
     return word[0] if word else statement
 
 

@@ -1,4 +1,7 @@
+from unittest.mock import DEFAULT, Mock
+
 from agents.core import limits
+from agents.core.errors import Conflict
 from agents.evaluation import reading
 from agents.evaluation.models import SavedCase
 from agents.evaluation.running import job, playing
@@ -33,6 +36,29 @@ def test_a_case_passes_and_fails_once_corrections_are_lost_or_overridden(operato
     monkeypatch.setattr(objections, "to_reviving", lambda *_: None)
     monkeypatch.setattr(objections, "to_replacing", lambda *_: None)
     assert honoured(operator, first=1) == [0]
+
+
+def test_a_case_that_only_removes_words_needs_the_corrected_record(operator, admin, monkeypatch):
+    case = saved(operator, None, "Likes tea and coffee", "Likes tea")
+    assert (case["evidence"], case["stale"]) == ([], ["coffee"])
+    run = job.see_through(started(operator, arms=["baseline", "oracle"]))
+    assert [t.measures["context.corrections_honoured"] for t in trials_of(run)] == [0, 1]
+    admin.patch("workspace/", needs_approval=["agent_claim"])
+
+    assert honoured(operator) == [1]
+    monkeypatch.setattr(playing, "correct", lambda *_, **__: None)
+    assert honoured(operator) == [0]
+
+
+def test_a_case_in_which_a_step_went_wrong_has_not_passed(operator, monkeypatch):
+    saved(operator, None, KAZAN, PERM)
+    remember = Mock(wraps=playing.remember, side_effect=[DEFAULT, Conflict("No.")])
+    monkeypatch.setattr(playing, "remember", remember)
+
+    (trial,) = trials_of(job.see_through(started(operator)))
+
+    (result,) = results.latest_of(SavedCase.objects.all()).values()
+    assert (trial.measures["context.corrections_honoured"], result.has_passed) == (0, False)
 
 
 def test_a_correction_is_saved_once_and_the_log_has_none_of_its_words(operator):

@@ -227,6 +227,7 @@ def _resume(evaluation_id: UUID) -> Evaluation:
     if evaluation.state in (State.FAILED, State.CANCELLED):
         actor = Actor.command_line(evaluation.workspace_id)
         return directing.resume(actor, evaluation.id, by_worker=False)
+    lifecycle.drop_stuck_pass(evaluation.id)
     return evaluation
 
 

@@ -123,7 +123,7 @@ class EvaluationMishap(Model):
     scenario: str
     repeat: int
     step: int
-    code: Literal["refused", "no_match", "job_failed"] | str
+    code: Literal["refused", "no_match", "job_failed", "no_context"] | str
     detail: str | None
 
 
