@@ -1,5 +1,8 @@
+from django.utils import timezone
+
 from agents.evaluation import reading
 from agents.evaluation.running import playing
+from agents.evaluation.running.past import Past
 from agents.evaluation.suite import Attach, Case, Clue, Operate, Remember, Review, Work
 from tests.evaluation.runs import MOVED, ask, evaluated, say, suite_of, trials_of
 
@@ -148,3 +151,10 @@ def test_a_correction_that_was_lost_or_never_made_is_not_honoured(acme, monkeypa
     run = evaluated(acme.id, suite_of(steps), arms=["memory"])
 
     assert [t.measures["context.corrections_honoured"] for t in trials_of(run)] == [0, 0]
+
+
+def test_a_full_stop_after_the_answer_does_not_hide_it_in_its_message():
+    past = Past([say("chat", "Try Mindful.org: it is free.")], timezone.now())
+    case = Case(id="q", question="Which site?", answer="Mindful.org.")
+
+    assert past.words_of(Clue(thread="chat", message="1"), case) == "Mindful.org"

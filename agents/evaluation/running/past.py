@@ -60,10 +60,10 @@ class Past:
 
     def words_of(self, clue: Clue, case: Case) -> str:
         """A message that spells the answer out is found only if that part of it is shown."""
-        source = self.source_of(clue, case)
-        if clue.words or not source or not phrases.has(source.text, case.answer):
+        source, answer = self.source_of(clue, case), case.answer.rstrip(". ")
+        if clue.words or not source or not phrases.has(source.text, answer):
             return clue.words
-        return case.answer
+        return answer
 
     def may_have_done(self, action: str, subject: str) -> bool:
         done = (s for s in self.steps if isinstance(s, Operate) and s.outcome != "failed")
