@@ -13,12 +13,15 @@ const settings = () => [...byId("play-setup").querySelectorAll("input")];
 
 on("htmx:beforeRequest", "#playground", (_root, { detail }) => {
   beganAt.set(detail.xhr, performance.now());
+  // Not on the document: a poll may take a button off the page before its press is answered.
+  if (detail.requestConfig.verb === "post") detail.elt.addEventListener("played", played);
 });
 
-// A slow answer must not replace a newer one.
+// A slow answer must not replace a newer one, and htmx can't place that of a poll that has gone.
 on("htmx:beforeSwap", "#playground", (_root, { detail }) => {
   if (detail.target.id !== "playground" || detail.xhr.status === 204) return;
-  detail.shouldSwap = detail.xhr.status < 400 && beganAt.get(detail.xhr) >= shownAsOf;
+  const isCurrent = detail.requestConfig.elt.isConnected && beganAt.get(detail.xhr) >= shownAsOf;
+  detail.shouldSwap = detail.xhr.status < 400 && isCurrent;
   if (detail.shouldSwap) shownAsOf = beganAt.get(detail.xhr);
   if ([404, 410].includes(detail.xhr.status)) {
     detail.target.dispatchEvent(new Event("outdated", { bubbles: true }));
@@ -34,7 +37,7 @@ function look() {
 }
 
 // The server has taken a message or a press, and says where the thread is.
-document.addEventListener("played", ({ detail, target }) => {
+function played({ detail, target }) {
   moveTo(detail.url, { isStep: pathOf(detail.url) !== pathOf(currentPage()) });
   byId("toasts").replaceChildren();
   if (target === byId("play-box")) {
@@ -44,7 +47,7 @@ document.addEventListener("played", ({ detail, target }) => {
     byId("play-text").focus({ preventScroll: true });
   }
   look();
-});
+}
 
 async function deliver(form) {
   const box = form.elements.text;

@@ -74,6 +74,17 @@ def test_what_is_typed_outlasts_a_poll_and_a_refusal_on_a_phone(session, open_pa
     expect(box).to_be_focused()
     assert list(faults_of(page)) == []
 
+    # The button is drawn anew while its press is on the way.
+    presses = []
+    page.route("**/operation/", lambda route: presses.append(route))
+    button = page.get_by_role("button", name="Run a demo operation").element_handle()
+    button.click()
+    page.get_by_label("Window in turns").fill("2")
+    box.focus()
+    button.wait_for_element_state("hidden")
+    presses[0].continue_()
+    expect(page.get_by_role("link", name="The demo operation")).to_be_visible()
+
     page.context.clear_cookies(name=re.compile("csrf"))
     page.keyboard.press("Enter")
     expect(page.locator(".toast.failed")).to_be_visible()

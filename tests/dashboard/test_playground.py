@@ -16,6 +16,7 @@ from agents.dashboard.playground import replying
 from agents.execution.models import Artifact, Attempt, Operation, Task
 from agents.jobs import runner
 from agents.jobs.models import Job, Status
+from agents.memory.models import Record
 from agents.threads.models import Message, Thread
 from tests.cast import at_once, run_jobs
 from tests.dashboard.pages import link, words
@@ -322,7 +323,8 @@ def test_the_demo_operation_has_its_effect_once_and_is_settled_in_the_inbox(chat
     assert (chat.poll, operation.receipts.count()) == (None, 0)
     assert chat.press("operation/").status_code == 409
 
-    inbox = staff.get(link(chat.html, "Settle it in the Inbox")).content.decode()
+    path, _hash, card = link(chat.html, "Settle it in the Inbox").partition("#")
+    inbox = staff.read(path).partition(f'id="{card}"')[2]
     found = staff.get(link(inbox, "Look for the file")).content.decode()
     assert operation.name in staff.read(link(found, Artifact.objects.get().name))
     decide(staff, operation, "happened")
@@ -338,3 +340,21 @@ def test_a_retry_that_was_wrongly_allowed_files_the_ticket_twice_and_no_more(cha
         chat.press("operation/", again="1")
 
     assert (Operation.objects.get().outcome, Artifact.objects.count()) == ("succeeded", 2)
+
+
+def test_a_new_thread_ends_the_subjects_earlier_tasks_and_no_procedure_comes_of_it(chat, staff):
+    operation = lapsed_demo(chat)
+    second, others = Chat(staff), Chat(staff, subject="other")
+    others.say("Hello")
+    second.say("Hello")
+    assert "Waiting" in chat.quadrant("scratchpad")
+    decide(staff, operation, "retry")
+    chat.press("operation/", again="1")
+
+    third = Chat(staff)
+    third.say("Hello")
+    run_jobs()
+
+    statuses = Task.objects.order_by("created_at").values_list("status", flat=True)
+    assert list(statuses) == ["cancelled", "running", "cancelled", "running"]
+    assert not Record.objects.exists()

@@ -10,11 +10,15 @@ from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
 from agents.contexts.models import Context
-from agents.core.errors import Conflict
+from agents.core.errors import Conflict, Refusal
+from agents.dashboard.playground.names import PATTERN
 from agents.execution.models import Task
+from agents.execution.tasks import reading as tasks
 from agents.execution.tasks.state import PAD
+from agents.execution.tasks.transitions import transition
 from agents.execution.tasks.writing import create_task, lock_named, update_task
-from agents.execution.vocabulary import MergeRule, TaskStatus
+from agents.execution.vocabulary import MergeRule, Outcome, TaskStatus
+from agents.threads.models import Thread
 
 REPLIES, CONTEXT_TOKENS = "replies", "last_context_tokens"
 
@@ -33,6 +37,24 @@ def open_task(actor: Actor, thread_name: str, subject: str | None = None) -> Tas
         merge_rules={PAD + REPLIES: MergeRule.ADD},
     )
     return task
+
+
+def end_earlier(actor: Actor, thread: Thread) -> None:
+    """Cancel the idle tasks of the subject's earlier threads. Call it outside a transaction.
+
+    Completing them would claim a result, and the demo operation could become a procedure.
+    """
+    running = tasks.visible(actor).filter(subject=thread.subject_id, status=TaskStatus.RUNNING)
+    earlier = running.filter(name__regex=PATTERN, created_at__lt=thread.created_at)
+    for task in earlier.exclude(name=thread.name).exclude(operations__outcome=Outcome.PENDING):
+        with suppress(Refusal):  # Somebody has just used or erased it.
+            transition(
+                actor,
+                task.id,
+                state_version=task.state_version,
+                status=TaskStatus.CANCELLED,
+                reason=_("A new thread was begun in the playground."),
+            )
 
 
 def count_turn(actor: Actor, task: Task) -> None:

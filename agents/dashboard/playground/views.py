@@ -15,7 +15,7 @@ from agents.consolidation.privacy.choices import choices_of
 from agents.contexts.reading import list_contexts
 from agents.core.errors import Refusal
 from agents.core.ids import fingerprint, new_id
-from agents.dashboard.playground import chatting, conversation, quadrants, ticket, turns
+from agents.dashboard.playground import chatting, conversation, quadrants, scratchpad, ticket, turns
 from agents.dashboard.playground.chatting import Window
 from agents.dashboard.playground.conversation import Conversation
 from agents.dashboard.playground.forms import Press, Saying, Setup
@@ -34,7 +34,9 @@ def start(visit: Visit) -> HttpResponse:
     form = Saying(visit.request.POST)
     given = form.checked()
     said = {name: given[name] for name in ("subject", "scope", "text", "token", "confirmed")}
-    return _after_saying(visit, chatting.begin(visit.actor, **said), form)
+    thread = chatting.begin(visit.actor, **said)
+    scratchpad.end_earlier(visit.actor, thread)
+    return _after_saying(visit, thread, form)
 
 
 @page("GET", "POST", needs=Right.OPERATE)
