@@ -2,7 +2,7 @@
 import { on } from "./events.js";
 import { upload } from "./uploads.js";
 
-// In place, so that the file stays chosen.
+// In place, so that the file stays chosen if an option was at fault.
 function showRefusal(form, { detail, errors }) {
   const name = errors?.[0]?.field ?? "";
   const option = form.querySelector(`.fold [name="${CSS.escape(name)}"]`);
@@ -11,6 +11,7 @@ function showRefusal(form, { detail, errors }) {
   error.textContent = detail;
   input.closest(".field").append(error);
   if (option) option.closest("details").open = true;
+  else input.value = ""; // A browser won't send a file that was edited after it was chosen.
   input.focus();
 }
 

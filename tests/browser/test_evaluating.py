@@ -33,6 +33,7 @@ def test_a_file_is_run_by_the_worker_and_its_miss_leads_to_the_context(open_page
 
     send("Just words")
     expect(page.get_by_role("alert")).to_contain_text("This is not a suite")
+    expect(page.get_by_label("File", exact=True)).to_have_value("")
     send(SUITE)
     expect(page.get_by_role("heading", name="Memory makes no clear difference")).to_be_visible()
     faults = list(faults_of(page))

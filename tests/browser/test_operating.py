@@ -61,6 +61,8 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(manage, open_p
         f"{checkpoint}edit/?message=0",
         *["/", "/subjects/", "/memories/", "/threads/", "/audit/", "/health/", "/connect/"],
         *["/playground/?subject=alice.sample", "/evaluations/", "/evaluations/new/"],
+        *["/evaluations/cases/", href("/evaluations/cases/", "train station")],
+        href("/playground/", "Playground: "),
         *["/settings/clients/", "/imports/", href("/imports/", "customers.csv"), "/exports/"],
         *["/settings/", "/settings/people/", "/settings/people/invite/", "/signin/"],
         *[memory, f"{memory}correct/", subject, href("/threads/", "Big news")],

@@ -87,6 +87,11 @@ def test_a_run_leads_from_its_verdict_to_each_miss_and_compares_with_another(acm
         leads = re.findall(r'href="([^"#]+)"', html.partition("<main")[2].partition("</main>")[0])
         assert all(url.startswith(f"/evaluations/{run.id}/") for url in leads)
 
+    again = staff.get(link(page, "Run again")).context["form"]
+    assert (again["suite"].value(), again["arms"].value()) == ("file", PAIR)
+    assert 'value="1"' in str(again["max_turns"])
+    assert '"false" selected' in str(again["rerank"])
+
     later = [STEPS[0], *STEPS[3:5]]
     other = evaluated(acme.id, suite_of(later), arms=["memory"], max_turns=4)
     compared = words(staff.read("/evaluations/compare/", item=[other.id, run.id]))
@@ -103,6 +108,17 @@ def test_a_run_leads_from_its_verdict_to_each_miss_and_compares_with_another(acm
     with_two = queries_for(staff, "/evaluations/")
     started(acme.id, suite)
     assert queries_for(staff, "/evaluations/") == with_two
+
+
+def test_a_record_that_was_left_out_of_a_context_keeps_its_words(acme, staff):
+    drinks = ["Drinks green tea at breakfast", "Buys tea in Kazan for the office"]
+    steps = [*(Remember(statement=each) for each in drinks), ask("Which tea?", "green", id="tea")]
+    run = evaluated(acme.id, suite_of(steps), arms=["memory"], limit=1)
+
+    page = staff.read(f"/evaluations/{run.id}/trials/{trials_of(run)[0].id}/")
+
+    dropped = page.partition('id="dropped"')[2].partition("</article>")[0]
+    assert sum(each in dropped for each in drinks) == 1
 
 
 def test_a_wrong_reply_is_shown_with_its_verdict_and_can_be_downloaded(acme, staff, scripted_llm):
@@ -164,6 +180,20 @@ def test_the_verdict_is_sure_only_if_the_interval_excludes_zero(low, high, headl
     run = Evaluation(options={"arms": PAIR}, setup={"llm": "m"}, arms=dict.fromkeys(PAIR, told))
 
     assert verdict_on(run).headline == headline
+
+
+@pytest.mark.parametrize(
+    ("honoured", "stale", "tone"), [(1, 0, "good"), (0.9, 0, "bad"), (1, 0.1, "bad")]
+)
+def test_saved_cases_pass_or_fail_however_few_they_are(honoured, stale, tone):
+    shares = {"corrections_honoured": honoured, "stale_supplied": stale}
+    context = {key: {"status": "measured", "n": 10, "value": v} for key, v in shares.items()}
+    told = {**{metric.group: {} for metric in Metric}, "context": context}
+    run = Evaluation(
+        suite_format="corrections", options={"arms": ["memory"]}, arms={"memory": told}
+    )
+
+    assert verdict_on(run).tone == tone
 
 
 def test_rounding_hides_no_fault_and_numbers_follow_the_language():

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.dashboard.forms.base import Filters, Form, NameField
 from agents.evaluation.metrics import Metric, Unit
+from agents.evaluation.models import Evaluation
 from agents.evaluation.options import RANGES, Options
 from agents.evaluation.reading import ANY
 from agents.evaluation.suites.named import NAMES
@@ -67,9 +68,19 @@ class RunForm(Form):
     answer = _flag(label=_("Answer and judge"), help_text=_("By default, yes if an LLM is set."))
     more = tuple(option.name for option in fields(Options))
 
+    @staticmethod
+    def initial_like(run: Evaluation) -> dict[str, Any]:
+        suite = run.suite_name if run.suite_format in NAMES else FROM_A_FILE
+        flags = {k: str(v).lower() for k, v in run.options.items() if isinstance(v, bool)}
+        return {**run.options, **flags, "suite": suite}
+
     def choices(self) -> dict[str, Any]:
         given = {name: self.cleaned_data[name] for name in self.more}
         return {name: value for name, value in given.items() if value not in (None, [])}
+
+
+class NewRunFilters(Filters):
+    like = forms.UUIDField(required=False)  # the run whose suite and options are offered
 
 
 class TrialFilters(Filters):

@@ -1,6 +1,6 @@
 """A trial's context, for the Context inspector's templates.
 
-Its scratch workspace is gone, so the words come from the context itself and from the scenario.
+Its scratch workspace is gone, so the words come from what the trial kept and from the scenario.
 """
 
 import json
@@ -52,7 +52,8 @@ def inspect_kept(run: Evaluation, trial: Trial) -> Inspection | None:
     for number, (entry, why) in enumerate(zip(entries, whys, strict=True)):
         place = (entry["thread_id"], entry["message_id"])
         line = said.get(place)
-        opening = Source(text=Truncator(line.text).chars(EXCERPT_CHARS) if line else "")
+        text = line.text if line else trial.context.get("unsaid", {}).get(entry["id"], "")
+        opening = Source(text=Truncator(text).chars(EXCERPT_CHARS))
         items.append(
             KeptItem(
                 entry=entry,

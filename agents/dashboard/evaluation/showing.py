@@ -17,6 +17,7 @@ from agents.evaluation.metrics import Metric
 from agents.evaluation.models import Evaluation
 from agents.evaluation.suites.named import NAMES
 from agents.evaluation.vocabulary import ACTIVE, Arm, Mishap, State
+from agents.memory.vocabulary import EvidenceKind
 
 _DIGEST_CHARS = 12
 _TONES: dict[str, str] = {
@@ -104,6 +105,6 @@ class Shown:
                 _("LLM"): setup["llm"] or _("Off"),
                 _("Embedder"): setup["embedder"] or _("Off"),
                 _("Reranker"): setup["reranker"] or _("Off"),
-                _("Needs approval"): setup["needs_approval"],
+                _("Needs approval"): [EvidenceKind(k).label for k in setup["needs_approval"]],
             }
         return {label: readable(value) or "—" for label, value in told.items()}

@@ -13,9 +13,9 @@ from agents.core import limits
 from agents.core.errors import Invalid, Refusal
 from agents.core.parsing import content_length
 from agents.core.responses import as_json
-from agents.dashboard.evaluation.forms import FROM_A_FILE, RunForm
+from agents.dashboard.evaluation.forms import FROM_A_FILE, NewRunFilters, RunForm
 from agents.dashboard.visit import Visit, page
-from agents.evaluation import directing, uploading
+from agents.evaluation import directing, reading, uploading
 from agents.evaluation.suites.named import named_suite
 
 
@@ -27,7 +27,9 @@ def new_run(visit: Visit) -> HttpResponse:
         run = directing.start(visit.actor, named_suite(visit.actor, given["suite"]), form.choices())
         return redirect("evaluation", run.id)
 
-    form = RunForm.of(visit.request)
+    like = NewRunFilters(visit.request.GET).checked()["like"]
+    initial = RunForm.initial_like(reading.get_evaluation(visit.actor, like)) if like else {}
+    form = RunForm.of(visit.request, initial=initial)
     return form.submit(start) or visit.render(
         "evaluations/new.html",
         status=form.http_status,

@@ -9,6 +9,7 @@ from agents.dashboard.evaluation.figures import Series, series_of
 from agents.dashboard.evaluation.numbers import points, written
 from agents.evaluation.metrics import Metric, Unit
 from agents.evaluation.models import Evaluation
+from agents.evaluation.saved import keeping as saved
 from agents.evaluation.summing import MEASURED, Estimate
 from agents.evaluation.vocabulary import Arm
 
@@ -54,6 +55,8 @@ def headline_metric(run: Evaluation) -> Metric:
 
 def verdict_on(run: Evaluation) -> Verdict:
     arms, metric = series_of(run), headline_metric(run)
+    if run.suite_format == saved.SUITE and Arm.MEMORY in arms:
+        return _on_corrections(arms[Arm.MEMORY])
     unknown = _("This run can't say whether memory helps")
     if not {Arm.BASELINE, Arm.MEMORY} <= set(arms):
         return Verdict(unknown, lines=[_("That takes both the Baseline and the Memory arm.")])
@@ -83,6 +86,20 @@ def verdict_on(run: Evaluation) -> Verdict:
         _price(memory, baseline),
     ]
     return Verdict(headline, gain.tone, list(filter(None, lines)))
+
+
+def _on_corrections(memory: Series) -> Verdict:
+    """Each is a test that passes or fails, and no baseline is ever told of a correction."""
+    short = [
+        f"{metric.label}: {_value(memory, metric)}"
+        for metric in Metric
+        if metric.unit == Unit.SHARE
+        and memory.estimate(metric).value not in (None, int(metric.more_is_better))
+    ]
+    if short:
+        return Verdict(_("Some saved cases did not pass"), "bad", short)
+    told = _("With memory, each corrected value was given, and no wrong one was given as true.")
+    return Verdict(_("Every saved case passed"), "good", [told])
 
 
 def _setbacks(memory: Series, baseline: Series, *, beside: Metric) -> str:

@@ -4,13 +4,15 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.text import Truncator
+
 from agents.access.actor import Actor
 from agents.contexts import making
 from agents.contexts.asking import Ask, Settings
 from agents.contexts.meter import Meter
 from agents.contexts.models import Context
 from agents.contexts.sharing import BudgetTooSmall
-from agents.contexts.vocabulary import Section
+from agents.contexts.vocabulary import ItemType, Section
 from agents.core.errors import Conflict, Invalid, NotFound
 from agents.evaluation.metrics import Measures, Metric
 from agents.evaluation.options import Options
@@ -19,15 +21,17 @@ from agents.evaluation.running.past import Past
 from agents.evaluation.running.shown import Piece
 from agents.evaluation.suite import Case
 from agents.evaluation.vocabulary import Arm
+from agents.memory.reading import visible_records
 
 _KEPT = ("messages", "origins", "sections", "included", "dropped", "more_dropped", "tokens")
+_UNSAID_CHARS = 300
 _ORACLE_SHARE = 0.8  # of the room that the instructions and the question leave
 _warm: set[Arm] = set()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Given:
-    kept: dict[str, Any]  # a context's `_KEPT` fields or, if none could be made, the `problem`
+    kept: dict[str, Any]  # a context's `_KEPT` fields and `unsaid` or, with none, the `problem`
     pieces: list[Piece] = field(default_factory=list)
     has_relevant: bool | None = None  # None for an arm that does not search
     costs: Measures = field(default_factory=dict)
@@ -72,7 +76,7 @@ def give(
         return Given(kept={"problem": refusal.detail})
     tokens = {section["name"]: section["tokens"] for section in context.sections}
     return Given(
-        kept={name: getattr(context, name) for name in _KEPT},
+        kept={name: getattr(context, name) for name in _KEPT} | {"unsaid": _unsaid(agent, context)},
         pieces=[*handed, *shown.pieces_of(context, past.lengths)],
         has_relevant=context.relevant if arm == Arm.MEMORY else None,
         costs={
@@ -81,6 +85,13 @@ def give(
             Metric.SUMMARY_TOKENS: tokens.get(Section.SUMMARY, 0),
         },
     )
+
+
+def _unsaid(agent: Actor, context: Context) -> dict[str, str]:
+    """The statements of the dropped records, by id. They go with the scratch workspace."""
+    ids = [entry["id"] for entry in context.dropped if entry["type"] == ItemType.MEMORY]
+    rows = visible_records(agent).filter(id__in=ids).values_list("id", "statement")
+    return {str(id): Truncator(statement).chars(_UNSAID_CHARS) for id, statement in rows}
 
 
 def _timed(agent: Actor, arm: Arm, ask: Ask) -> tuple[Context, float]:
