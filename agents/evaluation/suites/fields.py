@@ -30,6 +30,10 @@ def unknown(cause: str, name: str, known: Collection[str]) -> str:
     return f"{cause} {hint}" if known else cause
 
 
+def quoted(text: str) -> str:
+    return _("“%(text)s”") % {"text": excerpt(text)}
+
+
 def taken(name: str) -> str:
     return _("“%(name)s” is used twice.") % {"name": excerpt(name)}
 
@@ -51,7 +55,7 @@ class Fields:
         return self.given.get(key) is not None
 
     def refuse(self, key: str, cause: str) -> Invalid:
-        return refusal((*self.where, f"“{excerpt(key)}”"), cause)
+        return refusal((*self.where, quoted(key)), cause)
 
     def allow(self, *keys: str) -> None:
         for key in self.given:
@@ -111,7 +115,7 @@ class Fields:
         return self.given.get(key)
 
     def inner(self, key: str) -> "Fields":
-        return Fields.of(self.given[key] if key in self else {}, (*self.where, f"“{key}”"))
+        return Fields.of(self.given[key] if key in self else {}, (*self.where, quoted(key)))
 
     def one_or_many(self, key: str) -> list[Any]:
         value = self.given[key] if key in self else []

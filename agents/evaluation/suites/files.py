@@ -13,13 +13,13 @@ from agents.core.errors import Invalid
 from agents.core.text import storable
 from agents.evaluation.suite import Scenario, Suite
 from agents.evaluation.suites import locomo, longmemeval, memoryarena, written
-from agents.evaluation.suites.fields import refusal
+from agents.evaluation.suites.fields import quoted, refusal
 from agents.evaluation.suites.published import Benchmark
 from agents.transfer.files import jsons, yamls
 from agents.transfer.files.bundle import Source, open_bundle
 from agents.transfer.files.jsons import Placed
 from agents.transfer.files.lines import unfenced
-from agents.transfer.notes import Note, Unreadable, excerpt, worded
+from agents.transfer.notes import Note, Unreadable, worded
 
 _BENCHMARKS = (locomo.BENCHMARK, longmemeval.BENCHMARK, memoryarena.BENCHMARK)
 
@@ -102,7 +102,7 @@ def _unknown() -> Invalid:
 def _refusal_for(note: Note) -> Invalid:
     where = [str(note.place)] if note.place else []
     if note.value.strip():
-        where.append(f"“{excerpt(note.value.strip())}”")
+        where.append(quoted(note.value.strip()))
     if note.code == "repeated_key":
         return refusal(tuple(where), _("This key is given twice. Is a dash missing before it?"))
     return refusal(tuple(where), worded(note.message, note.params))

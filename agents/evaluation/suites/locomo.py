@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from agents.core import limits
 from agents.evaluation.suite import Case, Clue, Line, Say, Step
-from agents.evaluation.suites.fields import Fields, refusal, taken
+from agents.evaluation.suites.fields import Fields, quoted, refusal, taken
 from agents.evaluation.suites.published import Benchmark, moment
 
 _Roles = Mapping[str, Literal["user", "assistant"]]  # by speaker
@@ -51,7 +51,7 @@ def _sessions(talk: Fields, threads: dict[str, str]) -> Iterator[Say]:
     numbers = [found[1] for key in talk.given if (found := _SESSION.fullmatch(key))]
     for number in sorted(numbers, key=int):
         key, thread, lines = f"session_{number}", f"session-{number}", []
-        for turn in talk.each(key, f"“{key}”, " + _("message %(number)d")):
+        for turn in talk.each(key, f"{quoted(key)}, " + _("message %(number)d")):
             lines.append(line := _line(turn, roles))
             if line.id in threads:
                 raise turn.refuse("dia_id", taken(line.id))

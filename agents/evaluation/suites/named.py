@@ -17,7 +17,7 @@ NAMES: Mapping[str, StrOrPromise] = {
     "builtin": gettext_lazy("Built-in, English and Russian"),
     "builtin-en": gettext_lazy("Built-in, English"),
     "builtin-ru": gettext_lazy("Built-in, Russian"),
-    saved.SUITE: gettext_lazy("Saved corrections"),
+    saved.SUITE: gettext_lazy("Saved cases"),
 }
 
 _FOLDER = Path(__file__).with_name("builtin")

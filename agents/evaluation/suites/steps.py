@@ -25,7 +25,7 @@ from agents.evaluation.suite import (
     Step,
     Work,
 )
-from agents.evaluation.suites.fields import Fields, refusal, taken, unknown
+from agents.evaluation.suites.fields import Fields, quoted, refusal, taken, unknown
 from agents.transfer.notes import excerpt
 
 _ROLES = get_args(Line.__annotations__["role"])
@@ -206,7 +206,7 @@ class StepReader:
             plain = Fields({key: given}, step.where)
             plain.require(key)
             return Clue(words=plain.text(key, limits.QUERY_CHARS))
-        clue = Fields(given, (*step.where, f"“{key}”"))
+        clue = Fields(given, (*step.where, quoted(key)))
         clue.allow("words", "thread", "message")
         clue.require("message" if "thread" in clue or "words" not in clue else "words")
         words, message = clue.text("words", limits.QUERY_CHARS), clue.name("message")

@@ -53,7 +53,7 @@ def _options(given: Fields) -> dict[str, Any]:
     options |= {key: given.whole_number(key, *RANGES[key]) for key in RANGES if key in given}
     if "arms" in given:
         given.require("arms")
-        options["arms"] = given.texts("arms")
+        options["arms"] = [arm.strip() for text in given.texts("arms") for arm in text.split(",")]
         for arm in options["arms"]:
             if arm not in Arm.values:
                 raise given.refuse("arms", unknown(_("No arm has this name."), arm, Arm.values))

@@ -204,6 +204,7 @@ BAD_FILES = {
     "a misspelt option": (GOOD + "options: {max_turn: 3}", "Did you mean “max_turns”?"),
     "an option out of range": (GOOD + "options: {repeats: 0}", "Give a number from 1 to 10."),
     "a fraction": (GOOD + "options: {repeats: 1.5}", "Give a whole number."),
+    "a misspelt arm after a comma": (GOOD + "options:\n  arms: memory, oracl", "mean “oracle”?"),
     "a misspelt arm": (GOOD + "options: {arms: [memry]}", "Did you mean “memory”?"),
     "two documents": (f"{GOOD}---\n{GOOD}", "only one suite"),
     "a colon": (written("- say: Note: this"), "Line 4: This is not valid YAML."),
