@@ -37,7 +37,7 @@ def everything(pytest_arguments: list[str]) -> int:
             failed.append(" ".join(command))
     with _in_background("mypy") as finish_mypy:
         say("\n$ pytest")
-        if _pytest(pytest_arguments, defaults=["-n", "auto"]):
+        if _pytest(pytest_arguments, defaults=["-n", "auto", "-m", "not long"]):
             failed.append("pytest")
         if finish_mypy():
             failed.append("mypy")

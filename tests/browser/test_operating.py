@@ -41,7 +41,7 @@ def test_the_api_docs_load_with_no_other_host(instance, open_page):
 @pytest.mark.parametrize(
     "options",
     [
-        {"viewport": {"width": 1280, "height": 800}},
+        pytest.param({"viewport": {"width": 1280, "height": 800}}, marks=pytest.mark.long),
         {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark", "locale": "ru"},
     ],
     ids=["wide, light, English", "phone, dark, Russian"],

@@ -67,6 +67,7 @@ def kill_with_its_web_server(instance):
     eventually(lambda: not probes.alive(processes))
 
 
+@pytest.mark.long
 def test_threads_outlive_the_server_and_the_agent(instance, new_agent):
     first, survivor = new_agent(), new_agent()
     assert first.say("t1", "I am Ann") == "You are Ann"
@@ -95,6 +96,7 @@ def test_threads_outlive_the_server_and_the_agent(instance, new_agent):
     assert second.state("t1")[-4::2] == ["Who am I?", "I am Vera"]
 
 
+@pytest.mark.long
 def test_the_shortcut_refuses_what_django_would(instance):
     admin = instance.command("createkey", "--workspace", "guarded", "--role", "admin")
     client = Client(instance.url, admin)

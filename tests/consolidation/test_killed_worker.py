@@ -2,6 +2,7 @@
 
 import psutil
 import psycopg
+import pytest
 from memoryadmin_client import Client
 
 from tests.running import Instance, eventually
@@ -9,6 +10,7 @@ from tests.running import Instance, eventually
 SAID = ["I have a cat", "I live in Kazan", "I love fish", "I hate fish"]
 
 
+@pytest.mark.long
 def test_a_killed_worker_loses_and_repeats_nothing():
     with Instance() as instance:
         key = instance.command("createkey", "--workspace", "w", "--role", "operator")

@@ -93,7 +93,7 @@ def what_outlives_a_message(agent, admin, subject, cited):
 
     wrong = agent.remember(f"Wrong {CANARY}", key=CANARY, value=CANARY, evidence=[cited], **about)
     agent.remember(f"From the wrong one {CANARY}", derived_from=[wrong["id"]], **about)
-    admin.act("correct", wrong, statement="Right", key="right", value="right")
+    admin.act("correct", wrong, statement="Right", key="mended", value="right")
     admin.post("evaluation-cases/", memory_id=wrong["id"])
 
     redated = agent.remember(f"Redated {CANARY}", evidence=[cited], **about)

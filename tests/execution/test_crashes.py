@@ -1,5 +1,7 @@
 """A short run of the crash benchmark: real agents, a real server, and SIGKILL for all of them."""
 
+import pytest
+
 from benchmarks import server
 from benchmarks.crashes import trial
 from benchmarks.crashes.agent import Fault
@@ -9,6 +11,7 @@ OPERATIONS = 12
 SEED = 145  # Each way of settling meets a ticket that exists and one that does not.
 
 
+@pytest.mark.long
 def test_killed_agents_and_servers_repeat_no_effect_and_lose_none(tmp_path):
     migrated.copy_cluster(home := tmp_path / "home")
     size = {"operations": OPERATIONS, "restarts": 3, "agents": 2 * OPERATIONS}

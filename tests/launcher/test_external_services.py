@@ -17,6 +17,7 @@ from tests.launcher import probes
 from tests.running import PATIENCE_SECONDS, eventually, reserved_port
 
 
+@pytest.mark.long
 def test_up_downloads_nothing_and_outlasts_a_silent_redis(new_database, instance_with, tmp_path):
     urls = {
         "DATABASE_URL": new_database(template=migrated.template_database()),
@@ -33,6 +34,7 @@ def test_up_downloads_nothing_and_outlasts_a_silent_redis(new_database, instance
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.long
 def test_the_commands_of_the_compose_file_make_a_working_instance(
     new_database, redis_url, instance_with, tmp_path
 ):

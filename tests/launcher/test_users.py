@@ -38,6 +38,7 @@ def open_folder():
         yield Path(folder)
 
 
+@pytest.mark.long
 def test_an_ordinary_user_serves_every_address_of_the_machine(open_folder, instance_with):
     os.chown(open_folder, pwd.getpwnam("nobody").pw_uid, -1)
     instance = instance_with(

@@ -2,7 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.long
 def test_both_clients_have_exact_types_on_python_3_10(pytestconfig, tmp_path):
     # The project's own configuration would load Django's plugins, which a user does not have.
     # This one leaves out httpx's command line, which would bring in all of rich and click.
