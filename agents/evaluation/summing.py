@@ -133,4 +133,4 @@ def _means(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
 
 def _measured(n: int, interval: intervals.Interval, **more: float) -> Estimate:
     numbers = (asdict(interval) | more).items()
-    return Estimate(MEASURED, n, **{name: round(x, 4) for name, x in numbers if x is not None})
+    return Estimate(MEASURED, n, **{name: round(x, 6) for name, x in numbers if x is not None})

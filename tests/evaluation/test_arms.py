@@ -28,7 +28,7 @@ def test_each_arm_finds_what_it_adds_and_no_more(acme):
     assert found_by(run, "elsewhere") == {"memory", "oracle"}
     memory, baseline = run.arms["memory"], run.arms["baseline"]
     assert baseline["misses"] == {"not_stored": 0, "not_found": 2, "misapplied": None}
-    assert memory["gain"]["found"]["value"] == 0.6667
+    assert memory["gain"]["found"]["value"] == 0.666667
     assert memory["answers"]["success"]["status"] == "not_measured"
     assert memory["context"]["stale_supplied"]["status"] == "no_cases"
     sizes = [run.arms[arm]["cost"]["storage_bytes"]["value"] for arm in run.arms]

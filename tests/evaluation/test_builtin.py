@@ -66,7 +66,7 @@ def test_a_language_covers_every_category_and_says_who_labelled_it(language):
 
     assert set(counts) == CATEGORIES
     assert min(counts.values()) >= 4
-    assert {"en": "model-labelled", "ru": "размечены тоже моделью"}[language] in suite.notice
+    assert "model-labelled" in suite.notice
     assert suite.defaults == {"max_turns": 4, "budget_tokens": 2000}
 
 

@@ -1,10 +1,14 @@
 import json
 
+from django.utils import translation
+
 from agents.core import limits
 from agents.evaluation import summing
+from agents.evaluation.models import Evaluation
 from agents.evaluation.reporting import report_of
 from agents.evaluation.running import job
 from agents.evaluation.suite import Review
+from agents.evaluation.suites.named import named_suite
 from tests.evaluation.runs import MOVED, ask, evaluated, say, started, suite_of
 
 
@@ -59,3 +63,11 @@ def test_the_report_of_a_run_under_way_covers_what_has_finished(acme):
     assert report["arms"]["baseline"]["retrieval"]["found"]["n"] == 1
     assert [trial["case"] for trial in report["faulty_trials"]] == ["a"]
     assert codes(report) == ["unfinished", "no_embedder", "no_answers"]
+
+
+def test_the_built_in_notice_is_read_in_the_readers_language_whoever_started_it():
+    with translation.override("ru"):
+        suite = named_suite(None, "builtin-ru")
+        run = Evaluation(suite_format=suite.format, notice=suite.notice)
+        assert "размечены тоже моделью" in run.translated_notice
+    assert "model-labelled" in run.translated_notice

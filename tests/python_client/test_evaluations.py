@@ -21,7 +21,7 @@ def test_an_evaluation_is_run_as_the_manual_has_it(
 
     exec(example, {"client": client})
 
-    assert capsys.readouterr().out.startswith("0.5 0.0945 0.9055\ncat not_stored [{")
+    assert capsys.readouterr().out.startswith("0.5 0.094531 0.905469\ncat not_stored [{")
     evaluations = client.evaluations
     [done] = evaluations.list()
     with pytest.raises(ma.ConflictError, match="no_answers"):

@@ -5,6 +5,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from agents.access.models import Authored, InWorkspace
 from agents.core import limits
@@ -48,6 +49,11 @@ class Evaluation(InWorkspace, Authored, Row):
     @property
     def chosen(self) -> Options:
         return Options(**self.options)
+
+    @property
+    def translated_notice(self) -> str:
+        """Ours are stored in English. That of a person's own file stays as they wrote it."""
+        return gettext(self.notice) if self.notice and self.suite_format != "yaml" else self.notice
 
     @property
     def is_active(self) -> bool:

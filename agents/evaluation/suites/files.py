@@ -44,7 +44,7 @@ def open_suite(path: Path, name: str) -> Suite:
                 name=label,
                 format=benchmark.format,
                 scenarios=_streamed(benchmark, path, name),
-                notice=str(benchmark.notice),
+                notice=benchmark.notice,
                 defaults=benchmark.defaults,
             )
     raise _unknown()

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.evaluation.suite import Case, Clue, Line, Say, Step
@@ -100,7 +100,7 @@ BENCHMARK = Benchmark(
     marks=frozenset({"conversation", "qa"}),
     id_key="sample_id",
     steps_of=_steps,
-    notice=gettext_lazy(
+    notice=gettext_noop(
         "LoCoMo and its labels are by Maharana et al. (2024), under CC BY-NC 4.0. The first "
         "speaker is the user, and a photo is its caption. Questions of category 5 are to be "
         "abstained on. The figures are not those of its own scoring."

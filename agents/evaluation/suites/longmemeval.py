@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.evaluation.suite import Case, Clue, Line, Say, Step
@@ -64,7 +64,7 @@ BENCHMARK = Benchmark(
     marks=frozenset({_SESSIONS}),
     id_key="question_id",
     steps_of=_steps,
-    notice=gettext_lazy(
+    notice=gettext_noop(
         "LongMemEval and its labels are by Wu et al. (2024), under the MIT licence. To compare "
         "with published figures, give the hypothesis file to its own judge."
     ),

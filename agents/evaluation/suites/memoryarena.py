@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_noop
 
 from agents.core import limits
 from agents.evaluation.suite import Case, Clue, Line, Say, Step
@@ -89,7 +89,7 @@ BENCHMARK = Benchmark(
     id_key="id",
     steps_of=_steps,
     defaults={"budget_tokens": _BUDGET_TOKENS},
-    notice=gettext_lazy(
+    notice=gettext_noop(
         "MemoryArena is by He et al. (2026). Its interactive environments are not included, so "
         "these figures can't be compared with published ones. Each task is asked with the earlier "
         "tasks and their reference answers in memory, and all those answers count as its evidence."

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop
 from django_stubs_ext import StrOrPromise
 
 from agents.access.actor import Actor
@@ -20,6 +20,10 @@ NAMES: Mapping[str, StrOrPromise] = {
     saved.SUITE: gettext_lazy("Saved cases"),
 }
 
+_NOTICE = gettext_noop(
+    "The people and conversations are invented. A model wrote them, and the cases are "
+    "model-labelled."
+)
 _FOLDER = Path(__file__).with_name("builtin")
 _LANGUAGES = {"builtin": ("en", "ru"), "builtin-en": ("en",), "builtin-ru": ("ru",)}
 
@@ -33,14 +37,13 @@ def named_suite(actor: Actor, name: str) -> Suite:
 
 def _builtin(name: str) -> Suite:
     """The files share their options, and no id is in both."""
-    parts = {code: open_suite(_FOLDER / f"{code}.yaml", name) for code in _LANGUAGES[name]}
-    first = next(iter(parts.values()))
+    parts = [open_suite(_FOLDER / f"{code}.yaml", name) for code in _LANGUAGES[name]]
     # In turns, so that the first few scenarios have both languages.
-    numbered = (pair for part in parts.values() for pair in enumerate(part.scenarios))
+    numbered = (pair for part in parts for pair in enumerate(part.scenarios))
     return Suite(
         name=name,
         format="builtin",
         scenarios=[scenario for _number, scenario in sorted(numbered, key=lambda pair: pair[0])],
-        notice=parts.get(get_language(), first).notice,
-        defaults=first.defaults,
+        notice=_NOTICE,
+        defaults=parts[0].defaults,
     )

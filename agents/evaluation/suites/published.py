@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django_stubs_ext import StrOrPromise
 
 from agents.core import limits
 from agents.evaluation.suite import Scenario, Step
@@ -23,7 +22,7 @@ class Benchmark:
     marks: frozenset[str]  # the keys by which its rows are known
     id_key: str
     steps_of: Callable[[Fields, str], Iterable[Step]]  # for a row and its id
-    notice: StrOrPromise
+    notice: str
     defaults: Mapping[str, Any] = field(default_factory=dict)
 
     def has(self, row: object) -> bool:
