@@ -14,7 +14,7 @@ class Item:
     line: str
     entry: Entry | None = None
     beside: Sequence[Entry] = ()  # other records that the line shows, such as a rival
-    fuller: "Item | None" = None  # It takes this one's place if room is left.
+    fuller: "Item | None" = None  # It takes this one's place if there is room.
 
 
 @dataclass
@@ -51,12 +51,14 @@ class Block:
         return True
 
     def fill_out(self, room: int) -> None:
-        """Call it once all items are in, so that more of one never costs another its place."""
+        """Gives each item in its fuller form, the first ones first, while that fits."""
         for place, item in enumerate(self.items):
             if item.fuller:
                 self.items[place] = item.fuller
                 if self.tokens > room:
                     self.items[place] = item
+                else:
+                    self._estimate += self._cost(item.fuller) - self._cost(item)
 
     def drop(self, item: Item, reason: str) -> None:
         if item.entry:

@@ -1,4 +1,4 @@
-"""How a search's hits are told to the model: briefly, and more fully where room is left."""
+"""How a search's hits are told to the model: briefly, and more fully where there is room."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -25,6 +25,7 @@ from agents.recall.search import Hit, search
 
 _SPARE_HITS = 10  # for those that turn out to be duplicates
 _WEAK_SHARE = 0.5  # of the best score, which a weak hit must reach
+_FULLER_SHARE = 0.5  # of the room, in which more of a good hit comes before a further hit
 _PROFILE_FIRST = 3  # items, which come before any weak hit
 _STEM_CHARS = 4
 _WORD = re.compile(r"\w{3,}|\d+")
@@ -89,6 +90,8 @@ class Recalled:
             elif block.add(item, room):
                 ids |= {hit.id, *(entry.id for entry in item.beside if hit.memory)}
                 words.add(fold(hit.text))
+                if item.fuller:
+                    block.fill_out(int(_FULLER_SHARE * room))
         block.settle(room)
         block.fill_out(room)
         return block

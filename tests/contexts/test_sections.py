@@ -295,6 +295,11 @@ def test_the_best_passage_is_given_with_what_follows_it_if_room_is_left(agent):
     assert {item["from"] for item in items(tight, "recalled")} == given.keys()
     assert "absinthe" not in chats.everything(tight)
 
+    store(agent, [user(f"Bottles, crate {n}.", f"u{n}") for n in range(30)], thread="cellar")
+    crowded = ask(agent, question, budget_tokens=900, limit=50)
+    assert answer in texts(crowded, "recalled")
+    assert "budget" in {entry["reason"] for entry in crowded["dropped"]}
+
 
 def test_a_passage_is_not_widened_to_a_secret(agent):
     filler = "Nothing else is new. " * 30
