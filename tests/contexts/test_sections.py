@@ -285,20 +285,25 @@ def test_the_best_passage_is_given_with_what_follows_it_if_room_is_left(agent):
     roomy = ask(agent, question)
     given = {item["from"]: item for item in items(roomy, "recalled")}
     assert (given["bar/short"]["text"], given["bar/short"].get("marks")) == (answer, None)
-    assert (answer in given["talk/long"]["text"], given["talk/long"]["marks"]) == (
-        True,
-        ["excerpt"],
-    )
+    assert answer in given["talk/long"]["text"]
+    assert given["talk/long"]["marks"] == ["excerpt"]
     assert len(given["talk/long"]["text"]) <= 2_000
 
     tight = ask(agent, question, budget_tokens=370)
     assert {item["from"] for item in items(tight, "recalled")} == given.keys()
     assert "absinthe" not in chats.everything(tight)
 
-    store(agent, [user(f"Bottles, crate {n}.", f"u{n}") for n in range(30)], thread="cellar")
-    crowded = ask(agent, question, budget_tokens=900, limit=50)
-    assert answer in texts(crowded, "recalled")
-    assert "budget" in {entry["reason"] for entry in crowded["dropped"]}
+
+def test_more_of_the_best_passage_comes_before_further_hits(agent):
+    answer = f"These bottles make cocktails. {'The rest is a matter of taste. ' * 18}Add absinthe."
+    store(agent, [chats.assistant(answer)], thread="bar")
+    crates = [chats.assistant(f"Bottles make noise in crate {n}.") for n in range(30)]
+    store(agent, crates, thread="cellar")
+
+    context = ask(agent, "Which bottles make cocktails?", budget_tokens=900, limit=50)
+
+    assert answer in texts(context, "recalled")
+    assert "budget" in {entry["reason"] for entry in context["dropped"]}
 
 
 def test_a_passage_is_not_widened_to_a_secret(agent):
