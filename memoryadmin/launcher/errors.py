@@ -1,9 +1,11 @@
 """The two ways in which a command ends early without a traceback."""
 
 import signal
+import sys
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SOON = 0.01  # seconds
 
 
 class LaunchError(Exception):
@@ -27,6 +29,17 @@ def unwind_on_signals() -> None:
             stopping = True
             raise Stopped(number)
 
+    def stop_again(ignored: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised inside a finalizer, and a signal can land in one."""
+        nonlocal stopping
+        if not isinstance(lost := ignored.exc_value, Stopped):
+            return report(ignored)
+        stopping = False
+        signal.signal(signal.SIGALRM, lambda _alarm, frame: stop(lost.signal, frame))
+        signal.setitimer(signal.ITIMER_REAL, _SOON)
+        return None
+
+    report, sys.unraisablehook = sys.unraisablehook, stop_again
     for number in STOP_SIGNALS:
         under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
         if not under_nohup:

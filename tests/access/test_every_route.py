@@ -281,6 +281,7 @@ def test_each_api_route_serves_only_those_who_may_use_it(anns, keys):
     assert _walk(API, "/api/v1/", anns, keys) == []
 
 
+@pytest.mark.long
 def test_each_page_serves_only_those_who_may_use_it_and_shows_text_as_text(anns, visitors):
     assert _walk(PAGES, "/", anns, visitors) == []
 

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from tests.browser.faults import faults_of
 
+pytestmark = pytest.mark.long
+
 _DROP = """([name, text]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([text], name));

@@ -41,11 +41,12 @@ def test_the_api_docs_load_with_no_other_host(instance, open_page):
 @pytest.mark.parametrize(
     "options",
     [
-        pytest.param({"viewport": {"width": 1280, "height": 800}}, marks=pytest.mark.long),
+        {"viewport": {"width": 1280, "height": 800}},
         {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark", "locale": "ru"},
     ],
     ids=["wide, light, English", "phone, dark, Russian"],
 )
+@pytest.mark.long
 def test_every_screen_fits_and_has_no_serious_accessibility_fault(manage, open_page, options):
     page = open_page(manage("signin", "--workspace", "demo"), **options)
 

@@ -14,6 +14,8 @@ from memoryadmin_client import Client
 from tests.launcher import probes
 from tests.running import Instance, eventually
 
+pytestmark = pytest.mark.long
+
 
 class AgentProcess(subprocess.Popen):
     def __init__(self, instance, key):
@@ -67,7 +69,6 @@ def kill_with_its_web_server(instance):
     eventually(lambda: not probes.alive(processes))
 
 
-@pytest.mark.long
 def test_threads_outlive_the_server_and_the_agent(instance, new_agent):
     first, survivor = new_agent(), new_agent()
     assert first.say("t1", "I am Ann") == "You are Ann"
@@ -96,7 +97,6 @@ def test_threads_outlive_the_server_and_the_agent(instance, new_agent):
     assert second.state("t1")[-4::2] == ["Who am I?", "I am Vera"]
 
 
-@pytest.mark.long
 def test_the_shortcut_refuses_what_django_would(instance):
     admin = instance.command("createkey", "--workspace", "guarded", "--role", "admin")
     client = Client(instance.url, admin)

@@ -219,6 +219,7 @@ def test_a_members_account_goes_with_their_subject(admin):
     assert canary.in_tables() == set()
 
 
+@pytest.mark.long
 def test_an_erased_word_is_nowhere_in_a_running_instance():
     with (
         Instance() as instance,

@@ -17,6 +17,8 @@ from tests.inference.reference import write_tiny_model
 from tests.launcher.probes import alive
 from tests.running import eventually, reserved_port
 
+pytestmark = pytest.mark.long
+
 STARTS = {
     "web": "import memoryadmin.asgi",
     "worker": "import django, celery.signals, memoryadmin.celery; django.setup(); "

@@ -20,6 +20,8 @@ from tests.evaluation.sending import SUITE
 from tests.launcher import probes
 from tests.running import Instance, eventually, reserved_port
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def instance():
@@ -162,7 +164,6 @@ def test_under_root_postgres_is_nobody_and_a_closed_folder_stays_closed(instance
     assert stat.S_IMODE(instance.home.parent.stat().st_mode) == 0o700
 
 
-@pytest.mark.long
 def test_a_write_succeeds_while_redis_is_down_and_its_job_runs_later(instance, client):
     supervisor = psutil.Process(instance.process.pid)
     server = probes.supervised(instance, "redis-server")
@@ -177,7 +178,6 @@ def test_a_write_succeeds_while_redis_is_down_and_its_job_runs_later(instance, c
     probes.assert_worker_extracts(client, "while-down")
 
 
-@pytest.mark.long
 def test_children_that_die_come_back_on_the_same_ports(instance, client):
     urls = instance.services()
     victims = [probes.supervised(instance, word) for word in ("postgres", "web", "worker", "beat")]

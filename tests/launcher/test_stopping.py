@@ -10,6 +10,8 @@ import pytest
 from tests.launcher import probes
 from tests.running import Instance, eventually
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def stopped():
@@ -28,14 +30,12 @@ def key(stopped):
     return keys[0][0]
 
 
-@pytest.mark.long
 def test_a_command_stops_the_postgres_that_it_started(stopped, key):
     assert (stopped.home / "postgres/PG_VERSION").exists()
     assert not (stopped.home / "postgres/postmaster.pid").exists()
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGHUP", "SIGTERM"])
-@pytest.mark.long
 def test_a_stop_during_start_up_leaves_nothing(stopped, key, name):
     stopped.launch()
     eventually(lambda: probes.supervised(stopped, "prepare"))
@@ -45,7 +45,6 @@ def test_a_stop_during_start_up_leaves_nothing(stopped, key, name):
     assert "Traceback" not in stopped.log
 
 
-@pytest.mark.long
 def test_every_kind_of_stop_leaves_nothing_running_and_loses_nothing(stopped, key):
     def by_signal(processes):
         """The three signals have one handler, and the test above sends each."""

@@ -12,6 +12,8 @@ from tests.cast import Clock, run_jobs
 from tests.memory.reference_model import NEVER, PERSON, STRENGTH, Fact, Model, Voice
 from tests.memory.seeds import seeds
 
+pytestmark = pytest.mark.long
+
 SAID = "explicit_user_statement"
 KINDS = [kind for kind in STRENGTH if kind != "human_edit"]
 # Few dates, so that ties are common. Time passes over the later ones during a run.

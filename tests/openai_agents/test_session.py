@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from django.utils.html import strip_tags
 
 from tests import canary
@@ -8,6 +9,7 @@ from tests.openai_agents.environment import run_beside_the_sdk
 from tests.visitors import with_account
 
 
+@pytest.mark.long
 def test_the_sdks_sessions_are_kept_shown_and_remembered(
     live_server, acme, agent, operator, pytestconfig
 ):
