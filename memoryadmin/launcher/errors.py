@@ -33,11 +33,11 @@ def unwind_on_signals() -> None:
         """Python drops what is raised inside a finalizer, and a signal can land in one."""
         nonlocal stopping
         if not isinstance(lost := ignored.exc_value, Stopped):
-            return report(ignored)
+            report(ignored)
+            return
         stopping = False
         signal.signal(signal.SIGALRM, lambda _alarm, frame: stop(lost.signal, frame))
         signal.setitimer(signal.ITIMER_REAL, _SOON)
-        return None
 
     report, sys.unraisablehook = sys.unraisablehook, stop_again
     for number in STOP_SIGNALS:
