@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from celery import Celery
-from celery.signals import setup_logging, worker_ready
+from celery.signals import setup_logging
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
 
@@ -16,10 +16,3 @@ app.autodiscover_tasks(["agents.jobs"])
 @setup_logging.connect
 def keep_django_logging(**_: Any) -> None:
     """Having a receiver stops Celery from replacing the formatter that hides users' text."""
-
-
-@worker_ready.connect
-def fetch_models(**_: Any) -> None:
-    from agents.inference import background
-
-    background.begin_configured()

@@ -11,6 +11,7 @@ from csp.constants import NONE, SELF
 
 from agents.core import limits
 from agents.inference import llm_settings
+from agents.jobs.kinds import Queue
 from memoryadmin import storage_url
 from memoryadmin.launcher.home import Home
 from memoryadmin.launcher.paths import cache_dir
@@ -134,11 +135,12 @@ REDIS_URL: str = env.str("REDIS_URL")
 CELERY_BROKER_URL = REDIS_URL
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_DEFAULT_QUEUE = Queue.QUICK.value
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "memoryadmin.sweep", "schedule": 5, "options": {"expires": 10}},
+    "sweep": {"task": "memoryadmin.sweep", "schedule": 5, "options": {"expires": 20}},
     "tidy": {"task": "memoryadmin.tidy", "schedule": 600, "options": {"expires": 600}},
 }
 

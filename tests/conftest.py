@@ -75,7 +75,7 @@ def django_db_modify_db_settings(django_db_modify_db_settings, worker_id):
 @pytest.fixture
 def redis_url():
     """An empty Redis database, which no test that is running in parallel uses."""
-    broker.finish_announcing()  # for earlier tests
+    broker.finish_waking()  # for earlier tests
     with Redis.from_url(settings.REDIS_URL) as redis:
         redis.flushdb()
     return settings.REDIS_URL

@@ -13,6 +13,7 @@ class ArchivesConfig(AppConfig):
 
         keeper = archived.Keeper(archiving.restore, reading.holding, reading.archived_messages)
         archived.KEEPERS.append(keeper)
-        kinds.register(kinds.Kind(archiving.JOB, _("Tidying a thread"), retention.tidy_thread))
+        label = _("Tidying a thread")
+        kinds.register(kinds.Kind(archiving.JOB, label, retention.tidy_thread, kinds.Queue.BULK))
         registry.HOLDERS.insert(0, erasing.HOLDER)  # The others must find what it brings out.
         runner.on_tidy.append(retention.go_round)

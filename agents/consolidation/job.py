@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.access.actor import Actor
 from agents.consolidation import capture, pipeline, runs
 from agents.consolidation.vocabulary import Trigger
-from agents.jobs.kinds import Kind, Progress
+from agents.jobs.kinds import Kind, Progress, Queue
 from agents.jobs.models import UNFINISHED, Job, Status
 from agents.jobs.queue import enqueue
 from agents.threads.models import Message, Thread
@@ -70,11 +70,12 @@ def forget_failures(thread_id: UUID) -> None:
 
 
 KINDS = [
-    Kind(JOB, _("Reading new messages"), consolidate, pipeline.model_time),
+    Kind(JOB, _("Reading new messages"), consolidate, Queue.MODELS, pipeline.model_time),
     Kind(
         SCHEDULED_JOB,
         _("Reading overdue messages"),
         partial(consolidate, trigger=Trigger.SCHEDULE),
+        Queue.MODELS,
         pipeline.model_time,
     ),
 ]

@@ -12,8 +12,9 @@ class ErasureConfig(AppConfig):
         from agents.erasure.models import TargetType
         from agents.jobs import kinds, runner
 
-        kinds.register(kinds.Kind(erase.JOB, _("Erasure"), erase.delete_hidden))
-        kinds.register(kinds.Kind(purge.JOB, _("Erasure"), purge.run, after_erasure=True))
+        label, queue = _("Erasure"), kinds.Queue.QUICK
+        kinds.register(kinds.Kind(erase.JOB, label, erase.delete_hidden, queue))
+        kinds.register(kinds.Kind(purge.JOB, label, purge.run, queue, after_erasure=True))
         runner.on_tidy.append(workspaces.resume_failed)
         former_keys.append(workspaces.former_admin)
         on_merge.extend([subjects.forget_merged, words.follow_merge])

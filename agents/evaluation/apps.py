@@ -12,6 +12,6 @@ class EvaluationConfig(AppConfig):
         from agents.evaluation.saved import erasing
         from agents.jobs import kinds, runner
 
-        kinds.register(kinds.Kind(lifecycle.JOB, _("Evaluation"), job.run, is_long=True))
+        kinds.register(kinds.Kind(lifecycle.JOB, _("Evaluation"), job.run, kinds.Queue.BULK))
         runner.on_tidy.append(lifecycle.tidy)
         registry.HOLDERS.append(erasing.HOLDER)

@@ -16,7 +16,8 @@ class ExecutionConfig(AppConfig):
         from agents.jobs import kinds, runner
         from agents.threads import writing
 
-        kinds.register(kinds.Kind(changing.CHECK_JOB, _("Check of an operation"), running.run))
+        label = _("Check of an operation")
+        kinds.register(kinds.Kind(changing.CHECK_JOB, label, running.run, kinds.Queue.OUTBOUND))
         runner.on_sweep += [leases.end_overdue, running.queue_due]
         runner.on_tidy.append(uploading.discard_stale)
         registry.HOLDERS.append(erasing.HOLDER)

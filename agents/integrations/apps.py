@@ -24,6 +24,7 @@ class IntegrationsConfig(AppConfig):
         writing.annotators.append(adding.annotate)
 
         events.listeners.append(queueing.record)
-        kinds.register(kinds.Kind(queueing.JOB, _("Sending to a webhook"), sending.run))
+        label = _("Sending to a webhook")
+        kinds.register(kinds.Kind(queueing.JOB, label, sending.run, kinds.Queue.OUTBOUND))
         runner.on_sweep.append(queueing.queue_due)
         runner.on_tidy += [queueing.give_up_overdue, queueing.delete_old]

@@ -1,4 +1,8 @@
-"""Tells workers, through Redis, that a job is due. A message that is lost costs only time."""
+"""Tells a queue's workers, through Redis, to look for a job. A lost message costs only time.
+
+A message names no job. PostgreSQL decides whose turn it is, and a worker that has done a job sends
+another message if more are due, so Redis holds a few messages however long the backlog is.
+"""
 
 import atexit
 import logging
@@ -7,9 +11,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 from functools import cache
 from typing import Any
-from uuid import UUID
 
 from celery import Celery
 from django.conf import settings
@@ -19,13 +23,18 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from agents.core import limits
+from agents.jobs.kinds import Queue
+
 logger = logging.getLogger(__name__)
 
-RUN_TASK = "memoryadmin.run_job"
+WAKE_TASK = "memoryadmin.run_next_job"
+MESSAGES_ENOUGH = 2  # waiting in a queue, which means that all its workers are busy
+_JOB_TIME = timedelta(minutes=3)
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
 _paused_until: dict[str, float] = {}
-_ANNOUNCER = "announcer"
+_WAKER = "waker"
 _hurry = threading.Event()
 _in_turn = threading.Lock()  # Only the first then waits for a silent Redis.
 _is_silenced = ContextVar("is_silenced", default=False)
@@ -41,40 +50,43 @@ def silenced() -> Iterator[None]:
         _is_silenced.reset(before)
 
 
-def announce_on_commit(job_id: UUID, delay: float = 0) -> None:
+def wake_on_commit(queue: Queue, delay: float = 0) -> None:
     """From a thread of its own, so that no answer waits for Redis."""
     if settings.REDIS_URL == "memory://":  # A command runs alone, and messages would only pile up.
         return
     if _is_silenced.get():
         return
 
-    def announce_later() -> None:
+    def wake_later() -> None:
         _hurry.wait(delay)
         with _in_turn:
-            announce(job_id)
+            wake(queue)
 
     def start() -> None:
-        threading.Thread(target=announce_later, name=_ANNOUNCER, daemon=True).start()
+        threading.Thread(target=wake_later, name=_WAKER, daemon=True).start()
 
     transaction.on_commit(start, robust=True)
 
 
 @atexit.register
-def finish_announcing() -> None:
+def finish_waking() -> None:
     _hurry.set()
     for thread in threading.enumerate():
-        if thread.name == _ANNOUNCER:
+        if thread.name == _WAKER:
             thread.join()
     _hurry.clear()
 
 
-def announce(job_id: UUID) -> None:
+def wake(queue: Queue) -> None:
     """Never raises. After a failure it rests, so that jobs don't each wait for a timeout."""
     url = settings.REDIS_URL
     if _is_silenced.get() or time.monotonic() < _paused_until.get(url, 0):
         return
+    patience = limits.LONG_JOB_TIME if queue is Queue.BULK else _JOB_TIME
+    options: dict[str, Any] = {"queue": queue.value, "time_limit": patience.total_seconds()}
     try:
-        _sender(url).send_task(RUN_TASK, [str(job_id)], retry=False)
+        if _client(url).llen(queue.value) < MESSAGES_ENOUGH:
+            _sender(url).send_task(WAKE_TASK, [queue.value], retry=False, **options)
     except (KombuError, RedisError, OSError):
         _paused_until[url] = time.monotonic() + _PAUSE_SECONDS
         logger.warning("Redis can't be reached. Jobs are safe, and will run when it is back.")
@@ -82,10 +94,14 @@ def announce(job_id: UUID) -> None:
 
 def is_reachable() -> bool:
     try:
-        with Redis.from_url(settings.REDIS_URL, retry=Retry(NoBackoff(), 0), **_TIMEOUTS) as redis:
-            return bool(redis.ping())
+        return bool(_client(settings.REDIS_URL).ping())
     except RedisError:
         return False
+
+
+@cache
+def _client(url: str) -> Any:
+    return Redis.from_url(url, retry=Retry(NoBackoff(), 0), **_TIMEOUTS)
 
 
 @cache

@@ -26,7 +26,6 @@ class Job(InWorkspace, Row):
     attempts = models.PositiveSmallIntegerField(default=0)
     # Queued: the earliest start. Running: when the worker is presumed dead.
     due_at = models.DateTimeField(default=timezone.now)
-    announced_at = models.DateTimeField(null=True)  # when Redis was last told
     claim = models.UUIDField(null=True)  # tells the running attempt from one presumed dead
     error = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -36,6 +35,11 @@ class Job(InWorkspace, Row):
         constraints = [one_of("job_status", "status", Status)]
         indexes = [
             models.Index(fields=["due_at"], condition=Q(status__in=UNFINISHED), name="job_due"),
+            models.Index(
+                fields=["kind", "workspace", "due_at"],
+                condition=Q(status=Status.QUEUED),
+                name="job_in_turn",
+            ),
             models.Index(fields=["workspace", "status", "id"], name="job_by_status"),
             models.Index(fields=["target_id"], name="job_by_target"),
         ]

@@ -15,6 +15,7 @@ from agents.access.roles import Right
 from agents.core import prepared
 from agents.core.errors import Conflict, NotFound
 from agents.jobs import broker
+from agents.jobs.kinds import KINDS
 from agents.jobs.models import UNFINISHED, Heartbeat, Job, Status
 
 _HEARTBEAT_LIFETIME = timedelta(seconds=30)
@@ -46,11 +47,9 @@ def nudge(workspace_id: UUID, kind: str, target_id: UUID, *, delay: float = 0) -
 
 
 def _add(workspace_id: UUID, kind: str, target_id: UUID, delay: float) -> None:
-    job = Job(
-        workspace_id=workspace_id, kind=kind, target_id=target_id, announced_at=timezone.now()
-    )
+    job = Job(workspace_id=workspace_id, kind=kind, target_id=target_id)
     prepared.apply(prepared.insertion(job))
-    broker.announce_on_commit(job.id, delay)
+    broker.wake_on_commit(KINDS[kind].queue, delay)
 
 
 def list_jobs(actor: Actor, *, status: str = "") -> QuerySet[Job]:
@@ -69,13 +68,12 @@ def get_job(actor: Actor, job_id: UUID) -> Job:
 def retry_job(actor: Actor, job_id: UUID) -> Job:
     actor.require(Right.OPERATE)
     job = get_job(actor, job_id)
-    now = timezone.now()
     if not Job.objects.filter(id=job.id, status=Status.FAILED).update(
-        status=Status.QUEUED, attempts=0, due_at=now, announced_at=now, finished_at=None
+        status=Status.QUEUED, attempts=0, due_at=timezone.now(), finished_at=None
     ):
         raise Conflict(_("Only a failed job can be retried."))
     audit.log(actor, "job.retry", job.id)
-    broker.announce_on_commit(job.id)
+    broker.wake_on_commit(KINDS[job.kind].queue)
     return get_job(actor, job_id)
 
 

@@ -8,8 +8,8 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import DatabaseError, connection
-from django.db.models import F, Q
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from agents.access import locks
@@ -17,9 +17,9 @@ from agents.access.tidy import delete_expired
 from agents.core import limits
 from agents.core.errors import WorkspaceErased
 from agents.core.ids import new_id
-from agents.core.logs import type_name
-from agents.jobs import broker
-from agents.jobs.kinds import KINDS, Failure, Progress
+from agents.core.logs import about, type_name
+from agents.jobs import broker, turns
+from agents.jobs.kinds import KINDS, Failure, Progress, Queue
 from agents.jobs.models import Heartbeat, Job, Status
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,6 @@ logger = logging.getLogger(__name__)
 LEASE = timedelta(seconds=60)
 BACKOFF = [timedelta(seconds=seconds) for seconds in (5, 20, 60, 300)]
 WORKER_LOST = "The worker stopped before it finished."
-_ANNOUNCE_AGAIN_AFTER = timedelta(seconds=10)
 _MOMENT = timedelta(seconds=1)
 _SWEEP_SIZE = 200
 
@@ -36,23 +35,55 @@ on_sweep: list[Callable[[], None]] = []
 on_tidy: list[Callable[[], None]] = []
 
 
+def run_next(queue: Queue) -> None:
+    """What a worker does when it is woken: one attempt at the job whose turn it is."""
+    if job := _claim_next(queue):
+        _attempt(job)
+        _wake_if_due(queue)
+
+
 def run(job_id: UUID) -> None:
     """Make one attempt, unless the job is not due or another worker has it."""
+    if job := _claim(job_id):
+        _attempt(job)
+
+
+@transaction.atomic
+def _claim_next(queue: Queue) -> Job | None:
+    turns.keep_unbroken_apart(queue)
+    while turn := turns.upcoming(queue):
+        if job := _claim(turn.job_id):
+            turns.take(queue, turn)
+            return job
+    return None
+
+
+def _claim(job_id: UUID) -> Job | None:
     now, claim = timezone.now(), new_id()
-    if not Job.objects.filter(id=job_id, status=Status.QUEUED, due_at__lte=now).update(
+    is_mine = Job.objects.filter(id=job_id, status=Status.QUEUED, due_at__lte=now).update(
         status=Status.RUNNING, claim=claim, attempts=F("attempts") + 1, due_at=now + LEASE
-    ):
-        return
-    job = Job.objects.filter(id=job_id, claim=claim).first()
-    if job is None:
-        return
+    )
+    return Job.objects.filter(id=job_id, claim=claim).first() if is_mine else None
+
+
+def _wake_if_due(queue: Queue) -> None:
+    if turns.upcoming(queue):
+        broker.wake(queue)
+
+
+def _attempt(job: Job) -> None:
+    with about(job_id=job.id, job_kind=job.kind, workspace_id=job.workspace_id):
+        _work_on(job)
+
+
+def _work_on(job: Job) -> None:
     try:
         kind = KINDS[job.kind]
         if not kind.after_erasure:
             locks.require_open(job.workspace_id)
         if waits := kind.waits():
-            Job.objects.filter(id=job.id, claim=claim).update(due_at=job.due_at + waits)
-        with _lease_renewed(job) if kind.is_long else nullcontext():
+            Job.objects.filter(id=job.id, claim=job.claim).update(due_at=job.due_at + waits)
+        with _lease_renewed(job) if kind.queue is Queue.BULK else nullcontext():
             progress = kind.run(job.workspace_id, job.target_id)
     except WorkspaceErased:
         progress = Progress.DONE
@@ -67,17 +98,11 @@ def run(job_id: UUID) -> None:
         return
     now = timezone.now()
     if progress is Progress.MORE:
-        _release(job, status=Status.QUEUED, attempts=0, error="", due_at=now, announced_at=now)
-        broker.announce(job.id)
+        _release(job, status=Status.QUEUED, attempts=0, error="", due_at=now)
     elif progress is Progress.LATER:
-        _release(job, status=Status.QUEUED, attempts=0, due_at=now + _MOMENT, announced_at=None)
+        _release(job, status=Status.QUEUED, attempts=0, due_at=now + _MOMENT)
     else:
         _release(job, status=Status.SUCCEEDED, error="", finished_at=now)
-
-
-def is_long(job_id: UUID) -> bool:
-    long_kinds = [name for name, kind in KINDS.items() if kind.is_long]
-    return Job.objects.filter(id=job_id, kind__in=long_kinds).exists()
 
 
 @contextmanager
@@ -106,13 +131,8 @@ def sweep() -> None:
     )
     for job in Job.objects.filter(status=Status.RUNNING, due_at__lte=now)[:_SWEEP_SIZE]:
         _fail(job, WORKER_LOST)
-    unheard = Q(announced_at=None) | Q(announced_at__lt=now - _ANNOUNCE_AGAIN_AFTER)
-    due = Job.objects.filter(unheard, status=Status.QUEUED, due_at__lte=now).order_by("due_at")
-    ids = list(due.filter(workspace__host_id=None).values_list("id", flat=True)[:_SWEEP_SIZE])
-    for job_id in ids:
-        # One row at a time: a writer may hold one of them while it waits for another.
-        Job.objects.filter(id=job_id).update(announced_at=now)
-        broker.announce(job_id)
+    for queue in Queue:
+        _wake_if_due(queue)
     _run_each(on_sweep)
 
 
@@ -145,7 +165,7 @@ def _fail(job: Job, error: str, *, final: bool = False, pause: timedelta | None 
         _release(job, status=Status.FAILED, error=error[:200], finished_at=now)
     else:
         due_at = now + pause_after(pause, BACKOFF[job.attempts - 1])
-        _release(job, status=Status.QUEUED, error=error[:200], due_at=due_at, announced_at=None)
+        _release(job, status=Status.QUEUED, error=error[:200], due_at=due_at)
 
 
 def _release(job: Job, **changes: Any) -> None:

@@ -13,7 +13,8 @@ class RecallConfig(AppConfig):
         from agents.recall import embedding, erasing, indexing
         from agents.threads import writing
 
-        kinds.register(kinds.Kind(embedding.JOB, _("Indexing for search"), embedding.embed))
+        label = _("Indexing for search")
+        kinds.register(kinds.Kind(embedding.JOB, label, embedding.embed, kinds.Queue.MODELS))
         registry.HOLDERS.append(erasing.HOLDER)
         registry.source_finders.append(erasing.sources_of)
         runner.on_sweep.append(embedding.sweep)

@@ -12,9 +12,9 @@ class TransferConfig(AppConfig):
         from agents.transfer.exporting import wiring
         from agents.transfer.importing import applying, erasing, lifecycle, staging
 
-        reading = _("Reading a file to import")
-        kinds.register(kinds.Kind(lifecycle.READ_JOB, reading, staging.run, is_long=True))
-        kinds.register(kinds.Kind(lifecycle.WORK_JOB, _("Importing"), applying.run, is_long=True))
+        label, bulk = _("Reading a file to import"), kinds.Queue.BULK
+        kinds.register(kinds.Kind(lifecycle.READ_JOB, label, staging.run, bulk, is_unbroken=True))
+        kinds.register(kinds.Kind(lifecycle.WORK_JOB, _("Importing"), applying.run, bulk))
         runner.on_tidy.append(lifecycle.tidy)
         registry.HOLDERS.append(erasing.HOLDER)
         subjects.on_merge.append(erasing.follow_merge)

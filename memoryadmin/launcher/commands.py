@@ -78,14 +78,20 @@ def _web(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
 
 
 def _worker(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
-    """Run a Celery worker."""
+    """Run Celery workers, one for each queue."""
+    from agents.jobs.kinds import Queue
+    from memoryadmin.launcher import worker
+
     _add_heartbeat(parser)
     parser.add_argument(
-        "--concurrency", type=_up_to(256), default=2, help="jobs at a time (default: 2)"
+        "--concurrency", type=_up_to(256), default=2, help="jobs at a time in each (default: 2)"
     )
+    names = [queue.value for queue in Queue]
+    parser.add_argument("--queues", nargs="+", choices=names, default=names, help="(default: all)")
     options = parser.parse_args(arguments)
     _require_settings(home)
-    processes.worker(concurrency=options.concurrency, heartbeat=options.heartbeat)
+    queues = [queue for queue in Queue if queue in options.queues]
+    worker.run(queues, concurrency=options.concurrency, heartbeat=options.heartbeat)
 
 
 def _beat(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:

@@ -1,16 +1,11 @@
-"""The three long-running processes. Each runs in the foreground and handles its own signals."""
+"""The web server and beat. Each runs in the foreground and handles its own signals."""
 
 import logging
 import logging.config
-import os
-import warnings
 from pathlib import Path
 from typing import Any
 
-from memoryadmin.launcher.environment import POOL_SIZE
 from memoryadmin.launcher.network import Address
-
-HEARTBEAT_SECONDS = 5
 
 
 def web(address: Address, *, workers: int) -> None:
@@ -31,28 +26,6 @@ def web(address: Address, *, workers: int) -> None:
         log_level=LogLevels.error,
         workers_kill_timeout=8,
     ).serve()
-
-
-def worker(*, concurrency: int, heartbeat: Path | None) -> None:
-    from celery.signals import worker_ready
-
-    def start_heartbeat(sender: Any, **_: Any) -> None:
-        if heartbeat:
-            heartbeat.touch()
-            sender.timer.call_repeatedly(HEARTBEAT_SECONDS, heartbeat.touch)
-
-    worker_ready.connect(start_heartbeat)
-    # Printed on every lost connection, about late acknowledgement, which jobs don't use.
-    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
-    os.environ.pop(POOL_SIZE, None)
-    os.environ["CELERY_SKIP_CHECKS"] = "1"
-    # Celery's warning is about pickled messages, which it is not set to accept.
-    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-
-    from memoryadmin.celery import app
-
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.start(["--quiet", "worker", f"--concurrency={concurrency}", *alone])
 
 
 def beat(*, heartbeat: Path | None) -> None:

@@ -15,6 +15,7 @@ from agents.evaluation.suite import Attach, Remember, Review, Suite
 from agents.execution.artifacts import storage
 from agents.execution.models import Artifact
 from agents.jobs import broker, runner
+from agents.jobs.kinds import Queue
 from agents.jobs.models import Job
 from agents.memory.models import Record
 from agents.threads.models import Message
@@ -73,15 +74,14 @@ def test_a_run_leaves_nothing_but_its_results_and_they_go_when_it_is_deleted(acm
 def test_no_worker_hears_of_a_scratch_workspaces_jobs(
     acme, move_by_move, monkeypatch, django_capture_on_commit_callbacks
 ):
-    run, announced = started(acme.id, suite_of(MOVED)), []
+    run, woken = started(acme.id, suite_of(MOVED)), []
     with django_capture_on_commit_callbacks() as on_commit:
         turns(run, Message.objects.exists)
-    monkeypatch.setattr(broker, "announce", announced.append)
-    Job.objects.update(announced_at=None)
+    monkeypatch.setattr(broker, "wake", woken.append)
     runner.sweep()
 
     assert Job.objects.filter(kind="consolidate", status="queued").exists()
-    assert (on_commit, announced) == ([], [Job.objects.get(kind=lifecycle.JOB).id])
+    assert (on_commit, woken) == ([], [Queue.BULK])
 
 
 def test_a_run_that_dies_at_random_moves_gives_the_same_trials_once(acme, monkeypatch):

@@ -21,8 +21,8 @@ pytestmark = pytest.mark.long
 
 STARTS = {
     "web": "import memoryadmin.asgi",
-    "worker": "import django, celery.signals, memoryadmin.celery; django.setup(); "
-    "celery.signals.worker_ready.send(None)",
+    "worker": "import django; from memoryadmin.launcher import worker; django.setup(); "
+    "worker.begin(worker.Queue.MODELS)",
 }
 
 

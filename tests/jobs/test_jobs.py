@@ -1,7 +1,5 @@
 """A job runs to its end, whatever happens to workers and to Redis."""
 
-import base64
-import json
 import socket
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,7 +10,7 @@ from django.db import transaction
 from redis import Redis
 
 from agents.jobs import broker, runner
-from agents.jobs.kinds import KINDS, Failure, Kind, Progress
+from agents.jobs.kinds import KINDS, Failure, Kind, Progress, Queue
 from agents.jobs.models import Job
 from agents.jobs.queue import enqueue
 from tests.cast import at_once, run_jobs
@@ -23,24 +21,23 @@ from tests.running import eventually
 def job_of(acme):
     """Queues a job of a new kind that calls `work`, and gives its id."""
 
-    def queue(work, **more):
-        KINDS["test"] = Kind("test", "Test", lambda *_ids: work() or Progress.DONE, **more)
+    def add(work, queue=Queue.QUICK):
+        KINDS["test"] = Kind("test", "Test", lambda *_ids: work() or Progress.DONE, queue)
         enqueue(acme.id, "test", uuid4())
         return Job.objects.get().id
 
-    yield queue
+    yield add
     KINDS.pop("test", None)
 
 
 @pytest.fixture
-def announced(redis_url):
-    """Gives the job ids that were sent to Redis since the last call."""
+def woken(redis_url):
+    """Gives the queue of each message that was sent to Redis since the last call."""
     with Redis.from_url(redis_url) as redis:
 
         def take():
-            broker.finish_announcing()
-            bodies = [json.loads(message)["body"] for message in redis.rpop("celery", 999) or []]
-            return [json.loads(base64.b64decode(body))[0][0] for body in bodies]
+            broker.finish_waking()
+            return [queue for queue in Queue for _ in redis.rpop(queue, 999) or []]
 
         yield take
 
@@ -151,7 +148,7 @@ def test_a_long_job_keeps_its_lease_while_it_works(transactional_db, job_of, mon
         eventually(lambda: Job.objects.get().due_at > first)
 
     monkeypatch.setattr(runner, "LEASE", timedelta(seconds=0.2))
-    job_id = job_of(outlast_the_lease, is_long=True)
+    job_id = job_of(outlast_the_lease, Queue.BULK)
 
     runner.run(job_id)
 
@@ -169,28 +166,36 @@ def test_messages_share_a_job_until_it_has_started(agent):
     assert agent.get("status/")["jobs"]["pending"] == 1
 
 
-def test_a_job_is_announced_after_its_commit_and_never_without_one(
-    transactional_db, agent, announced
-):
+def test_a_worker_is_woken_after_the_commit_and_never_without_one(transactional_db, agent, woken):
     agent.say("Hello", consolidate=True)
     agent.post("erasures/", dry_run=True, thread_id="t1")
     with transaction.atomic():
         agent.say("Hello", thread="undone", consolidate=True)
         transaction.set_rollback(True)
 
-    assert announced() == [str(Job.objects.get().id)]
+    assert woken() == [Queue.MODELS]
 
 
-def test_a_lost_announcement_is_made_again(clock, job_of, announced):
-    job_id = job_of(lambda: None)
+def test_the_sweep_makes_up_for_a_lost_message_and_redis_never_fills_up(job_of, woken):
     runner.sweep()
-    assert announced() == []
+    assert woken() == []
 
-    clock.advance(minutes=1)
-    runner.sweep()
-    runner.sweep()
+    job_of(lambda: None, Queue.OUTBOUND)
+    for _ in range(10):
+        runner.sweep()
 
-    assert announced() == [str(job_id)]
+    assert woken() == [Queue.OUTBOUND] * broker.MESSAGES_ENOUGH
+
+
+def test_a_worker_wakes_the_next_for_as_long_as_jobs_are_due(job_of, woken):
+    progress = iter([Progress.MORE, Progress.DONE])
+    job_of(lambda: next(progress))
+
+    runner.run_next(Queue.QUICK)
+    assert woken() == [Queue.QUICK]
+    runner.run_next(Queue.QUICK)
+
+    assert (woken(), Job.objects.get().status) == ([], "succeeded")
 
 
 def test_the_worker_is_up_while_sweeps_keep_coming(clock, agent):
@@ -225,23 +230,23 @@ def broken_redis(how):
 
 @pytest.mark.parametrize("how", ["dead", "silent"])
 def test_writes_succeed_while_redis_is_down_and_their_jobs_run_later(
-    transactional_db, clock, agent, settings, announced, caplog, how
+    transactional_db, clock, agent, settings, woken, caplog, how
 ):
     working = settings.REDIS_URL
     with broken_redis(how) as server:
         settings.REDIS_URL = f"redis://127.0.0.1:{server.getsockname()[1]}/0"
         for n in range(3):
             agent.say("I live in Kazan", thread=f"t{n}", consolidate=True)
-        broker.finish_announcing()
+        broker.finish_waking()
         assert not broker.is_reachable()
-    # Only the first announcement waited to find out.
+    # Only the first message waited to find out.
     assert caplog.text.count("Redis can't be reached") == 1
 
     settings.REDIS_URL = working
     clock.advance(minutes=1)
     runner.sweep()
 
-    assert sorted(announced()) == sorted(str(job.id) for job in Job.objects.all())
+    assert woken() == [Queue.MODELS]
 
 
 def test_a_known_failure_names_its_cause_and_can_be_final(operator, job_of):

@@ -15,15 +15,16 @@ from agents.threads import writing
 
 
 def register() -> None:
-    kinds.register(kinds.Kind(summarising.JOB, _("Summary of a thread"), summarising.summarise))
+    label, queue = _("Summary of a thread"), kinds.Queue.MODELS
+    kinds.register(kinds.Kind(summarising.JOB, label, summarising.summarise, queue))
     writing.on_stored.append(summarising.after_messages)
     summaries.readers.append(points_of)
 
     label = _("Looking for repeated events")
-    kinds.register(kinds.Kind(generalising.JOB, label, generalising.generalise))
+    kinds.register(kinds.Kind(generalising.JOB, label, generalising.generalise, queue))
     editing.on_edited.append(generalising.after_edit)
 
-    kinds.register(kinds.Kind(learning.JOB, _("Learning from a task"), learning.learn))
+    kinds.register(kinds.Kind(learning.JOB, _("Learning from a task"), learning.learn, queue))
     journal.on_completed.append(learning.after_completion)
     outcomes.readers.append(results_of)
 

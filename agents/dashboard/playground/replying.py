@@ -21,7 +21,7 @@ from agents.dashboard.playground.names import name_for
 from agents.execution.tasks.writing import lock_named
 from agents.inference.chat import ChatFailed, Turn
 from agents.inference.llm_settings import LLMSettings
-from agents.jobs.kinds import Failure, Kind, Progress
+from agents.jobs.kinds import Failure, Kind, Progress, Queue
 from agents.jobs.models import Job, Status
 from agents.jobs.queue import enqueue, list_jobs, retry_job
 from agents.threads.models import Speaker
@@ -108,4 +108,4 @@ def _model_time() -> timedelta:
     return llm.time if llm else timedelta()
 
 
-KIND = Kind(JOB, gettext_lazy("A reply in the playground"), reply, _model_time)
+KIND = Kind(JOB, gettext_lazy("A reply in the playground"), reply, Queue.MODELS, _model_time)

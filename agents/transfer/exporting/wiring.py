@@ -13,8 +13,8 @@ from agents.transfer.markdown import correcting
 
 def connect() -> None:
     making, deleting = pgettext_lazy("job", "Export"), pgettext_lazy("job", "Deleting exports")
-    kinds.register(kinds.Kind(requesting.JOB, making, job.run, is_long=True))
-    kinds.register(kinds.Kind(discarding.JOB, deleting, discarding.run))
+    kinds.register(kinds.Kind(requesting.JOB, making, job.run, kinds.Queue.BULK, is_unbroken=True))
+    kinds.register(kinds.Kind(discarding.JOB, deleting, discarding.run, kinds.Queue.QUICK))
     runner.on_tidy.append(discarding.discard_expired)
     registry.HOLDERS.append(erasing.HOLDER)
     subjects.on_merge.append(erasing.follow_merge)
