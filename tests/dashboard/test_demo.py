@@ -1,5 +1,5 @@
 from agents.access.models import AuditEntry, Workspace
-from agents.dashboard.demo import load_demo
+from agents.dashboard.demo.loading import load_demo
 from agents.dashboard.words import ACTIONS
 from tests.cast import Api, run_jobs
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from agents.core.commands import UseCaseCommand
-from agents.dashboard.demo import WORKSPACE, load_demo
+from agents.dashboard.demo.loading import WORKSPACE, load_demo
 
 
 class Command(UseCaseCommand):

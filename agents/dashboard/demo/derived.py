@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents.access.actor import Actor
 from agents.consolidation.derive.summarising import summarise
 from agents.consolidation.vocabulary import Topic
-from agents.dashboard.demo_operations import Work
+from agents.dashboard.demo.operations import Work
 from agents.execution.vocabulary import Outcome, TaskStatus
 from agents.memory.claims import Claim
 from agents.memory.remember import remember

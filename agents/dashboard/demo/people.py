@@ -1,29 +1,16 @@
-"""A made-up workspace to look around in. It goes in through the same use cases as real data."""
+"""What Alice and Boris told the demo agent, and what it remembers."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
-from agents.access import keys, links, locks, workspaces
+from agents.access import links
 from agents.access.actor import Actor
-from agents.access.models import Key, Purpose
-from agents.access.roles import Role
+from agents.access.models import Purpose
 from agents.consolidation.job import consolidate
 from agents.consolidation.vocabulary import Topic
-from agents.dashboard.demo_archives import load_archives
-from agents.dashboard.demo_cases import load_cases
-from agents.dashboard.demo_chats import load_chats
-from agents.dashboard.demo_contexts import load_contexts
-from agents.dashboard.demo_derived import load_derived
-from agents.dashboard.demo_exports import load_exports
-from agents.dashboard.demo_imports import load_imports
-from agents.dashboard.demo_operations import load_operations
-from agents.dashboard.demo_playground import load_playground
-from agents.dashboard.demo_privacy import load_privacy
-from agents.dashboard.demo_threads import load_threads
 from agents.erasure.erase import erase
 from agents.erasure.models import TargetType
 from agents.integrations.store.ownership import Rule
@@ -36,10 +23,6 @@ from agents.memory.reading import get_record
 from agents.memory.remember import remember
 from agents.memory.vocabulary import EvidenceKind, Kind
 from agents.threads.writing import NewMessage, store_messages
-
-WORKSPACE = "demo"
-_KEY_NAME = "Demo assistant"
-_DESK = "Demo support desk"
 
 
 @dataclass(frozen=True)
@@ -85,38 +68,10 @@ class Chat:
         return get_record(self.agent, written.memory_id)
 
 
-def load_demo() -> bool:
-    """False if it is already there: what people changed or erased in it stays so."""
-    if actors := _load_memory():
-        load_contexts(*actors)  # It may call models, so it comes after the transaction.
-        load_cases(actors[1])
-        load_chats(actors[1])
-        load_imports(actors[1])
-        load_playground(actors[1])
-    return bool(actors)
-
-
-@transaction.atomic
-def _load_memory() -> tuple[Actor, Actor] | None:
-    """Gives the demo's agent and its operator."""
-    workspace = workspaces.ensure_workspace(WORKSPACE)
-    locks.exclude_writers(workspace.id)
-    if Key.objects.filter(workspace=workspace, name=_KEY_NAME).exists():
-        return None
-    admin = Actor.command_line(workspace.id)
-    workspaces.require_approval(admin, evidence_kinds=[EvidenceKind.INFERRED])
-    agent = keys.use_key(keys.create_key(admin, role=Role.AGENT, name=_KEY_NAME).key)
+def load_people(agent: Actor, admin: Actor) -> None:
     _shared(Chat(agent, None, "anonymous-visit"))
     _boris(Chat(agent, "boris.primerov", "отчёт-за-квартал"))
     _alice(Chat(agent, "alice.sample", "getting-started"), admin)
-    desk = keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key)
-    load_privacy(agent, desk)
-    load_archives(agent, desk)
-    load_threads(agent, desk)
-    load_operations(agent, desk)
-    load_derived(agent)
-    load_exports(desk)
-    return agent, desk
 
 
 def _alice(chat: Chat, admin: Actor) -> None:
