@@ -1,6 +1,7 @@
 """The audit log, and the names behind its ids."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,6 +10,20 @@ from agents.access import locks
 from agents.access.actor import Actor
 from agents.access.models import AuditEntry, Key, Subject, User
 from agents.access.roles import Right
+from agents.core.ids import first_id_at
+
+# The Overview keeps tallies of these, so a change to them must also delete its `Progress` rows.
+GROUPS = {
+    "writes": [
+        "memory.create",
+        "memory.repeat",
+        "memory.update",
+        "memory.disputed",
+        "memory.overruled",
+        "thread.append",
+    ],
+    "corrections": ["memory.correct", "memory.supersede", "memory.retract", "dispute.accepted"],
+}
 
 
 def log(actor: Actor, action: str, target_id: UUID | None, subject_id: UUID | None = None) -> None:
@@ -42,11 +57,19 @@ def list_entries(
     target_id: UUID | None = None,
     actor_id: UUID | None = None,
     subject: str = "",
+    since: datetime | None = None,
+    before: datetime | None = None,
 ) -> QuerySet[AuditEntry]:
-    """Newest first. An `action` without a dot, such as `memory`, matches its whole family."""
+    """Newest first. An `action` without a dot is one of `GROUPS`, or a family such as `memory`."""
     actor.require(Right.OVERSEE)
     entries = actor.narrow(AuditEntry.objects.all())
-    if "." in action:
+    if since:
+        entries = entries.filter(id__gte=first_id_at(since))
+    if before:
+        entries = entries.filter(id__lt=first_id_at(before))
+    if action in GROUPS:
+        entries = entries.filter(action__in=GROUPS[action])
+    elif "." in action:
         entries = entries.filter(action=action)
     elif action:
         entries = entries.filter(action__startswith=f"{action}.")

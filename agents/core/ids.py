@@ -2,15 +2,29 @@
 
 import hashlib
 import json
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 from uuid_utils.compat import uuid7
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(milliseconds=1)
+_BITS_AFTER_TIME = 80
+
 
 def new_id() -> UUID:
     """A time-ordered id, so that an index on it lists rows by age."""
     return uuid7()
+
+
+def first_id_at(moment: datetime) -> UUID:
+    """Below every id made from then on, and above every earlier one."""
+    return UUID(int=max((moment - _EPOCH) // _TICK, 0) << _BITS_AFTER_TIME)
+
+
+def time_of(id: UUID) -> datetime:
+    return _EPOCH + (id.int >> _BITS_AFTER_TIME) * _TICK
 
 
 def canonical_json(value: object) -> str:

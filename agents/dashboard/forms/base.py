@@ -1,13 +1,14 @@
 """How a page's form is shown, checked and handed to a use case."""
 
 from collections.abc import Callable
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any, Self
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid, Throttled
@@ -93,6 +94,22 @@ class DayField(forms.DateField):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, **options)
+
+
+class DatedFilters(Filters):
+    """For a list that can be narrowed to some days, in the viewer's zone."""
+
+    first_day = DayField(label=pgettext_lazy("days", "From"))
+    last_day = DayField(label=pgettext_lazy("days", "To"))
+
+    @property
+    def since(self) -> datetime | None:
+        return start_of(self.checked()["first_day"])
+
+    @property
+    def before(self) -> datetime | None:
+        last_day = self.checked()["last_day"]
+        return start_of(last_day and last_day + timedelta(days=1))
 
 
 def start_of(day: date | None) -> datetime | None:

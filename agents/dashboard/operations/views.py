@@ -14,7 +14,7 @@ from agents.access.roles import Right
 from agents.core import limits
 from agents.core.errors import NotFound
 from agents.core.paging import paginate
-from agents.dashboard.forms.base import ActionField, Filters, NameField, SubjectField
+from agents.dashboard.forms.base import ActionField, DatedFilters, NameField, SubjectField
 from agents.dashboard.operations import cases, choices
 from agents.dashboard.visit import Visit, page
 from agents.execution.checks.running import check_now
@@ -25,11 +25,15 @@ from agents.threads.reading import list_threads
 _ROWS = 50
 
 
-class OperationFilters(Filters):
+class OperationFilters(DatedFilters):
     outcome = forms.ChoiceField(
         label=gettext_lazy("Outcome"),
         required=False,
-        choices=[("", gettext_lazy("All")), *Outcome.choices],
+        choices=[
+            ("", gettext_lazy("All")),
+            *Outcome.choices,
+            (reading.EVER_UNKNOWN, gettext_lazy("Unknown at some point")),
+        ],
     )
     needs_person = forms.ChoiceField(
         label=gettext_lazy("Needs a person"),
@@ -51,6 +55,8 @@ def operation_list(visit: Visit) -> HttpResponse:
         visit.actor,
         operation=given["operation_id"] or None,
         needs_person=True if given["needs_person"] else None,
+        since=filters.since,
+        before=filters.before,
         **{
             name: given[name] or None for name in ("outcome", "action", "task", "thread", "subject")
         },

@@ -14,7 +14,7 @@ from agents.access.models import AuditEntry, Subject
 from agents.access.roles import Right
 from agents.access.subjects import list_subjects
 from agents.core.paging import paginate
-from agents.dashboard.forms.base import Filters, SubjectField
+from agents.dashboard.forms.base import DatedFilters, SubjectField
 from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import ACTIONS, party_label
 
@@ -23,12 +23,14 @@ _TARGET_PAGES = ("memory", "thread", "task", "operation", "artifact", "import", 
 _SETTINGS_PAGES = {"check": "checks", "webhook": "webhooks"}
 
 
-class AuditFilters(Filters):
+class AuditFilters(DatedFilters):
     action = forms.ChoiceField(
         label=_("Action"),
         required=False,
         choices=[
             ("", _("Any action")),
+            ("writes", _("Writes")),
+            ("corrections", _("Corrections")),
             ("memory", _("Memories")),
             ("dispute", _("Disputes")),
             ("context", _("Feedback on contexts")),
@@ -67,7 +69,12 @@ def audit_log(visit: Visit) -> HttpResponse:
     actor, filters = visit.actor, AuditFilters(visit.request.GET)
     given = filters.checked()
     entries = audit.list_entries(
-        actor, action=given["action"], target_id=given["target"], subject=given["subject"]
+        actor,
+        action=given["action"],
+        target_id=given["target"],
+        subject=given["subject"],
+        since=filters.since,
+        before=filters.before,
     )
     found = paginate(entries, cursor=given["cursor"], size=_ROWS)
     ids = [id for e in found.items for id in (e.actor_id, e.issuer_id, e.target_id)]

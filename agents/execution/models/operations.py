@@ -96,7 +96,10 @@ class Attempt(InWorkspace, Authored, Row):
         indexes = [
             models.Index(
                 fields=["lease_ends_at"], condition=Q(outcome=Outcome.PENDING), name="attempt_live"
-            )
+            ),
+            models.Index(
+                fields=["workspace", "started_at"], condition=Q(lapsed=True), name="attempt_lapsed"
+            ),
         ]
 
 
@@ -112,6 +115,15 @@ class Receipt(InWorkspace, Authored, Row):
     late = models.BooleanField()  # its attempt was no longer pending
     disagreed = models.BooleanField(default=False)  # with what was believed when it came
     at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["workspace", "at"],
+                condition=Q(outcome=Outcome.UNKNOWN),
+                name="receipt_unknown",
+            )
+        ]
 
 
 class Finding(InWorkspace, Authored, Row):

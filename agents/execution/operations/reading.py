@@ -1,6 +1,7 @@
 """The operations that an actor may see. Reading notices the leases that have ended."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, UUIDField, Value
@@ -12,7 +13,9 @@ from agents.core import limits
 from agents.erasure.tombstones import why_missing
 from agents.execution.models import Attempt, Decision, Finding, Operation, Receipt
 from agents.execution.operations import leases
-from agents.execution.vocabulary import FINISHED, IN_DOUBT, UNRESOLVED
+from agents.execution.vocabulary import FINISHED, IN_DOUBT, UNRESOLVED, Outcome
+
+EVER_UNKNOWN = "ever_unknown"  # in place of an outcome: whatever it has become since
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,14 @@ def list_operations(
     thread: str | None = None,
     subject: str | None = None,
     needs_person: bool | None = None,
+    since: datetime | None = None,
+    before: datetime | None = None,
 ) -> QuerySet[Operation]:
     """Newest first."""
     operations = visible(actor)
     leases.end_overdue(workspace_id=actor.workspace_id)
+    if outcome == EVER_UNKNOWN:
+        operations, outcome = operations.filter(_was_unknown(actor, since)), None
     filters = {
         "name": operation,
         "outcome": outcome,
@@ -52,6 +59,8 @@ def list_operations(
         "task__name": task,
         "thread_name": thread,
         "subject__name": subject,
+        "created_at__gte": since,
+        "created_at__lt": before,
     }
     operations = operations.filter(
         **{k: value for k, value in filters.items() if value is not None}
@@ -91,6 +100,15 @@ def alike(
     """Those with the same action and arguments, unless they are for another subject."""
     fits = Q(subject=None) | Q(subject_id=subject) | IsNull(subject, True)
     return visible(actor).select_related(None).filter(fits & Q(fingerprint=fingerprint))
+
+
+def _was_unknown(actor: Actor, since: datetime | None) -> Q:
+    """An attempt's lease ended with no receipt, or its agent said that it could not tell."""
+    lapses = Attempt.objects.filter(workspace_id=actor.workspace_id, lapsed=True)
+    doubts = Receipt.objects.filter(workspace_id=actor.workspace_id, outcome=Outcome.UNKNOWN)
+    if since:
+        lapses, doubts = lapses.filter(started_at__gte=since), doubts.filter(at__gte=since)
+    return Q(id__in=lapses.values("operation").union(doubts.values("operation")))
 
 
 def _needs_person() -> Q:
