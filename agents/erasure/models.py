@@ -62,10 +62,10 @@ class Tombstone(InWorkspace, Row):
 
 
 class ErasedWords(InWorkspace, Row):
-    """Stands for the words of a message that was erased or withheld. Both are keyed hashes."""
+    """Stands for the words of an erased statement, or of an erased or withheld message."""
 
-    owner = models.UUIDField()  # of its subject's name
-    wording = models.UUIDField()
+    owner = models.UUIDField()  # a keyed hash of its subject's name
+    wording = models.UUIDField()  # and one of the words
     erased_at = models.DateTimeField()
 
     class Meta:

@@ -25,8 +25,13 @@ def is_telling(text: str) -> bool:
 
 def bury(workspace_id: UUID, said: Iterable[tuple[str, str]]) -> None:
     """`said` has a subject's name and a message's text in each item."""
+    bury_hashes(workspace_id, ((name, _wording(workspace_id, text)) for name, text in said))
+
+
+def bury_hashes(workspace_id: UUID, named: Iterable[tuple[str, UUID]]) -> None:
+    """Each with its subject's name. Unlike a tombstone, it follows that subject in a merge."""
     now = timezone.now()
-    hashes = {(_owner(workspace_id, name), _wording(workspace_id, text)) for name, text in said}
+    hashes = {(_owner(workspace_id, name), wording) for name, wording in named}
     ErasedWords.objects.bulk_create(
         [
             ErasedWords(workspace_id=workspace_id, owner=owner, wording=wording, erased_at=now)
@@ -37,6 +42,10 @@ def bury(workspace_id: UUID, said: Iterable[tuple[str, str]]) -> None:
         unique_fields=["owner", "wording"],
         update_fields=["erased_at"],
     )
+
+
+def has_hash(workspace_id: UUID, name: str, wording: UUID) -> bool:
+    return ErasedWords.objects.filter(owner=_owner(workspace_id, name), wording=wording).exists()
 
 
 def when_erased(subject: Subject, texts: Iterable[str]) -> dict[str, datetime]:

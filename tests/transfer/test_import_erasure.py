@@ -110,6 +110,19 @@ def test_a_file_does_not_bring_an_erased_fact_back(acme, operator):
     assert (problems(again), operator.statements()) == ({"erased": 1}, ["Likes tea"])
 
 
+def test_a_file_does_not_bring_an_erased_fact_back_after_a_merge(acme, operator):
+    secret = operator.remember(SECRET, subject_id="visitor")
+    operator.remember("Likes tea", subject_id="ann")
+    operator.post("erasures/", memory_id=secret["id"])
+    visitor = Subject.objects.get(name="visitor")
+    operator.post(f"subjects/{visitor.id}/merge/", into="ann")
+
+    again = imported(acme.id, facts(SECRET, {"statement": SECRET, "subject_id": "bob"}))
+
+    assert (problems(again), operator.statements(subject_id="bob")) == ({"erased": 1}, [SECRET])
+    assert operator.statements(subject_id="ann") == ["Likes tea"]
+
+
 def test_a_file_does_not_bring_an_erased_subject_back(acme, operator):
     files = [facts(SECRET), chat("c1", SECRET)]
     for file in files:

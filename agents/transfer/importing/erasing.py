@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.core.ids import keyed_hash
+from agents.erasure import words
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Plan
 from agents.erasure.tombstones import buried_among, bury
@@ -31,6 +32,8 @@ _UNREAD = [State.RECEIVING, State.READING]
 
 
 def is_erased_statement(workspace_id: UUID, subject: str | None, statement: str) -> bool:
+    if subject and words.has_hash(workspace_id, subject, mention_of_statement(statement)):
+        return True  # Perhaps under a name that has since been merged into this one.
     return bool(buried_among([_stone(workspace_id, subject, statement)]))
 
 
@@ -44,6 +47,8 @@ def _hide(plan: Plan) -> None:
     workspace_id, target = plan.actor.workspace_id, plan.target
     erased = _erased_statements(plan)
     bury(plan, ((_stone(workspace_id, *row[1:]), plan.subject_for(row[0])) for row in erased))
+    named = ((name, mention_of_statement(statement)) for _id, name, statement in erased if name)
+    words.bury_hashes(workspace_id, named)
 
     uploads = Upload.objects.filter(workspace_id=workspace_id)
     if target.type == TargetType.SUBJECT:
