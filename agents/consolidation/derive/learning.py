@@ -14,10 +14,10 @@ from agents.consolidation.derive import proposals, trails
 from agents.consolidation.derive.procedures import Procedure, Writer
 from agents.consolidation.derive.trails import Trail
 from agents.consolidation.models import Lesson, Proposal
-from agents.consolidation.privacy.choices import Choices, choices_of
+from agents.consolidation.privacy.choices import choices_of
 from agents.consolidation.vocabulary import Trigger
 from agents.core import limits
-from agents.execution.artifacts.integrity import conditions_of
+from agents.execution.artifacts.integrity import intact_among
 from agents.execution.models import Operation, Task
 from agents.execution.tasks.reading import describe
 from agents.execution.vocabulary import Outcome, TaskStatus
@@ -45,8 +45,8 @@ def learn(workspace_id: UUID, task_id: UUID) -> Progress:
     settled = Task.objects.filter(id=task_id, status=TaskStatus.COMPLETED, pending_operation=None)
     if (task := settled.first()) is None:
         return Progress.DONE
-    conditions = conditions_of(trails.cited_files(task)[: limits.PROCEDURE_FILES])
-    intact = [id for id, condition in conditions.items() if condition == "intact"]
+    is_new = not Lesson.objects.filter(task=task).exists()
+    intact = intact_among(trails.cited_files(task)[: limits.PROCEDURE_FILES]) if is_new else []
     with transaction.atomic():
         locks.join_writers(workspace_id)
         # All that is copied is read under this lock, so no erasure can come between.
@@ -80,7 +80,7 @@ def _draw_from(trail: Trail) -> None:
         parts=[*(deed.id for deed in trail.deeds), *files],
         proofs=[*(deed.id for deed in trail.proofs), *files],
     )
-    choices = choices_of(task.subject_id) if task.subject_id else Choices()
+    choices = choices_of(task.subject_id)
     outcome, procedure = _outcome(trail, writer), writer.procedure()
     if procedure and choices.excludes(procedure.text):
         procedure = None

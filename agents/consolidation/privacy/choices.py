@@ -58,9 +58,9 @@ def words_of(phrase: str) -> list[terms.Word]:
     return terms.words(_JOINERS.sub(" ", phrase))
 
 
-def choices_of(subject_id: UUID) -> Choices:
+def choices_of(subject_id: UUID | None) -> Choices:
     """They change only under the subject's `locks.lock_memory`."""
-    if row := Privacy.objects.filter(subject_id=subject_id).first():
+    if subject_id and (row := Privacy.objects.filter(subject_id=subject_id).first()):
         return Choices(
             version=row.version,
             paused_at=row.paused_at,

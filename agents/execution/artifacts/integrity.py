@@ -2,8 +2,8 @@
 
 import hashlib
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, suppress
 from typing import Literal
 from uuid import UUID
 
@@ -15,16 +15,27 @@ from agents.execution.models import Artifact
 Condition = Literal["intact", "changed", "missing", "unchecked"]
 
 
-def conditions_of(artifacts: Iterable[Artifact]) -> dict[UUID, Condition]:
-    """`unchecked` once the time is up or the storage fails. Small files go first."""
-    deadline = time.monotonic() + limits.ARTIFACT_CHECK_TIME.total_seconds()
-    by_size = sorted(artifacts, key=lambda artifact: artifact.size)
-    found: dict[UUID, Condition] = {artifact.id: "unchecked" for artifact in by_size}
-    for artifact in by_size:
-        found[artifact.id] = _condition_of(artifact, deadline)
-        if found[artifact.id] == "unchecked" or time.monotonic() > deadline:
-            break
+def conditions_of(artifacts: Collection[Artifact]) -> dict[UUID, Condition]:
+    """`unchecked` once the time is up or the storage fails."""
+    found: dict[UUID, Condition] = {artifact.id: "unchecked" for artifact in artifacts}
+    with suppress(Unavailable):
+        for id, condition in _checked(artifacts):
+            found[id] = condition
     return found
+
+
+def intact_among(artifacts: Iterable[Artifact]) -> list[UUID]:
+    """Raises `Unavailable` if the storage fails, so that a job is tried again."""
+    return [id for id, condition in _checked(artifacts) if condition == "intact"]
+
+
+def _checked(artifacts: Iterable[Artifact]) -> Iterator[tuple[UUID, Condition]]:
+    """Small files first, until the time is up."""
+    deadline = time.monotonic() + limits.ARTIFACT_CHECK_TIME.total_seconds()
+    for artifact in sorted(artifacts, key=lambda artifact: artifact.size):
+        yield artifact.id, _condition_of(artifact, deadline)
+        if time.monotonic() > deadline:
+            return
 
 
 def _condition_of(artifact: Artifact, deadline: float) -> Condition:
@@ -39,6 +50,4 @@ def _condition_of(artifact: Artifact, deadline: float) -> Condition:
         return "missing"
     except storage.FileChanged:
         return "changed"
-    except Unavailable:
-        return "unchecked"
     return "intact" if digest.hexdigest() == artifact.sha256 else "changed"

@@ -13,6 +13,7 @@ from tests import canary
 from tests.canary import CANARY
 from tests.cast import at_once, run_jobs
 from tests.execution import ledger
+from tests.execution.files import own_folder  # noqa: F401
 
 STEPS = "scratchpad.finished_subtasks"
 
@@ -116,6 +117,22 @@ def test_an_artifact_verifies_a_result_only_if_its_file_is_intact(agent, is_inta
 
     steps = "How to: Write the report\n1. Gather figures\n2. Store the file report.txt"
     assert [m["statement"] for m in memories(agent, "procedural")] == [steps] * is_intact
+
+
+def test_a_task_that_ends_while_the_storage_is_down_is_learnt_from_later(agent, folder):
+    task = ledger.new_task(agent, subject_id="ann", goal="Write the report")
+    store_artifact(agent.actor, b"Sales rose.", name="report.txt", task="task-1")
+    files = folder.rename(folder.with_name("unmounted"))
+    folder.write_text("in the way")
+
+    finish(agent, task)
+    assert memories(agent) == []
+
+    folder.unlink()
+    files.rename(folder)
+    Job.objects.update(due_at=timezone.now())
+    run_jobs()
+    assert {memory["kind"] for memory in memories(agent)} == {"episodic", "procedural"}
 
 
 def test_a_secret_in_a_task_is_not_copied(agent):
@@ -241,9 +258,9 @@ def test_an_erasure_in_the_middle_of_the_job_leaves_nothing(agent, monkeypatch, 
 
     def erase_meanwhile(_files):
         erased.append(agent.post("erasures/", **target))
-        return {}
+        return []
 
-    monkeypatch.setattr(learning, "conditions_of", erase_meanwhile)
+    monkeypatch.setattr(learning, "intact_among", erase_meanwhile)
     finish(agent, task)
 
     assert (len(erased), memories(agent), left_of(target)) == (1, [], set())
