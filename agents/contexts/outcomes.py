@@ -43,8 +43,9 @@ class Results:
         return [Entry(section=Section.RECALLED, type=of, id=id, version=n) for of, id, n in parts]
 
 
-# Another app writes the outcomes. It adds a function that gives the results by a record's id.
-readers: list[Callable[[Actor, Collection[UUID]], Mapping[UUID, Results]]] = []
+# Another app writes the outcomes. It adds a function that gives the results by a record's id,
+# leaving out those of the current task, which has a section of its own.
+readers: list[Callable[[Actor, Collection[UUID], Task | None], Mapping[UUID, Results]]] = []
 
 
 def read(actor: Actor, hits: Sequence[Hit], current: Task | None) -> dict[UUID, Results]:
@@ -53,5 +54,4 @@ def read(actor: Actor, hits: Sequence[Hit], current: Task | None) -> dict[UUID, 
     events = [r.id for r in records if r.kind == Kind.EPISODIC and not r.corrected_at]
     if not (events := events[: limits.CONTEXT_OUTCOMES_OPENED]):
         return {}
-    found = (pair for reader in readers for pair in reader(actor, events).items())
-    return {id: results for id, results in found if results.task != current}
+    return dict(pair for reader in readers for pair in reader(actor, events, current).items())

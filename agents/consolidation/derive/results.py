@@ -1,12 +1,13 @@
 """Reads what a verified task left behind, without secrets or what its subject has excluded."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from itertools import islice
 from uuid import UUID
 
 from agents.access.actor import Actor
 from agents.consolidation.models import Lesson
-from agents.consolidation.privacy.choices import choices_of
+from agents.consolidation.privacy.choices import Choices, choices_of
 from agents.consolidation.rules.secrets import has_secret
 from agents.contexts import fence
 from agents.contexts.outcomes import Results
@@ -26,25 +27,30 @@ _LINES_READ = 20
 _BOOKKEEPING = EMPTY_SCRATCHPAD.keys() - {"results"}
 
 
-def results_of(actor: Actor, record_ids: Collection[UUID]) -> dict[UUID, Results]:
+def results_of(
+    actor: Actor, record_ids: Collection[UUID], current: Task | None
+) -> dict[UUID, Results]:
     """Only the lesson's own parts are read: erasing any of them erases the record and its contexts.
 
     A shared outcome has none, since the person who confirmed it saw only its words.
     """
     own = tasks.visible(actor).exclude(subject=None)
-    lessons = Lesson.objects.filter(episode_id__in=record_ids, task__in=own).select_related("task")
-    return {lesson.episode_id: _read(actor, lesson) for lesson in lessons if lesson.episode_id}
+    lessons = Lesson.objects.filter(episode_id__in=record_ids, task__in=own).exclude(task=current)
+    choices = cache(choices_of)
+    return {
+        lesson.episode_id: _read(actor, lesson, choices(lesson.task.subject_id))
+        for lesson in lessons.select_related("task")
+        if lesson.episode_id
+    }
 
 
-def _read(actor: Actor, lesson: Lesson) -> Results:
+def _read(actor: Actor, lesson: Lesson, choices: Choices) -> Results:
     task = lesson.task
-    assert task.subject_id is not None
-    excludes = choices_of(task.subject_id).excludes
 
     def may_show(value: object) -> bool:
         # Further than is shown, or a secret that is cut in two would not be known for one.
         text = of_value(fence.brief(value, 2 * _CHARS))
-        return bool(value) and not (has_secret(text) or excludes(text))
+        return bool(value) and not (has_secret(text) or choices.excludes(text))
 
     done = operations.visible(actor).filter(id__in=lesson.proofs, outcome=Outcome.SUCCEEDED)
     receipts = {op: op.receipt for op in done[:_MOST] if may_show(op.receipt)}

@@ -10,7 +10,7 @@ from django.db.models.functions import Left
 
 from agents.access.actor import Actor
 from agents.consolidation.models import Summary, SummaryLine
-from agents.consolidation.privacy.choices import Choices, choices_of
+from agents.consolidation.privacy.choices import choices_of
 from agents.contexts import standing
 from agents.contexts.history import Heard
 from agents.contexts.summaries import Point
@@ -60,7 +60,7 @@ def points_of(actor: Actor, thread: Thread) -> list[Point]:
     ]
     sources = dict(zip(messages, standing.sources_of(actor, thread, heard), strict=True))
     free = {None, *(id for id, source in sources.items() if not source.withheld)}
-    choices = choices_of(thread.subject_id) if thread.subject_id else Choices()
+    choices = choices_of(thread.subject_id)
     points = []
     for line in (line for line in lines if {line.message_id, line.answers_id} <= free):
         whole = openings[line.message_id]

@@ -13,7 +13,7 @@ from agents.access.actor import Actor
 from agents.consolidation.derive import gist
 from agents.consolidation.derive.gist import Sentence
 from agents.consolidation.models import Summary, SummaryLine
-from agents.consolidation.privacy.choices import Choices, choices_of
+from agents.consolidation.privacy.choices import choices_of
 from agents.core import limits
 from agents.jobs.kinds import Progress
 from agents.jobs.queue import enqueue
@@ -37,7 +37,7 @@ def summarise(workspace_id: UUID, thread_id: UUID) -> Progress:
     if thread is None or read >= thread.last_position:
         return Progress.DONE
     until = min(read + _BATCH, thread.last_position)
-    choices = choices_of(thread.subject_id) if thread.subject_id else Choices()
+    choices = choices_of(thread.subject_id)
     lines = _lines_of(thread)
     for sentence in _said_between(thread, read, until):
         if not choices.excludes(sentence.text):

@@ -1,6 +1,7 @@
 """A later task gets what an earlier one left behind, beside the record of its outcome."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 
@@ -56,6 +57,16 @@ def test_a_recalled_outcome_comes_with_its_receipts_notes_and_artifacts(agent):
 
     storage.delete(file.id)
     assert outcome_in(ask(agent, QUESTION))["artifacts"][0].keys() == {"name", "ref"}
+
+
+def test_the_current_tasks_own_files_are_not_opened_for_its_outcome(agent):
+    refunded(agent)
+
+    with patch.object(storage, "read", wraps=storage.read) as read:
+        assert "artifacts" not in outcome_in(ask(agent, QUESTION, task_id="task-1"))
+        assert read.call_count == 0
+        assert "artifacts" in outcome_in(ask(agent, QUESTION))
+        assert read.call_count == 1
 
 
 def test_secrets_and_excluded_words_stay_in_their_task(agent, operator):
