@@ -9,7 +9,7 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
-from agents.core import limits
+from agents.core import limits, log_settings
 from agents.inference import llm_settings
 from agents.jobs.kinds import Queue
 from memoryadmin import storage_url
@@ -240,14 +240,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "agents.core.logs.ContentFreeFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "ERROR"},
-        "agents": {"level": "INFO"},
-    },
-}
+# Monitoring
+
+LOGGING_CONFIG = "agents.core.log_settings.apply"
+LOGGING = log_settings.read(os.environ)
+METRICS_TOKEN: str = env.str("MEMORYADMIN_METRICS_TOKEN", "").strip()

@@ -1,19 +1,13 @@
 """Answers the saver's ordinary requests ahead of Django. Anything unusual goes on to Django."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor
-from typing import Any
 
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from agents.core import limits
-
-Event = dict[str, Any]
-Receive = Callable[[], Awaitable[Event]]
-Send = Callable[[Event], Awaitable[None]]
-Application = Callable[[Event, Receive, Send], Awaitable[None]]
+from agents.core.asgi import Application, Event, Receive, Send
 
 _HEADERS = [
     (b"content-type", b"application/json"),
@@ -26,11 +20,11 @@ class Shortcut:
     def __init__(self, django: Application, threads: Executor) -> None:
         from agents.checkpoints.packed_api import ROUTES  # only now that Django is set up
 
-        self._routes = {f"/api/v1/{path}": handler for path, handler in ROUTES.items()}
+        self.routes = {f"/api/v1/{path}": handler for path, handler in ROUTES.items()}
         self._django, self._threads = django, threads
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
-        route = self._routes.get(scope.get("path", ""))
+        route = self.routes.get(scope.get("path", ""))
         headers = dict(scope["headers"]) if route else {}
         if route is None or not _is_ordinary(scope, headers):
             return await self._django(scope, receive, send)

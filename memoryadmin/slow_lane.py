@@ -7,7 +7,7 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 
 from agents.core import limits
-from memoryadmin.shortcut import Event, Receive, Send
+from agents.core.asgi import Event, Receive, Send
 
 _SLOW = re.compile(
     r"POST /api/v1/artifacts/|POST .*/resume-check/|GET .*/artifacts/.+/(content|download|search)/"

@@ -15,7 +15,7 @@ from agents.access.models import Key
 from agents.access.roles import KEY_ROLES, ActorType, Right, Role
 from agents.access.secrets import hash_secret, new_secret
 from agents.access.subjects import subject_to_write
-from agents.core import prepared
+from agents.core import logs, prepared
 from agents.core.errors import Invalid, NotFound
 
 _PREFIX = "ma_"
@@ -90,6 +90,7 @@ def find_key(secret: str) -> Key | None:
 
 
 def use_key(key: Key) -> Actor:
+    logs.note(workspace_id=key.workspace_id, key_id=key.id)
     now = timezone.now()
     if key.last_used_at is None or key.last_used_at < now - _LAST_USED_PRECISION:
         Key.objects.filter(id=key.id).update(last_used_at=now)

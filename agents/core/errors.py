@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
+from agents.core import logs
+
 
 @dataclass(frozen=True)
 class FieldError:
@@ -93,6 +95,19 @@ class Throttled(Refusal):
     def __init__(self, detail: str, *, retry_after: int) -> None:
         super().__init__(detail)
         self.retry_after = retry_after
+
+
+class Broken(Refusal):
+    """What the caller is told of a bug. The request's id leads to the log's lines about it."""
+
+    status = 500
+    code = "server_error"
+
+    def __init__(self) -> None:
+        detail = _("Something broke on the server. Its log says where.")
+        if request_id := logs.request_id():
+            detail += " " + _("Request id: %(id)s") % {"id": request_id}
+        super().__init__(detail)
 
 
 class Unavailable(Refusal):

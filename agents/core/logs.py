@@ -1,49 +1,87 @@
-"""Logs can't be erased, so users' text and link tokens stay out of them."""
+"""What a log line says. Logs can't be erased, so users' text and secrets stay out of them."""
 
+import json
 import logging
 import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from datetime import UTC, datetime
 
-from django.conf import settings
+# Every other logger's words are left out: libraries quote addresses, bodies and exceptions.
+_OURS = r"agents|memoryadmin"
+_NEVER_GIVEN_CONTENT = r"_granian|celery(?!\.app\.trace)|kombu|multiprocessing|psycopg\.pool"
+_QUOTED = re.compile(rf"({_OURS}|{_NEVER_GIVEN_CONTENT})(\.|$)")
+_WARNING_PLACE = re.compile(r".*?:\d+: \w+")
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/]*@")
 
-# A link's token, and the name that Mem0's client puts into a path.
-_PRIVATE = re.compile(r"(?<=/link/)[\w-]+|(?<=/mem0/v2/entities/).+")
 _fields: ContextVar[dict[str, object]] = ContextVar("log_fields")
 
 
 @contextmanager
-def about(**fields: object) -> Iterator[None]:
+def about(**fields: object) -> Iterator[dict[str, object]]:
     """Every line logged inside carries these fields. Give it ids and kinds, never users' text."""
-    before = _fields.set({**_fields.get({}), **fields})
+    carried = _fields.get({}) | fields
+    before = _fields.set(carried)
     try:
-        yield
+        yield carried
     finally:
         _fields.reset(before)
+
+
+def note(**fields: object) -> None:
+    """Adds to the innermost `about`, if any, even from a thread with a copy of its context."""
+    _fields.get({}).update(fields)
+
+
+def request_id() -> str:
+    return str(_fields.get({}).get("request_id", ""))
+
+
+def type_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
 
 
 class ContentFreeFormatter(logging.Formatter):
     """Logs where an exception arose and its type. Its message often quotes the data."""
 
-    def __init__(self) -> None:
-        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
-
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        fields = (f"{name}={value}" for name, value in _fields.get({}).items())
-        return " ".join([super().formatMessage(record), *fields])
+    def __init__(self, *, as_json: bool = False, debug: bool = False) -> None:
+        super().__init__()
+        self._as_json, self._debug = as_json, debug
 
     def format(self, record: logging.LogRecord) -> str:
-        return _PRIVATE.sub("…", super().format(record))
+        message = _URL_CREDENTIALS.sub("…@", self._message(record))
+        fields, failure = _fields.get({}), self._failure(record)
+        if self._as_json:
+            time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+            line = {
+                "time": time,
+                "level": record.levelname.lower(),
+                "logger": record.name,
+                "message": message,
+                "pid": record.process,
+            }
+            return json.dumps(line | fields | failure, default=str)
+        head = f"{self.formatTime(record)} {record.levelname} {record.name}: {message}"
+        head += "".join(f" {name}={value}" for name, value in fields.items())
+        return "\n".join([head, *failure.values()])
 
-    def formatException(self, ei: Any) -> str:
-        if settings.DEBUG:
-            return super().formatException(ei)
-        kind, _, frames = ei
-        return "".join([*traceback.format_tb(frames), type_name(kind)])
+    def _message(self, record: logging.LogRecord) -> str:
+        if self._debug or _QUOTED.match(record.name):
+            return record.getMessage()
+        if record.name == "django.request":
+            return "A request failed."
+        if record.name == "py.warnings" and (place := _WARNING_PLACE.match(record.getMessage())):
+            return place[0]
+        return f"See {record.pathname}:{record.lineno}. Its words may quote data, and are left out."
 
-
-def type_name(kind: type) -> str:
-    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+    def _failure(self, record: logging.LogRecord) -> dict[str, str]:
+        kind, error, frames = record.exc_info or (None, None, None)
+        if kind is None:
+            return {}
+        if self._debug:
+            lines = traceback.format_exception(kind, error, frames)
+        else:
+            lines = traceback.format_tb(frames)
+        return {"traceback": "".join(lines).rstrip(), "error": type_name(kind)}

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import is_valid_path
 from django.utils.translation import gettext as _
 
-from agents.core import errors, limits
+from agents.core import errors, limits, logs
 from agents.core.responses import is_for_programs, refuse
 from agents.core.text import check_storable
 
@@ -65,6 +65,10 @@ class RequestGuard:
         except errors.Refusal as refusal:
             return refuse(request, refusal)
         return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, *_: object) -> None:
+        assert request.resolver_match
+        logs.note(route=f"/{request.resolver_match.route}")
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError | InterfaceError):

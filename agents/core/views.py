@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from agents.core.errors import Forbidden, NotFound, Refusal
+from agents.core.errors import Broken, Forbidden, NotFound, Refusal
 from agents.core.responses import refuse
 
 
@@ -21,6 +21,4 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    refusal = Refusal(_("Something broke on the server. Its log says where."), code="server_error")
-    refusal.status = 500
-    return refuse(request, refusal)
+    return refuse(request, Broken())

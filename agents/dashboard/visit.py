@@ -25,6 +25,7 @@ from agents.access.models import User, Workspace
 from agents.access.roles import ActorType, Right
 from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
+from agents.core import logs
 from agents.dashboard import inbox
 from agents.dashboard.cards import item_of
 from agents.dashboard.navigation import NavItem, capped_counts, navigation
@@ -157,6 +158,7 @@ def page(*methods: str, needs: Right | None = None) -> Callable[[VisitView[P]], 
             actor = _actor(request)
             if actor is None:
                 return _to_sign_in(request)
+            logs.note(workspace_id=actor.workspace_id)
             visit = Visit(request, actor)
             if other := _other_workspace(visit):
                 context = {"workspace": other}

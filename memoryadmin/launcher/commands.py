@@ -12,6 +12,7 @@ from pathlib import Path
 from memoryadmin.launcher import checks, environment, processes
 from memoryadmin.launcher.errors import LaunchError, unwind_on_signals
 from memoryadmin.launcher.home import Home
+from memoryadmin.launcher.metrics_folder import metrics_folder
 from memoryadmin.launcher.network import LOOPBACK, Address
 from memoryadmin.launcher.paths import command_name
 from memoryadmin.launcher.up import up
@@ -74,7 +75,8 @@ def _web(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
     _require_settings(home)
     address = Address.resolve(options.host, options.port)
     environment.fill_in({environment.PUBLIC_URL: address.url})
-    processes.web(address, workers=options.workers)
+    with metrics_folder(workers=options.workers):
+        processes.web(address, workers=options.workers)
 
 
 def _worker(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
@@ -115,6 +117,7 @@ COMMANDS = {
 def _require_settings(home: Home) -> None:
     environment.require_services()
     environment.require_secret_key(home)
+    environment.fill_in_logging(for_people=sys.stderr.isatty())
 
 
 def _add_demo(parser: ArgumentParser) -> None:

@@ -42,6 +42,12 @@ def fill_in_secret_key(home: Home) -> None:
         os.environ[SECRET_KEY] = home.secret("secret_key")
 
 
+def fill_in_logging(*, for_people: bool, requests: bool = True) -> None:
+    from agents.core.log_settings import FORMAT, REQUESTS
+
+    fill_in({FORMAT: "text" if for_people else "json", REQUESTS: str(requests)})
+
+
 def require_services() -> None:
     if missing := [name for name in SERVICE_URLS if not is_set(name)]:
         raise LaunchError(
@@ -76,7 +82,7 @@ def check() -> None:
         if not public.hostname or public.path.strip("/"):
             raise LaunchError(f"{PUBLIC_URL} must name a host and no path.")
     _check_storage_url()
-    _check_llm()
+    _check_own_readers()
     if not is_set(POOL_SIZE):
         os.environ.pop(POOL_SIZE, None)
     elif not os.environ[POOL_SIZE].isdecimal():
@@ -94,11 +100,13 @@ def _check_storage_url() -> None:
         ) from None
 
 
-def _check_llm() -> None:
-    from agents.inference import llm_settings  # Only now is `agents` known to be ours.
+def _check_own_readers() -> None:
+    from agents.core import log_settings  # Only now is `agents` known to be ours.
+    from agents.inference import llm_settings
 
     try:
         llm_settings.read(os.environ)
+        log_settings.read(os.environ)
     except ValueError as error:
         raise LaunchError(str(error)) from None
 

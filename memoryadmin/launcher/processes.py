@@ -1,7 +1,7 @@
 """The web server and beat. Each runs in the foreground and handles its own signals."""
 
 import logging
-import logging.config
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ def web(address: Address, *, workers: int) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    from agents.core import log_settings
+
     address.check_free()
     Granian(
         "memoryadmin.asgi:application",
@@ -21,9 +23,11 @@ def web(address: Address, *, workers: int) -> None:
         interface=Interfaces.ASGINL,
         workers=workers,
         websockets=False,
-        # Addresses hold sign-in tokens and search terms, so there is no access log.
+        # Its lines have addresses, which hold sign-in tokens and search terms. Ours have none.
         log_access=False,
         log_level=LogLevels.error,
+        log_dictconfig=log_settings.read(os.environ),
+        respawn_failed_workers=workers > 1,
         workers_kill_timeout=8,
     ).serve()
 
@@ -33,8 +37,10 @@ def beat(*, heartbeat: Path | None) -> None:
     from celery.signals import after_task_publish, setup_logging
     from django.conf import settings
 
+    from agents.core import log_settings
+
     def use_our_logging(**_: Any) -> None:
-        logging.config.dictConfig(settings.LOGGING)
+        log_settings.apply(settings.LOGGING)
 
     def touch_heartbeat(**_: Any) -> None:
         if heartbeat:

@@ -34,6 +34,7 @@ def up(home: Home, address: Address, *, demo: bool) -> None:
             environment.fill_in({"MEMORYADMIN_ALLOWED_HOSTS": "*"})
         environment.fill_in({PUBLIC_URL: address.url})
         environment.fill_in_secret_key(home)
+        environment.fill_in_logging(for_people=True, requests=False)
 
         supervisor = stack.enter_context(Supervisor(data_lock))
         try:

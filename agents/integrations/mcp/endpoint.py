@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor
 from io import BytesIO
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
@@ -14,21 +14,19 @@ from django.http.request import split_domain_port, validate_host
 
 from agents.access.actor import Actor
 from agents.access.authentication import KeyAuthentication
+from agents.core.asgi import Event, Receive, Send, respond
 from agents.core.errors import Forbidden
 from agents.core.middleware import check_declared_size, check_host
 from agents.integrations.mcp.refusing import refusal_for
 
 T = TypeVar("T")
-Event = dict[str, Any]
-Receive = Callable[[], Awaitable[Event]]
-Send = Callable[[Event], Awaitable[None]]
 
-_PATHS = ("/mcp", "/mcp/")
+PATHS = ("/mcp", "/mcp/")
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 
 def is_mcp(scope: Event) -> bool:
-    return scope["type"] == "http" and scope["path"] in _PATHS
+    return scope["type"] == "http" and scope["path"] in PATHS
 
 
 class McpEndpoint:
@@ -46,7 +44,7 @@ class McpEndpoint:
 
         admitted = await self._in_thread(lambda: _admit(scope))
         if isinstance(admitted, HttpResponse):
-            return await _respond(admitted, send_uncached)
+            return await respond(admitted, send_uncached)
         if self._serve is None:
             self._serve = await asyncio.to_thread(_load_sdk)
         return await self._serve(admitted, self._in_thread, scope, receive, send_uncached)
@@ -91,10 +89,3 @@ def _check_origin(origin: str | None) -> None:
             "MEMORYADMIN_ALLOWED_HOSTS.",
             code="unknown_origin",
         )
-
-
-async def _respond(response: HttpResponse, send: Send) -> None:
-    response["Content-Length"] = len(response.content)
-    headers = [(name.lower().encode(), value.encode()) for name, value in response.items()]
-    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
-    await send({"type": "http.response.body", "body": response.content})

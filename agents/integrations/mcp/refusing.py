@@ -5,7 +5,7 @@ import logging
 from django.db import InterfaceError, OperationalError
 from django.http import HttpResponse
 
-from agents.core.errors import Refusal, Unavailable
+from agents.core.errors import Broken, Refusal, Unavailable
 from agents.core.responses import api_exception_handler, as_json
 
 logger = logging.getLogger(__name__)
@@ -22,6 +22,4 @@ def refusal_for(error: Exception) -> HttpResponse:
     logger.error("An MCP request failed.", exc_info=error)
     if isinstance(error, OperationalError | InterfaceError):
         return as_json(Unavailable("The database can't be reached. Try again in a moment."))
-    refusal = Refusal("Something broke on the server. Its log says where.", code="server_error")
-    refusal.status = 500
-    return as_json(refusal)
+    return as_json(Broken())
