@@ -22,6 +22,10 @@ Getting started
   evaluate [SUITE] --json FILE        measure whether memory helps, and write a report
   services                            print the addresses of PostgreSQL and Redis
 
+Backups
+  backup PATH                         write the database and the files to one file
+  restore PATH [--replace]            put them back, while the server is stopped
+
 With your own PostgreSQL and Redis
   prepare                             generate the secret key and migrate
   web, worker, beat                   run one process in the foreground

@@ -60,6 +60,7 @@ ACTIONS = {
     "operation.start": gettext_lazy("Began an attempt at an operation"),
     "operation.receipt": gettext_lazy("Gave a receipt for an operation"),
     "operation.lapse": gettext_lazy("Noticed that an operation's lease had ended"),
+    "operation.restore": gettext_lazy("Put a retry in doubt after a backup was restored"),
     "operation.check": gettext_lazy("Asked for a check of an operation"),
     "operation.succeeded": gettext_lazy("Decided that an operation happened"),
     "operation.failed": gettext_lazy("Decided that an operation did not happen"),
@@ -119,6 +120,7 @@ ACTIONS = {
     "person.set_password": gettext_lazy("Set a password"),
     "person.change_role": gettext_lazy("Changed a person's role"),
     "person.remove": gettext_lazy("Removed a person"),
+    "workspace.restore": gettext_lazy("Restored a backup"),
     "workspace.configure": gettext_lazy("Changed the settings"),
     "job.retry": gettext_lazy("Retried a job"),
 }

@@ -104,6 +104,36 @@ def _beat(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
     processes.beat(heartbeat=options.heartbeat)
 
 
+def _backup(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
+    """Write the database and the files to one file. The server may be running."""
+    from memoryadmin.backups.commands import backup
+
+    parser.add_argument("path", type=Path, help="the file to write, or - for stdout")
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    parser.add_argument(
+        "--skip-lost-files", action="store_true", help="go on if the storage has lost some"
+    )
+    options = parser.parse_args(arguments)
+    unwind_on_signals()
+    backup(home, options.path, force=options.force, skip_lost=options.skip_lost_files)
+
+
+def _restore(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
+    """Restore a backup's database and files. The server must be stopped."""
+    from memoryadmin.backups.commands import check, restore
+
+    parser.add_argument("path", type=Path, help="the backup, or - for stdin")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--replace", action="store_true", help="delete the data that is there")
+    choice.add_argument("--check", action="store_true", help="only verify the backup")
+    options = parser.parse_args(arguments)
+    unwind_on_signals()
+    if options.check:
+        check(home, options.path)
+    else:
+        restore(home, options.path, replace=options.replace)
+
+
 COMMANDS = {
     "up": _up,
     "services": _services,
@@ -111,6 +141,8 @@ COMMANDS = {
     "web": _web,
     "worker": _worker,
     "beat": _beat,
+    "backup": _backup,
+    "restore": _restore,
 }
 
 

@@ -64,8 +64,23 @@ class Home:
             os.link(draft.name, path)
         return path.read_text().strip()
 
+    def replace_secret(self, name: str, value: str | None) -> None:
+        """None removes it."""
+        path, new = self.path / "secrets" / name, self.path / "secrets" / f"{name}.new"
+        new.unlink(missing_ok=True)
+        if value is None:
+            path.unlink(missing_ok=True)
+            return
+        with self._draft(value) as draft:
+            os.link(draft.name, new)
+        new.replace(path)
+
+    @property
+    def has_database(self) -> bool:
+        return (self.path / "postgres").exists()
+
     def instance_lock(self) -> FileLock:
-        """Held by `up` alone, to refuse a second one."""
+        """Held by `up` and by `restore`, to refuse a second of either."""
         return FileLock(self.path / "run/instance.lock")
 
     def data_lock(self) -> FileLock:

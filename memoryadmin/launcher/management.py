@@ -33,50 +33,62 @@ def run(home: Home, arguments: list[str]) -> None:
         unwind_on_signals()
     with ExitStack() as stack:
         if name in NEED_NO_DATABASE or {"-h", "--help"} & set(arguments):
-            _load_without_database(home)
+            load_without_database(home)
         else:
             stack.enter_context(_connected(home, arguments))
         _check_exists(name)
         execute_from_command_line([command_name(), *arguments])
 
 
-def _load_without_database(home: Home) -> None:
+def load_without_database(home: Home) -> None:
     environment.fill_in({"DATABASE_URL": "postgresql:///unused"})
-    _load(home)
+    load(home)
 
 
-def _load(home: Home) -> None:
+def load(home: Home) -> None:
     environment.fill_in({"REDIS_URL": NO_BROKER})
     environment.fill_in_secret_key(home)
     database.load_django()
+
+
+class Database:
+    """Sets DATABASE_URL, so that Django can be loaded. The connection lasts as long as `stack`."""
+
+    def __init__(self, home: Home, stack: ExitStack) -> None:
+        self._stack = stack
+        self.to_start: EmbeddedPostgres | None = None
+        if environment.is_set("DATABASE_URL"):
+            instance = home.running_instance()
+            if instance and instance["DATABASE_URL"] == os.environ["DATABASE_URL"]:
+                environment.fill_in(instance)
+            return
+        home.create()
+        self._lock = stack.enter_context(home.data_lock())
+        if instance := _instance_or_lock(home, self._lock):
+            environment.fill_in(instance)
+        else:
+            self.to_start = EmbeddedPostgres(home)
+            os.environ["DATABASE_URL"] = self.to_start.url
+
+    def connect(self) -> None:
+        if self.to_start:
+            self.to_start.start(self._stack.enter_context(Supervisor(self._lock)))
+        self._stack.callback(connections.close_all)
+        database.check()
 
 
 @contextmanager
 def _connected(home: Home, arguments: list[str]) -> Iterator[None]:
     name = arguments[0]
     with ExitStack() as stack:
-        postgres = lock = None
-        if environment.is_set("DATABASE_URL"):
-            instance = home.running_instance()
-            if instance and instance["DATABASE_URL"] == os.environ["DATABASE_URL"]:
-                environment.fill_in(instance)
-        else:
-            home.create()
-            lock = stack.enter_context(home.data_lock())
-            if instance := _instance_or_lock(home, lock):
-                environment.fill_in(instance)
-            else:
-                postgres = EmbeddedPostgres(home)
-                os.environ["DATABASE_URL"] = postgres.url
-        _load(home)
+        found = Database(home, stack)
+        load(home)
         _check_exists(name)  # A slip of the finger should not download PostgreSQL.
-        if postgres:
+        if found.to_start:
             _check_options(name, arguments[1:])
-            postgres.start(stack.enter_context(Supervisor(lock)))
-        stack.callback(connections.close_all)
-        database.check()
+        found.connect()
         if name not in NEED_NO_MIGRATION:
-            _require_schema(may_upgrade=postgres is not None)
+            _require_schema(may_upgrade=found.to_start is not None)
         yield
 
 

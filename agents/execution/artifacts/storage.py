@@ -2,9 +2,10 @@
 
 import io
 import logging
+import re
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Protocol, cast
 from uuid import UUID
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 BLOCK = 256 * 1024  # Stored line indexes count by it, so it can't change.
 _COPY = "memoryadmin-"
+_FOLDER = re.compile("[0-9a-f]{2}")
 
 
 class Readable(Protocol):
@@ -43,6 +45,8 @@ class Backend(Protocol):
     def save(self, name: str, content: IO[Any]) -> str: ...
 
     def delete(self, name: str) -> None: ...
+
+    def listdir(self, path: str) -> tuple[list[str], list[str]]: ...
 
     def open_range(self, name: str, start: int, stop: int) -> tuple[IO[bytes], int]:
         """A stream that has at least those bytes, if the file does, and the file's whole size."""
@@ -71,6 +75,16 @@ def delete(id: UUID) -> None:
     """Also any part of an upload. A file that is not there is no error."""
     with _backend() as backend:
         backend.delete(_name(id))
+
+
+def stored_ids() -> Iterator[UUID]:
+    """Of every file that is there. Anything with another kind of name is somebody else's."""
+    with _backend() as backend, suppress(FileNotFoundError):
+        for folder in filter(_FOLDER.fullmatch, backend.listdir("")[0]):
+            for name in backend.listdir(folder)[1]:
+                with suppress(ValueError):
+                    if _name(id := UUID(name)) == f"{folder}/{name}":
+                        yield id
 
 
 def read(stored: Stored, first: int = 0, count: int | None = None) -> Generator[bytes, None, None]:

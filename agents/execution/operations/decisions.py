@@ -11,6 +11,7 @@ from agents.access.roles import Right
 from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid, StaleVersion
 from agents.execution.models import Decision, Operation
+from agents.execution.operations import restored
 from agents.execution.operations.changing import Change, changing
 from agents.execution.operations.receipts import last_decided_at
 from agents.execution.vocabulary import DEFINITE, Outcome, Ruling, SettledBy
@@ -70,6 +71,12 @@ def decide_retry(
         if not is_operator and operation.settled_by != SettledBy.RECEIPT:
             raise Forbidden(
                 "An agent may retry only after its own definite failure. An operator can allow it.",
+                code="needs_operator",
+            )
+        if not is_operator and restored.is_from_backup(operation):
+            raise Forbidden(
+                "This failure was restored from a backup, and may have been retried since. "
+                "An operator can allow a retry.",
                 code="needs_operator",
             )
         if allow and operation.retry_allowed:
