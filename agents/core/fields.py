@@ -30,6 +30,7 @@ class Strict(Shape):
 
     server_sets: tuple[str, ...] = ()
     exact: tuple[str, ...] = ()  # fields that are not stored as text, and may hold any JSON
+    is_closed = True  # False if the schema must not rule out further fields
     example: dict[str, Any] | None = None  # what the interactive docs offer to send
 
     def to_internal_value(self, data: Any) -> Any:

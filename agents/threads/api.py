@@ -46,6 +46,8 @@ class ToolCalls(BoundedJSON):
 
 
 class NewMessage(Strict):
+    is_closed = False
+
     id = Name(required=False, allow_null=True, help_text="Unique in the thread. Default: a UUID.")
     role = serializers.ChoiceField(
         Speaker.values,

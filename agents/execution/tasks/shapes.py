@@ -52,6 +52,8 @@ class Entries(BoundedJSON):
 
 
 class ExternalRef(Strict):
+    is_closed = False  # Answers hold it too, and they may gain fields.
+
     kind = Name(help_text="The `action` of the check that can look it up.")
     id = Name()
     version = Name(allow_null=True, default=None, help_text="The one that the task relies on.")
