@@ -14,7 +14,7 @@ from memoryadmin.shortcut import Shortcut
 from memoryadmin.slow_lane import SlowLane, is_slow
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
-THREADS = int(os.environ.setdefault("MEMORYADMIN_DB_POOL_SIZE", "12"))
+THREADS = int(os.environ.get("MEMORYADMIN_DB_POOL_SIZE") or 12)
 
 _wsgi: Any = get_wsgi_application()
 

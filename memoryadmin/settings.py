@@ -95,17 +95,19 @@ MIDDLEWARE = [
 # PostgreSQL
 
 _database: dict[str, Any] = env.db_url("DATABASE_URL")
-_database["CONN_HEALTH_CHECKS"] = True
-_database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+# Each thread keeps a connection. A pool would make callers wait for a database that is down.
+_database |= {"ENGINE": "agents.core.postgres", "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+_database["OPTIONS"] = {
+    "connect_timeout": 5,
+    # A machine that has vanished closes no connections.
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    **_database.get("OPTIONS", {}),
+}
 # Only `agents.core.prepared` prepares statements. Some connection poolers can't pass them on.
 if env.bool("MEMORYADMIN_DB_PREPARE", default=True):
     _database["OPTIONS"]["prepare_threshold"] = 0
-# Only the web process asks for a pool: Celery's prefork would close it around every task.
-if _pool_size := env.int("MEMORYADMIN_DB_POOL_SIZE", default=0):
-    _threads = _pool_size + limits.SLOW_REQUESTS
-    _database["OPTIONS"]["pool"] = {"min_size": 1, "max_size": _threads, "timeout": 5}
-else:
-    _database["CONN_MAX_AGE"] = 300
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

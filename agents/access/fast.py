@@ -46,7 +46,7 @@ class Fast:
         It knows only success. None means that nothing was written, or that doing it again is
         harmless: give the request to Django, which will say what is wrong.
 
-        The thread keeps its connection, unchecked. The pool has one for each thread.
+        The thread keeps its connection, unchecked.
         """
         try:
             scheme, _, secret = authorization.partition(" ")
@@ -56,7 +56,7 @@ class Fast:
             answer = self.function(keys.use_key(key), self.decoder.decode(body))
             return msgspec.json.encode(answer)
         except Exception:
-            connection.close()
+            connection.close_if_unusable_or_obsolete()
             return None
 
     def as_view_method(self, method: str) -> Callable[..., HttpResponse]:

@@ -1,15 +1,11 @@
 """Loads Django, checks that the database is fit for use, and migrates it."""
 
-import os
-
-import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
-from memoryadmin.launcher.environment import POOL_SIZE
 from memoryadmin.launcher.errors import LaunchError
 
 OLDEST_POSTGRES = 15
@@ -18,11 +14,6 @@ CREATE_HINT = (
     "Create one with: CREATE DATABASE memoryadmin TEMPLATE template0 ENCODING 'UTF8' "
     "LOCALE 'C.UTF-8';"
 )
-
-
-def load_django() -> None:
-    os.environ.pop(POOL_SIZE, None)
-    django.setup()
 
 
 def check() -> None:

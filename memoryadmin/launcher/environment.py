@@ -83,9 +83,7 @@ def check() -> None:
             raise LaunchError(f"{PUBLIC_URL} must name a host and no path.")
     _check_storage_url()
     _check_own_readers()
-    if not is_set(POOL_SIZE):
-        os.environ.pop(POOL_SIZE, None)
-    elif not os.environ[POOL_SIZE].isdecimal():
+    if is_set(POOL_SIZE) and not os.environ[POOL_SIZE].isdecimal():
         raise LaunchError(f"{POOL_SIZE} must be a whole number.")
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import connections
 
@@ -48,7 +49,7 @@ def load_without_database(home: Home) -> None:
 def load(home: Home) -> None:
     environment.fill_in({"REDIS_URL": NO_BROKER})
     environment.fill_in_secret_key(home)
-    database.load_django()
+    django.setup()
 
 
 class Database:

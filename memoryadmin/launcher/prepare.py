@@ -2,6 +2,7 @@
 
 import sys
 
+import django
 from django.core.management import call_command
 
 from memoryadmin.launcher import database, environment
@@ -11,7 +12,7 @@ from memoryadmin.launcher.home import Home
 def prepare(home: Home, *, demo: bool, signin: bool) -> None:
     environment.require_services()
     environment.fill_in_secret_key(home)
-    database.load_django()
+    django.setup()
     database.check()
     database.migrate()
     from agents.recall import vectors

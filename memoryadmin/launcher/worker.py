@@ -17,7 +17,6 @@ from celery.signals import worker_ready
 
 from agents.inference import background
 from agents.jobs.kinds import Queue
-from memoryadmin.launcher.environment import POOL_SIZE
 from memoryadmin.launcher.errors import LaunchError, Stopped, unwind_on_signals
 from memoryadmin.launcher.privileges import PR_SET_PDEATHSIG, prctl
 
@@ -64,7 +63,6 @@ def _load() -> None:
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
     # Celery's warning is about pickled messages, which it is not set to accept.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    os.environ.pop(POOL_SIZE, None)
     os.environ["CELERY_SKIP_CHECKS"] = "1"
 
     from memoryadmin.celery import app

@@ -43,8 +43,7 @@ def url(server, transactional_db):
 
 
 @pytest.fixture
-def as_in_production(server, monkeypatch):
-    """With a pool, a connection has no age to reach: it goes back after each request."""
+def short_lived_connections(server, monkeypatch):
     server[1].submit(connections.close_all).result()
     monkeypatch.setitem(connection.settings_dict, "CONN_MAX_AGE", 0)
 

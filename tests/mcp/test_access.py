@@ -147,7 +147,7 @@ def test_any_process_answers_a_call_with_no_session(url, agent):
         assert post(other, agent.secret).json()["result"]["isError"] is False
 
 
-def test_a_thread_gives_its_connection_back_after_each_call(server, model, agent, as_in_production):
+def test_a_call_closes_a_connection_that_is_too_old(server, model, agent, short_lived_connections):
     host = model(agent)
 
     for tool, arguments in [("profile", {}), ("get_memory", {"id": str(agent.key.id)})]:

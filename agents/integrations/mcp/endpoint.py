@@ -30,7 +30,7 @@ def is_mcp(scope: Event) -> bool:
 
 
 class McpEndpoint:
-    """`threads` are Django's own, since the connection pool is sized for them."""
+    """`threads` are Django's own, since each keeps a database connection."""
 
     def __init__(self, threads: Executor) -> None:
         self._threads = threads
