@@ -86,6 +86,9 @@ UNFINISHED_UPLOAD_LIFETIME = ARTIFACT_UPLOAD_TIME + timedelta(hours=1)
 BACKUP_SNAPSHOTS = 20  # that one backup takes, if files are erased from under each
 BACKUP_MANIFEST_BYTES = 1024 * 1024 * 1024  # enough for four million files
 
+SCRAPE_QUERY_TIME = timedelta(seconds=3)  # Prometheus waits for 10 by default.
+METRICS_TOKEN_MIN_CHARS = 16
+
 URL_CHARS = 2_000
 OUTBOUND_TIME = timedelta(seconds=10)
 OUTBOUND_ANSWER_BYTES = 256 * 1024

@@ -83,8 +83,12 @@ def history(actor: Actor, record_id: UUID) -> QuerySet[Version]:
 
 def proposals(actor: Actor) -> QuerySet[Record]:
     """What waits for a person outside any dispute, oldest first."""
+    return proposed(visible_records(actor)).order_by("id")
+
+
+def proposed(records: QuerySet[Record]) -> QuerySet[Record]:
     in_dispute = Dispute.objects.filter(challenger=OuterRef("id"), closed_at=None)
-    return visible_records(actor).filter(~Exists(in_dispute), standing__in=WAITING).order_by("id")
+    return records.filter(~Exists(in_dispute), standing__in=WAITING)
 
 
 def due_for_review(actor: Actor) -> QuerySet[Record]:

@@ -14,6 +14,7 @@ from memoryadmin.launcher.paths import SOURCE_ROOT, command_name
 
 SECRET_KEY = "MEMORYADMIN_SECRET_KEY"
 PUBLIC_URL = "MEMORYADMIN_PUBLIC_URL"
+METRICS_TOKEN = "MEMORYADMIN_METRICS_TOKEN"
 POOL_SIZE = "MEMORYADMIN_DB_POOL_SIZE"
 SERVICE_URLS = ("DATABASE_URL", "REDIS_URL")
 URL_FORMS = {
@@ -82,7 +83,7 @@ def check() -> None:
         if not public.hostname or public.path.strip("/"):
             raise LaunchError(f"{PUBLIC_URL} must name a host and no path.")
     _check_storage_url()
-    _check_own_readers()
+    _check_server_settings()
     if is_set(POOL_SIZE) and not os.environ[POOL_SIZE].isdecimal():
         raise LaunchError(f"{POOL_SIZE} must be a whole number.")
 
@@ -98,8 +99,8 @@ def _check_storage_url() -> None:
         ) from None
 
 
-def _check_own_readers() -> None:
-    from agents.core import log_settings  # Only now is `agents` known to be ours.
+def _check_server_settings() -> None:
+    from agents.core import limits, log_settings  # Only now is `agents` known to be ours.
     from agents.inference import llm_settings
 
     try:
@@ -107,6 +108,11 @@ def _check_own_readers() -> None:
         log_settings.read(os.environ)
     except ValueError as error:
         raise LaunchError(str(error)) from None
+    if 0 < len(os.environ.get(METRICS_TOKEN, "").strip()) < limits.METRICS_TOKEN_MIN_CHARS:
+        raise LaunchError(
+            f"{METRICS_TOKEN} needs at least {limits.METRICS_TOKEN_MIN_CHARS} characters. "
+            "`openssl rand -hex 24` makes one."
+        )
 
 
 def _is_url(value: str, schemes: set[str]) -> bool:

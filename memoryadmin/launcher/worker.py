@@ -63,6 +63,8 @@ def _load() -> None:
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
     # Celery's warning is about pickled messages, which it is not set to accept.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    # Celery prints notices there as it stops, which would break a log of JSON lines.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     os.environ["CELERY_SKIP_CHECKS"] = "1"
 
     from memoryadmin.celery import app
