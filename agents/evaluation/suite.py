@@ -11,6 +11,7 @@ from uuid import UUID
 
 import msgspec
 
+OWN_FORMAT = "yaml"  # of a suite that a person wrote, in YAML or JSON
 USER = "user"  # the subject of a step that names none
 
 
@@ -133,7 +134,7 @@ Step = Say | Remember | Review | Work | Operate | Attach | Case
 
 
 class Scenario(_Plain, frozen=True, kw_only=True):
-    """A world of its own. It is played in an empty workspace."""
+    """Steps that are played in an empty workspace, apart from every other scenario."""
 
     id: str
     steps: list[Step]

@@ -13,7 +13,7 @@ from agents.core.columns import ExactJSON
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
 from agents.evaluation.models.cases import SavedCase
 from agents.evaluation.options import Options
-from agents.evaluation.suite import Scenario
+from agents.evaluation.suite import OWN_FORMAT, Scenario
 from agents.evaluation.vocabulary import ACTIVE, Arm, Miss, State
 
 
@@ -53,7 +53,8 @@ class Evaluation(InWorkspace, Authored, Row):
     @property
     def translated_notice(self) -> str:
         """Ours are stored in English. That of a person's own file stays as they wrote it."""
-        return gettext(self.notice) if self.notice and self.suite_format != "yaml" else self.notice
+        is_ours = self.notice and self.suite_format != OWN_FORMAT
+        return gettext(self.notice) if is_ours else self.notice
 
     @property
     def is_active(self) -> bool:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.text import check_storable, storable
+from agents.transfer.files.yamls import PlacedList
 from agents.transfer.notes import excerpt
 
 Where = tuple[str, ...]  # such as a scenario, a step and a key
@@ -128,8 +129,10 @@ class Fields:
 
     def each(self, key: str, label: str) -> Iterator["Fields"]:
         """The mappings in a list. `label` has a place for the `number` of one."""
-        for number, value in enumerate(self.items(key), start=1):
-            yield Fields.of(value, (*self.where, label % {"number": number}))
+        items = self.items(key)
+        for index, value in enumerate(items):
+            line = f" ({items.places[index]})" if isinstance(items, PlacedList) else ""
+            yield Fields.of(value, (*self.where, label % {"number": index + 1} + line))
 
     def _as_text(self, key: str, value: object, most: int) -> str:
         if not isinstance(value, str | int | float):

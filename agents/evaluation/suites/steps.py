@@ -1,9 +1,8 @@
 """Reads the steps of a scenario in our own format. Each is checked against those before it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, get_args
 
 import msgspec
@@ -26,17 +25,30 @@ from agents.evaluation.suite import (
     Work,
 )
 from agents.evaluation.suites.fields import Fields, quoted, refusal, taken, unknown
+from agents.transfer.files.times import instant
 from agents.transfer.notes import excerpt
 
 _ROLES = get_args(Line.__annotations__["role"])
 _ACTS = get_args(Review.__annotations__["act"])
+_REWORDINGS = ("correct", "supersede")
 _KINDS = get_args(Remember.__annotations__["kind"])
 _OUTCOMES = get_args(Operate.__annotations__["outcome"])
 _DATED = ("subject", "scope", "at", "days_ago")
-_OF_TASK = ("task", "thread", "goal", "next_action", "notes", "completed", "subject")
 _UNWANTED = ("stale", "foreign", "ignore")
 _CHECKS = ("answer", "rubric", "accept", "abstain", "action", "evidence", *_UNWANTED)
 _DAYS = 10_000
+# The key that says what a step does, and the others that it may have.
+_KEYS: Mapping[str, tuple[str, ...]] = {
+    "say": ("thread", "consolidate", *_DATED),
+    "remember": ("kind", "key", "value", "shared", "cites", *_DATED),
+    **dict.fromkeys(_ACTS, ("subject",)),
+    **dict.fromkeys(_REWORDINGS, ("to", "value", "subject")),
+    "operation": ("task", "arguments", "outcome", "receipt", "subject"),
+    "artifact": ("task", "text", "subject"),
+    "ask": ("id", "category", "thread", "task", "corrected", *_CHECKS, *_DATED),
+    "task": ("thread", "goal", "next_action", "notes", "completed", "subject"),
+}
+_DETAILS = {key for keys in _KEYS.values() for key in keys}
 
 
 @dataclass
@@ -44,6 +56,22 @@ class _Thread:
     subject: str
     scope: str
     texts: dict[str, str] = field(default_factory=dict)  # by message id
+
+
+def verb_of(step: Fields) -> str:
+    """The key that says what the step does. Other steps name a task too, so that comes last."""
+    verbs = [key for key in step.given if key in _KEYS and key != "task"]
+    if len(verbs) > 1:
+        raise step.refuse(verbs[1], _("This is another step. Put a dash before it."))
+    if verbs:
+        return verbs[0]
+    first = next(iter(step.given), "")
+    if "task" in step.given and first in ("task", *_KEYS["task"]):
+        return "task"
+    if step.given and step.given.keys() <= _DETAILS:
+        raise step.refuse(first, _("This is only a part of a step. Remove the dash before it."))
+    misspelt = next((key for key in step.given if key not in _DETAILS), first)
+    raise step.refuse(misspelt, unknown(_("This is not a step."), misspelt, _KEYS))
 
 
 class StepReader:
@@ -55,7 +83,7 @@ class StepReader:
         self._tasks: dict[str, str] = {}  # each with its subject
         self._artifacts: set[tuple[str, str]] = set()
 
-    def read(self, step: Fields) -> None:
+    def read(self, verb: str, step: Fields) -> None:
         readers: Mapping[str, Callable[[Fields], Step]] = {
             "say": self._say,
             "remember": self._remember,
@@ -65,19 +93,11 @@ class StepReader:
             "ask": self._ask,
             "task": self._task,
         }
-        # Other steps name a task too.
-        verbs = [key for key in step.given if key in readers and key != "task"]
-        if len(verbs) > 1:
-            raise step.refuse(verbs[1], _("This is another step. Put a dash before it."))
-        first = next(iter(step.given), "")
-        if not verbs and not ("task" in step.given and first in _OF_TASK):
-            raise step.refuse(first, unknown(_("This is not a step."), first, readers))
-        verb = verbs[0] if verbs else "task"
         step.require(verb)
+        step.allow(verb, *_KEYS[verb])
         self.steps.append(readers[verb](step))
 
     def _say(self, step: Fields) -> Say:
-        step.allow("say", "thread", "consolidate", *_DATED)
         name = step.name("thread") or f"step-{len(self.steps) + 1}"
         dated = self._dated(step)
         thread = self._threads.setdefault(name, _Thread(dated["subject"], dated["scope"]))
@@ -86,7 +106,6 @@ class StepReader:
         return Say(thread=name, lines=list(_lines(step, thread)), consolidate=consolidate, **dated)
 
     def _remember(self, step: Fields) -> Remember:
-        step.allow("remember", "kind", "key", "value", "shared", "cites", *_DATED)
         dated, cited = self._dated(step), Clue()
         if step.flag("shared") and "subject" in step:
             raise step.refuse("subject", _("A shared record has no subject."))
@@ -106,11 +125,8 @@ class StepReader:
 
     def _review(self, step: Fields) -> Review:
         act = next(act for act in _ACTS if act in step)
-        if act in ("correct", "supersede"):
-            step.allow(act, "to", "value", "subject")
+        if act in _REWORDINGS:
             step.require("to")
-        else:
-            step.allow(act, "subject")
         return Review(
             act=act,
             find=step.text(act, limits.QUERY_CHARS),
@@ -120,7 +136,6 @@ class StepReader:
         )
 
     def _task(self, step: Fields) -> Work:
-        step.allow(*_OF_TASK)
         subject = self._tasks.setdefault(step.name("task"), self._subject(step))
         return Work(
             task=step.name("task"),
@@ -133,7 +148,6 @@ class StepReader:
         )
 
     def _operation(self, step: Fields) -> Operate:
-        step.allow("operation", "task", "arguments", "outcome", "receipt", "subject")
         step.require("task")
         return Operate(
             action=step.text("operation", limits.LABEL_CHARS),
@@ -145,7 +159,6 @@ class StepReader:
         )
 
     def _artifact(self, step: Fields) -> Attach:
-        step.allow("artifact", "task", "text", "subject")
         step.require("task", "text")
         task, name = _known(step, "task", self._tasks), step.name("artifact")
         if (task, name) in self._artifacts:
@@ -154,7 +167,6 @@ class StepReader:
         return Attach(task=task, name=name, text=step.text("text"), subject=self._subject(step))
 
     def _ask(self, step: Fields) -> Case:
-        step.allow("ask", "id", "category", "thread", "task", "corrected", *_CHECKS, *_DATED)
         number = 1 + sum(isinstance(earlier, Case) for earlier in self.steps)
         case = Case(
             id=step.name("id") or f"{self._scenario}-{number}",
@@ -283,10 +295,8 @@ def _phrases(step: Fields, key: str) -> list[str]:
 
 
 def _moment(step: Fields) -> datetime:
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(step.name("at"))
-        if 1 < moment.year < 9999:  # so that it can be shown in every time zone
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if moment := instant(step.name("at")):
+        return moment
     raise step.refuse(
         "at", _("Give a date such as 2025-03-14, or a time such as 2025-03-14 09:30.")
     )

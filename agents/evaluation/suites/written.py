@@ -8,14 +8,13 @@ from django.utils.translation import gettext as _
 
 from agents.core import limits
 from agents.evaluation.options import RANGES
-from agents.evaluation.suite import USER, Scenario, Suite
+from agents.evaluation.suite import OWN_FORMAT, USER, Scenario, Suite
 from agents.evaluation.suites.fields import Fields, refusal, taken, unknown
-from agents.evaluation.suites.steps import StepReader
+from agents.evaluation.suites.steps import StepReader, verb_of
 from agents.evaluation.vocabulary import Arm
 from agents.transfer.files.jsons import Placed
 from agents.transfer.notes import excerpt
 
-FORMAT = "yaml"
 WITHIN = "scenarios"
 _FLAGS = ("rerank", "answer")
 
@@ -40,7 +39,7 @@ def read(values: Iterable[Placed], name: str) -> Suite:
         raise refusal((), _("A file may hold only one suite."))
     return Suite(
         name=top.name("name") or name,
-        format=FORMAT,
+        format=OWN_FORMAT,
         notice=top.text("notice", limits.REASON_CHARS).strip(),
         defaults=_options(top.inner("options")),
         scenarios=list(_scenarios(found)),
@@ -79,8 +78,10 @@ def _scenario(given: Fields, id: str, case_ids: set[str]) -> Scenario:
     given.require("steps")
     given.at_most("steps", limits.SUITE_STEPS)
     reader = StepReader(id, given.name("subject") or USER, case_ids)
-    for step in given.each("steps", _("step %(number)d")):
-        reader.read(step)
+    # Every verb first: a stray dash also spoils the step before it, with a less helpful error.
+    steps = [(verb_of(step), step) for step in given.each("steps", _("step %(number)d"))]
+    for verb, step in steps:
+        reader.read(verb, step)
     scenario = Scenario(id=id, steps=reader.steps)
     if not scenario.cases:
         raise refusal(given.where, _("It asks nothing. Add a step with “ask”."))

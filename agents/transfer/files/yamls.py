@@ -44,6 +44,14 @@ _SYNTAX = re.compile(r"^[ \xa0-]*+(?:[\w ]++:\xa0++)?")
 _NODE_COST = 8  # in characters, so that empty nodes count too
 
 
+class PlacedList(list[Any]):
+    """A list that knows where each of its elements begins."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: list[Place] = []
+
+
 class _Anchored(NamedTuple):
     value: Any
     cost: int
@@ -135,7 +143,10 @@ class _Builder:
             is_text = event.style or event.tag in ("!", _STANDARD + "str")
             value = event.value if is_text else scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self._node(child, depth + 1) for child in self._children()]
+            value = PlacedList()
+            for child in self._children():
+                value.places.append(_place(child))
+                value.append(self._node(child, depth + 1))
         else:
             value = {}
             for key, child in self._members(value):

@@ -136,6 +136,7 @@ def test_scenarios_can_share_a_step_and_the_header_may_come_last():
 BAD_STEPS = {
     "- {ask: Where, evidense: Perm}": "not known here. Did you mean “evidence”?",
     "- remeber: It": "“remeber”: This is not a step. Did you mean “remember”?",
+    "- {thread: chat, sya: Hi}": "“sya”: This is not a step. Did you mean “say”?",
     "- {opertion: book, task: t}": "Did you mean “operation”?",
     "- {say: Hi, ask: Where}": "“ask”: This is another step.",
     "- just words": "Give keys with values here.",
@@ -176,8 +177,20 @@ BAD_STEPS = {
 def test_a_bad_step_is_refused_with_its_place_and_the_cause():
     for step, cause in BAD_STEPS.items():
         detail = refusal_of(written(f"{SAID}{step}\n{ASKED}"))
-        assert detail.startswith("Scenario “s” (line 2), step 2"), step
+        assert detail.startswith("Scenario “s” (line 2), step 2 (line 5)"), step
         assert cause in detail, step
+
+
+def test_a_stray_dash_is_blamed_and_not_the_step_that_it_cuts_short():
+    assert refusal_of(written(f"{SAID}- ask: Where\n- evidence: Perm\n")) == (
+        "Scenario “s” (line 2), step 3 (line 6), “evidence”: "
+        "This is only a part of a step. Remove the dash before it."
+    )
+
+
+def test_a_time_in_milliseconds_is_not_taken_for_a_date_without_separators():
+    [case] = steps_in(written("- {ask: Where, abstain: true, at: 1701011200000}"))
+    assert case.at == datetime(2023, 11, 26, 15, 6, 40, tzinfo=UTC)
 
 
 GOOD = written(ASKED)
@@ -194,10 +207,10 @@ BAD_FILES = {
         written("- say: A\n- say: B\n- {ask: A, evidence: {message: 1}}"),
         "Name the thread.",
     ),
-    "an artifact twice": (written("- task: t\n" + ARTIFACT * 2), "step 3, “artifact”: “a” is used"),
+    "an artifact twice": (written("- task: t\n" + ARTIFACT * 2), "3 (line 6), “artifact”: “a”"),
     "no question": (written(SAID), "It asks nothing."),
     "a scenario twice": (GOOD + "- {id: s}", "Scenario 2 (line 5), “id”: “s” is used twice."),
-    "a question twice": ("scenarios:\n" + NAMED * 2, "(line 3), step 1, “id”: “q” is used twice."),
+    "a question twice": ("scenarios:\n" + NAMED * 2, "step 1 (line 3), “id”: “q” is used twice."),
     "a key twice": (written("- say: A\n  say: B"), "Line 5, “say”: This key is given twice."),
     "a misspelt list": (GOOD.replace("scenarios", "scenario"), "Did you mean “scenarios”?"),
     "no list": ("scenarios: {id: s}", "“scenarios”: Give a list."),

@@ -1,7 +1,6 @@
 # A case is changed only if its label is wrong, and never because memory misses it.
 # The slips of spelling are meant. docs/suites.md explains the keys.
-name: Встроенный, русский
-notice: Люди и разговоры вымышлены. Их написала модель, и примеры размечены тоже моделью.
+# Invented and model-labelled. Its name and its notice are in ../named.py.
 options:
   max_turns: 4
   budget_tokens: 2000
