@@ -68,9 +68,10 @@ def _wider(hit: Hit) -> str:
 def _exclusion(place: Place, hits: Sequence[Hit]) -> Callable[[Hit, str], bool]:
     """A secret, or talk on an excluded topic, stays in the conversation where it was said."""
     elsewhere = {hit.id for hit in hits if hit.message and hit.thread_id != place.thread_name}
-    subject = place.subject if elsewhere else None
-    tests = [of(subject.id) for of in screening.exclusions] if subject else []
-    return lambda hit, text: hit.id in elsewhere and any(test(text) for test in tests)
+    if not (elsewhere and place.subject):
+        return lambda _hit, _text: False
+    is_excluded = screening.excluded_by(place.subject.id)
+    return lambda hit, text: hit.id in elsewhere and is_excluded(text)
 
 
 def _of_record(hit: Hit, results: outcomes.Results | None = None) -> Item:

@@ -59,7 +59,7 @@ def cancel(actor: Actor, evaluation_id: UUID, *, by_worker: bool = True) -> Eval
     lifecycle.end(evaluation, State.CANCELLED)
     audit.log(actor, "evaluation.cancel", evaluation.id)
     if by_worker:
-        lifecycle.queue(evaluation)  # to clear away
+        lifecycle.queue(evaluation)  # Its job removes the scratch workspace.
     return evaluation
 
 
@@ -81,7 +81,7 @@ def resume(actor: Actor, evaluation_id: UUID, *, by_worker: bool = True) -> Eval
 def delete(actor: Actor, evaluation_id: UUID) -> None:
     evaluation = _lock(actor, evaluation_id)
     audit.log(actor, "evaluation.delete", evaluation.id)
-    lifecycle.queue(evaluation)  # to clear away
+    lifecycle.queue(evaluation)  # Its job removes the scratch workspace.
     Script.with_hidden.filter(evaluation=evaluation).only("id").delete()
     evaluation.delete()
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from agents.core.text import fold
 
 _ANY_ENDING = "*"
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no space between words.
-_LETTER = rf"[^\W{_UNSPACED}]"
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no space between words.
+LETTER = rf"[^\W{UNSPACED}]"
 
 
 def has(text: str, phrase: str) -> bool:
@@ -24,6 +24,6 @@ def has_any(text: str, phrases: Iterable[str]) -> bool:
 def _pattern(phrase: str) -> re.Pattern[str]:
     folded = fold(phrase)
     parts = re.split(rf"(?<=\w){re.escape(_ANY_ENDING)}(?![\w*])", folded)
-    before = f"(?<!{_LETTER})" if re.match(_LETTER, folded) else ""
-    after = f"(?!{_LETTER})" if re.match(_LETTER, folded[-1]) else ""
+    before = f"(?<!{LETTER})" if re.match(LETTER, folded) else ""
+    after = f"(?!{LETTER})" if re.match(LETTER, folded[-1]) else ""
     return re.compile(before + r"\w*+".join(map(re.escape, parts)) + after)

@@ -42,8 +42,9 @@ def list_trials(
     fault: str = "",
     category: str | None = None,
     case: str = "",
+    with_contexts: bool = False,
 ) -> QuerySet[Trial]:
-    """In the order of asking, without their contexts. `miss` and `fault` may be `ANY`."""
+    """In the order of asking. `miss` and `fault` may be `ANY`."""
     evaluation = get_evaluation(actor, evaluation_id)
     trials = Trial.objects.filter(evaluation=evaluation, within__script__erasure_id=None)
     exact = {"arm": arm, "case": case, "miss": "" if miss == ANY else miss}
@@ -56,12 +57,12 @@ def list_trials(
         )
     if category is not None:
         trials = trials.filter(category=category)
-    bulky = ("context", "within__script__body")
-    return trials.select_related("within__script").defer(*bulky).order_by("id")
+    trials = trials.select_related("within__script").defer("within__script__body").order_by("id")
+    return trials if with_contexts else trials.defer("context")
 
 
 def get_trial(actor: Actor, evaluation_id: UUID, trial_id: UUID) -> Trial:
-    trials = list_trials(actor, evaluation_id).defer(None).defer("within__script__body")
+    trials = list_trials(actor, evaluation_id, with_contexts=True)
     if trial := trials.filter(id=trial_id).first():
         return trial
     raise NotFound

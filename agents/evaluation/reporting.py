@@ -32,10 +32,10 @@ def report_of(evaluation: Evaluation, *, with_contexts: bool = False) -> dict[st
 def _faulty_trials(evaluation: Evaluation, with_contexts: bool) -> tuple[list[Trial], bool]:
     """The limit is for each arm, so the baseline's many misses never crowd out the others'."""
     reader = Actor.command_line(evaluation.workspace_id)
-    faulty = reading.list_trials(reader, evaluation.id, fault=reading.ANY)
+    faulty = reading.list_trials(
+        reader, evaluation.id, fault=reading.ANY, with_contexts=with_contexts
+    )
     faulty = faulty.filter(within__scratch_id=None)  # as in the figures
-    if with_contexts:
-        faulty = faulty.defer(None).defer("within__script__body")
     most = limits.EVALUATION_REPORT_TRIALS
     by_arm = [list(faulty.filter(arm=arm)[: most + 1]) for arm in evaluation.chosen.chosen_arms]
     listed = [trial for trials in by_arm for trial in trials[:most]]

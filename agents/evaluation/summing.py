@@ -33,7 +33,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _Observation:
     unit: str  # a case, or a scenario
     repeat: int
     measures: dict[str, float]
@@ -44,7 +44,7 @@ class _Seen:
 @dataclass
 class _Tally:
     has_answers: bool
-    seen: list[_Seen] = field(default_factory=list)
+    seen: list[_Observation] = field(default_factory=list)
 
     def by_unit(self, metric: Metric) -> dict[str, float]:
         return _means((one.unit, one.measures[metric.path]) for one in self._having(metric))
@@ -79,7 +79,7 @@ class _Tally:
                 parts[one.category].seen.append(one)
         return dict(sorted(parts.items()))
 
-    def _having(self, metric: Metric) -> list[_Seen]:
+    def _having(self, metric: Metric) -> list[_Observation]:
         return [one for one in self.seen if metric.path in one.measures]
 
     def _absent(self, metric: Metric) -> Estimate:
@@ -116,11 +116,11 @@ def _tallies(evaluation: Evaluation) -> dict[str, _Tally]:
     )
     for script_id, repeat, by_arm in passes.values_list("script", "repeat", "measures"):
         for arm, measures in by_arm.items():
-            tallies[arm].seen.append(_Seen(str(script_id), repeat, measures))
+            tallies[arm].seen.append(_Observation(str(script_id), repeat, measures))
     trials = Trial.objects.filter(evaluation=evaluation, within__in=passes)
     columns = ("arm", "case", "within__repeat", "measures", "category", "miss")
     for arm, *seen in trials.values_list(*columns):
-        tallies[arm].seen.append(_Seen(*seen))
+        tallies[arm].seen.append(_Observation(*seen))
     return tallies
 
 

@@ -19,6 +19,12 @@ exclusions: list[Callable[[UUID], Callable[[str], bool]]] = []
 _WORDED = ("statement", "key", "value", "preconditions", "pitfalls", "verification")
 
 
+def excluded_by(subject_id: UUID) -> Callable[[str], bool]:
+    """A test of whether a text holds a secret, or a topic that the subject has excluded."""
+    tests = [of(subject_id) for of in exclusions]
+    return lambda text: any(test(text) for test in tests)
+
+
 def screen_fields(
     actor: Actor, subject_id: UUID | None, new: Mapping[str, Any], cited: Sequence[Reference]
 ) -> None:

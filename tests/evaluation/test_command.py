@@ -12,7 +12,8 @@ from agents.core import limits
 from agents.evaluation.management.outputs import Output
 from agents.evaluation.metrics import Metric
 from agents.evaluation.models import Evaluation, Trial
-from agents.evaluation.running import job, passing
+from agents.evaluation.running import job
+from agents.evaluation.running.player import Player
 from agents.evaluation.thresholds import Threshold
 from agents.inference import embedder, states
 from agents.jobs import runner
@@ -150,7 +151,7 @@ def test_a_run_that_was_killed_in_a_background_job_resumes_with_no_instance(acme
 
 def test_a_run_that_stops_leaves_a_report_and_no_scratch_and_can_be_resumed(here, monkeypatch):
     mishaps = iter([None, KeyboardInterrupt(), Failure("No.", final=True), None])
-    finish = passing.Player._finish
+    finish = Player._finish
 
     def finish_or_not(player):
         if mishap := next(mishaps):
@@ -162,7 +163,7 @@ def test_a_run_that_stops_leaves_a_report_and_no_scratch_and_can_be_resumed(here
         scenarios = report["arms"]["baseline"]["cost"]["build_ms"]["n"]
         return report["status"], scenarios, scratches().count()
 
-    monkeypatch.setattr(passing.Player, "_finish", finish_or_not)
+    monkeypatch.setattr(Player, "_finish", finish_or_not)
     write_questions(2)
 
     with pytest.raises(KeyboardInterrupt):

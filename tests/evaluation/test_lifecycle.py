@@ -10,7 +10,7 @@ from agents.core import limits
 from agents.core.errors import Conflict, Invalid
 from agents.evaluation import directing, lifecycle, reading
 from agents.evaluation.models import Evaluation, Pass, Script, Trial
-from agents.evaluation.running import job, passing
+from agents.evaluation.running import job, player
 from agents.evaluation.suite import Attach, Remember, Review, Suite
 from agents.execution.artifacts import storage
 from agents.execution.models import Artifact
@@ -122,8 +122,8 @@ def test_a_second_worker_with_an_old_view_of_a_pass_changes_nothing(acme, move_b
     stale = Pass.objects.get()
     stale.steps_done = 0
 
-    with pytest.raises(passing.Overtaken):
-        passing.Player(run, setup=None, row=stale).move()
+    with pytest.raises(player.Overtaken):
+        player.Player(run, setup=None, row=stale).move()
     assert Pass.objects.get().steps_done == 1
 
 

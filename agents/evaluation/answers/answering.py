@@ -55,22 +55,22 @@ def answer(
     included = given.kept["included"]
     cited = {entry.get("thread_id") for entry in included}
     shown = {entry["id"] for entry in included if entry["type"] == ItemType.TASK}
-    desk = _Desk(Sources(agent, case, cited, shown), given, Meter("auto", budget), within)
+    prompt = _Prompt(Sources(agent, case, cited, shown), given, Meter("auto", budget), within)
     asker = Asker(agent.workspace_id)
     try:
-        while text := asker.ask(_request(desk.given.messages)).text:
+        while text := asker.ask(_request(prompt.given.messages)).text:
             move = protocol.move_in(text, case)
-            if move.address is None or move.acts or not desk.fetch(move.address):
+            if move.address is None or move.acts or not prompt.fetch(move.address):
                 costs = {
                     Metric.ANSWER_MS: 1000 * asker.seconds,
                     Metric.ANSWER_TOKENS: asker.tokens,
-                    Metric.READS: sum(read.is_given for read in desk.reads),
+                    Metric.READS: sum(read.is_given for read in prompt.reads),
                 }
-                return Answer(desk.given, move, reads=desk.reads, costs=costs)
+                return Answer(prompt.given, move, reads=prompt.reads, costs=costs)
         problem = _EMPTY
     except NoReply as failure:
         problem = _REFUSED if failure.trouble == Trouble.TEXT_REFUSED else _FAILED
-    return Answer(desk.given, problem=problem, reads=desk.reads)
+    return Answer(prompt.given, problem=problem, reads=prompt.reads)
 
 
 def _request(messages: list[Chat]) -> Request:
@@ -82,7 +82,7 @@ def _request(messages: list[Chat]) -> Request:
     return Request(turns, limits.EVALUATION_REPLY_TOKENS, temperature=0)
 
 
-class _Desk:
+class _Prompt:
     """A context, and after it each request to read with what came of it."""
 
     def __init__(

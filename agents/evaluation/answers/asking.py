@@ -58,7 +58,7 @@ class Asker:
             raise NoReply(failure.reason) from None
 
     def _require_working(self, failure: ChatFailed) -> None:
-        """A wrong model's name and too long a prompt get the same refusal. A tiny request tells."""
+        """A wrong model's name and too long a prompt get one refusal, so try a tiny prompt."""
         if failure.reason in _MAY_BE_THE_REQUEST and not failure.retry_after:
             try:
                 self._call(PROBE)

@@ -52,7 +52,7 @@ class _Written(msgspec.Struct):
 
 
 def judge(asker: Asker, case: Case, move: Move) -> Verdict:
-    turns = [Turn("system", INSTRUCTIONS), Turn("user", _paper(case, move))]
+    turns = [Turn("system", INSTRUCTIONS), Turn("user", _to_mark(case, move))]
     request = Request(turns, limits.EVALUATION_REPLY_TOKENS, temperature=0, schema=_SCHEMA)
     try:
         written = _read(asker.ask(request).unfenced)
@@ -65,7 +65,7 @@ def judge(asker: Asker, case: Case, move: Move) -> Verdict:
     return Verdict(abstained if case.abstain else verdict == RIGHT, reason, abstained, JudgedBy.LLM)
 
 
-def _paper(case: Case, move: Move) -> str:
+def _to_mark(case: Case, move: Move) -> str:
     expected = {
         "unanswerable": case.abstain or None,
         "rubric" if case.is_rubric else "note" if case.abstain else "reference": case.answer,

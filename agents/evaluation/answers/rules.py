@@ -76,7 +76,7 @@ def _by_words(case: Case, text: str, abstained: bool) -> tuple[bool, str] | None
         # "Not Perm but Kazan" and "Not Kazan but Perm" have the same words.
         is_mixed = phrases.has_any(text, [*case.stale, *case.foreign, *case.ignore])
         return None if is_mixed and not is_reference else (True, _ACCEPTED)
-    # A rubric may ask for just that.
+    # A rubric may ask for "I don't know", so that goes to the judge.
     if abstained and (case.abstain or not case.is_rubric):
         return case.abstain, _ABSTAINED
     return None if case.answer or case.abstain else (False, _NOT_ACCEPTED)

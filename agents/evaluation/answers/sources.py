@@ -90,7 +90,7 @@ class Sources:
         assert subject is not None
         withheld = passages.withheld_from(self.agent.workspace_id, subject.id)
         is_elsewhere = thread != self.case.thread
-        exclusions = [of(subject.id) for of in screening.exclusions if is_elsewhere]
+        is_excluded = screening.excluded_by(subject.id)
         in_scope = messages.filter(scope__in=scopes.enclosing(scopes.normalise(self.case.scope)))
         for message in in_scope[: _ROWS_READ + 1]:
             address, text = f"{thread}/{message.name}", fence.without_fences(message.text or "")
@@ -98,7 +98,7 @@ class Sources:
             dated: dict[str, object] = {**about, "date": facts.day(message.created_at)}
             if message.id in withheld:
                 yield _Row(address, lines.WITHHELD, dated)
-            elif not any(excludes(text) for excludes in exclusions):
+            elif not (is_elsewhere and is_excluded(text)):
                 yield _Row(address, text, dated, (thread, message.name))
 
     @cached_property

@@ -27,7 +27,7 @@ _STEPS_IN_A_LOG = 10
 
 
 @dataclass
-class Teller:
+class ProgressLog:
     """Tells of progress: on a terminal in one line, and in a log at each tenth."""
 
     write: Callable[[str], object]
@@ -53,22 +53,22 @@ class Teller:
         self._shown = None
 
 
-def see_through(actor: Actor, evaluation: Evaluation, teller: Teller) -> None:
+def see_through(actor: Actor, evaluation: Evaluation, log: ProgressLog) -> None:
     """However it ends, the run is no longer active and its scratch workspaces are gone."""
 
     def on_turn(now: Evaluation) -> None:
         done = now.scripts.filter(passes__scratch_id=None).aggregate(n=Count("passes"))["n"]
         whole = now.scenarios * now.chosen.repeats
-        teller.progress("Evaluating", now.progress, f", {done:,} of {whole:,} scenarios played")
+        log.progress("Evaluating", now.progress, f", {done:,} of {whole:,} scenarios played")
 
     def on_trouble(detail: str, pause: timedelta) -> None:
-        teller.say(f"{detail} Trying again in {pause.total_seconds():.0f} s.")
+        log.say(f"{detail} Trying again in {pause.total_seconds():.0f} s.")
 
     try:
-        _prepare_models(evaluation, teller)
+        _prepare_models(evaluation, log)
         job.see_through(evaluation, on_turn, on_trouble)
     except KeyboardInterrupt:
-        teller.say("Stopping.")
+        log.say("Stopping.")
         _reconnect()
         with suppress(Conflict, NotFound):  # It has just ended by itself.
             directing.cancel(actor, evaluation.id, by_worker=False)
@@ -78,7 +78,7 @@ def see_through(actor: Actor, evaluation: Evaluation, teller: Teller) -> None:
         lifecycle.end_if_active(evaluation.id, State.FAILED, type_name(type(error)))
         raise
     finally:
-        teller.end_progress()
+        log.end_progress()
         while lifecycle.clear_away(evaluation.workspace_id) is Progress.MORE:
             pass
 
@@ -89,20 +89,20 @@ def _reconnect() -> None:
         connection.close()
 
 
-def _prepare_models(evaluation: Evaluation, teller: Teller) -> None:
+def _prepare_models(evaluation: Evaluation, log: ProgressLog) -> None:
     """A model that became ready in the middle would change the setup, and so fail the run."""
     if evaluation.setup and not evaluation.setup["embedder_space"]:
         settings.EMBEDDER = "off"
-    elif problem := _wait_for("embedder", embedder.state, teller) or _try_embedder():
-        teller.say(f"The embedder can't be used. {problem}")
+    elif problem := _wait_for("embedder", embedder.state, log) or _try_embedder():
+        log.say(f"The embedder can't be used. {problem}")
         background.stop()
         settings.EMBEDDER = "off"
-    if evaluation.chosen.rerank and (problem := _wait_for("reranker", reranker.state, teller)):
-        teller.say(f"The reranker can't be used. {problem}")
+    if evaluation.chosen.rerank and (problem := _wait_for("reranker", reranker.state, log)):
+        log.say(f"The reranker can't be used. {problem}")
         settings.RERANKER = "off"
 
 
-def _wait_for(role: str, state_of: Callable[[], states.State], teller: Teller) -> str:
+def _wait_for(role: str, state_of: Callable[[], states.State], log: ProgressLog) -> str:
     """Gives what is wrong, if anything. A download is waited for as long as it moves."""
     progress, moved_at = None, time.monotonic()
     while (state := state_of()).status == "loading":
@@ -110,7 +110,7 @@ def _wait_for(role: str, state_of: Callable[[], states.State], teller: Teller) -
             progress, moved_at = state.progress, time.monotonic()
         if time.monotonic() - moved_at > limits.EVALUATION_MODEL_SILENCE.total_seconds():
             return "Its download has stalled."
-        teller.progress(f"Preparing the {role}", progress or 0)
+        log.progress(f"Preparing the {role}", progress or 0)
         time.sleep(_LOOK_SECONDS)
     return state.problem if state.status == "off" else ""
 

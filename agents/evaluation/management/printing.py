@@ -74,11 +74,9 @@ def _heading(report: Json) -> str:
 
 
 def _worded(value: object) -> str:
-    return (
-        ("yes" if value else "no")
-        if isinstance(value, bool)
-        else str(value).replace("None", "none")
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value is None else str(value)
 
 
 def _metrics(arms: Json, *groups: str) -> Iterator[Row]:

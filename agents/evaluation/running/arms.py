@@ -76,7 +76,8 @@ def give(
         return Given(kept={"problem": refusal.detail})
     tokens = {section["name"]: section["tokens"] for section in context.sections}
     return Given(
-        kept={name: getattr(context, name) for name in _KEPT} | {"unsaid": _unsaid(agent, context)},
+        kept={name: getattr(context, name) for name in _KEPT}
+        | {"unsaid": _dropped_statements(agent, context)},
         pieces=[*handed, *shown.pieces_of(context, past.lengths)],
         has_relevant=context.relevant if arm == Arm.MEMORY else None,
         costs={
@@ -87,7 +88,7 @@ def give(
     )
 
 
-def _unsaid(agent: Actor, context: Context) -> dict[str, str]:
+def _dropped_statements(agent: Actor, context: Context) -> dict[str, str]:
     """The statements of the dropped records, by id. They go with the scratch workspace."""
     ids = [entry["id"] for entry in context.dropped if entry["type"] == ItemType.MEMORY]
     rows = visible_records(agent).filter(id__in=ids).values_list("id", "statement")

@@ -17,7 +17,7 @@ from agents.core.errors import WorkspaceErased
 from agents.evaluation import lifecycle
 from agents.evaluation.models import Evaluation, Pass
 from agents.evaluation.running import setup
-from agents.evaluation.running.passing import Overtaken, Player
+from agents.evaluation.running.player import Overtaken, Player
 from agents.evaluation.running.setup import Setup
 from agents.evaluation.vocabulary import ACTIVE, State
 from agents.jobs import broker, runner
@@ -50,7 +50,7 @@ def see_through(
     on_turn: Callable[[Evaluation], None] = lambda _evaluation: None,
     on_trouble: Callable[[str, timedelta], None] = lambda _detail, _pause: None,
 ) -> Evaluation:
-    """Does the job in this process, with a worker's patience. For one started with no worker."""
+    """Does the job in this process, and retries as a worker would. For a run with no worker."""
     pauses = iter(runner.BACKOFF)
     while True:
         try:

@@ -28,7 +28,7 @@ from agents.memory.remember import remember, supersede
 from agents.recall import texts
 from agents.threads.writing import NewMessage, store_messages
 
-Deed = Say | Remember | Review | Work | Operate | Attach
+Event = Say | Remember | Review | Work | Operate | Attach  # any step but a question
 
 
 class NoMatch(Exception):
@@ -39,7 +39,7 @@ def agent_in(scratch_id: UUID) -> Actor:
     return Actor(workspace_id=scratch_id, role=Role.AGENT, party=Party(ActorType.KEY))
 
 
-def play(agent: Actor, step: Deed, number: int, now: datetime) -> None:
+def play(agent: Actor, step: Event, number: int, now: datetime) -> None:
     """An `Attach` writes a file, so play it outside a transaction. Twice does no harm."""
     match step:
         case Say():

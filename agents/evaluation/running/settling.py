@@ -29,10 +29,10 @@ def is_due(job: Job) -> bool:
     return job.status == Status.QUEUED and job.due_at <= timezone.now()
 
 
-def is_whole(scratch_id: UUID, space: int | None) -> bool:
-    """Memory that was built without one of the run's models would measure something else.
+def is_built(scratch_id: UUID, space: int | None) -> bool:
+    """Whether every model of the run has done its part. Without one, the figures would mislead.
 
-    False if it has found work that was left, and `Failure` if that can't be done.
+    If passages still lack vectors, it embeds some and gives False, or raises `Failure`.
     """
     if Run.objects.filter(workspace_id=scratch_id, fallback=Fallback.CAP).exists():
         raise Failure(CAPPED, final=True)

@@ -34,7 +34,7 @@ def is_loading(evaluation: Evaluation) -> bool:
 
 
 def fixed_for(evaluation: Evaluation) -> Setup:
-    """Today's. Raises `Failure` if the run began with another."""
+    """The setup as it is now. Raises `Failure` if the run began with another."""
     space, rerank = embedding.current_space(), evaluation.chosen.rerank
     if rerank and reranker.current() is None:
         raise Failure(_NO_RERANKER, final=True)

@@ -9,7 +9,7 @@ from agents.evaluation import metrics
 from agents.evaluation.answers import answering, marking, protocol
 from agents.evaluation.metrics import Measures
 from agents.evaluation.models import Evaluation, Trial
-from agents.evaluation.running import arms, holding, scoring
+from agents.evaluation.running import arms, scoring, stored
 from agents.evaluation.running.past import Past
 from agents.evaluation.suite import Case
 from agents.evaluation.vocabulary import Arm
@@ -29,7 +29,7 @@ def try_case(agent: Actor, evaluation: Evaluation, arm: Arm, case: Case, past: P
         reply, of_reply = marking.mark(agent.workspace_id, case, past, answer)
         given = answer.given
     findings = [
-        scoring.follow(clue, case, past, given.pieces, holding.is_stored(agent, case, clue))
+        scoring.follow(clue, case, past, given.pieces, stored.is_stored(agent, case, clue))
         for clue in case.evidence
     ]
     measures = scoring.of_context(case, past, findings, given)

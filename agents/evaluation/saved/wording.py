@@ -15,16 +15,15 @@ from agents.contexts import fence
 from agents.core import limits, russian
 from agents.core.text import fold
 from agents.evaluation import phrases
+from agents.evaluation.phrases import LETTER, UNSPACED
 from agents.recall import terms, texts
 
 _GAP = "…"
 _PHRASE_WORDS = 3
 _STEM_CHARS = 4  # A shorter stem begins too many other words.
 _QUESTION_WORDS = 12  # on each side of the gap
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W{_UNSPACED}]"
 # "6,000", "-5", "ann@example.com", "doesn't" and "C++" are one word each.
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:-(?=\d))?{_LETTER}+(?:[-.,:/@'’]{_LETTER}+)*[+#]*")
+_WORD = re.compile(rf"[{UNSPACED}]|(?:-(?=\d))?{LETTER}+(?:[-.,:/@'’]{LETTER}+)*[+#]*")
 
 Span = tuple[int, int]
 

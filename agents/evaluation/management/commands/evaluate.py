@@ -89,7 +89,7 @@ class Command(UseCaseCommand):
             raise Invalid("The suite, the report and the hypotheses each need a file of their own.")
 
     def handle(self, **given: Any) -> None:
-        self.teller = foreground.Teller(
+        self.log = foreground.ProgressLog(
             partial(self.stderr.write, style_func=str, ending=""), self.stderr.isatty()
         )
         lifecycle.tidy()  # With no instance, nothing else clears up after a killed command.
@@ -97,13 +97,13 @@ class Command(UseCaseCommand):
             evaluation = _resume(given["resume"]) if given["resume"] else self._start(given)
             _require_possible(evaluation, given)
         actor = Actor.command_line(evaluation.workspace_id)
-        self.teller.say(f"Evaluation {evaluation.id}")
+        self.log.say(f"Evaluation {evaluation.id}")
         try:
             if evaluation.is_active:
-                foreground.see_through(actor, evaluation, self.teller)
+                foreground.see_through(actor, evaluation, self.log)
         except KeyboardInterrupt:
             self._conclude(actor, evaluation.id, given)
-            self.teller.say(_why_unfinished(evaluation.id, "It was stopped."))
+            self.log.say(_why_unfinished(evaluation.id, "It was stopped."))
             raise
         except Evaluation.DoesNotExist:
             raise CommandError("The run was deleted.", returncode=Exit.UNFINISHED) from None
@@ -122,7 +122,7 @@ class Command(UseCaseCommand):
             raise Conflict(conflict.detail + hint) from None
         if is_new and given["workspace"]:
             line = f"Created the workspace {printable(workspace.strip())}."
-            transaction.on_commit(lambda: self.teller.say(line))
+            transaction.on_commit(lambda: self.log.say(line))
         return evaluation
 
     def _conclude(self, actor: Actor, evaluation_id: UUID, given: Given) -> dict[str, Any]:
@@ -143,7 +143,7 @@ class Command(UseCaseCommand):
             printing.of_thresholds(report["thresholds"]),
         ]
         is_taken = Output(None) in (given["json"], given["hypotheses"])
-        (self.teller.say if is_taken else self.stdout.write)("\n\n".join(filter(None, parts)))
+        (self.log.say if is_taken else self.stdout.write)("\n\n".join(filter(None, parts)))
         self.stdout.flush()
         return report
 

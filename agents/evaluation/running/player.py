@@ -71,7 +71,7 @@ class Player:
                 self._note(self.row.steps_done, Mishap.JOB_FAILED, failed.error)
         return Progress.MORE
 
-    def _play(self, step: playing.Deed) -> None:
+    def _play(self, step: playing.Event) -> None:
         if isinstance(step, Attach):
             self._try_to_play(step)
         with self._storing():
@@ -79,7 +79,7 @@ class Player:
                 self._try_to_play(step)
             self.row.steps_done += 1
 
-    def _try_to_play(self, step: playing.Deed) -> None:
+    def _try_to_play(self, step: playing.Event) -> None:
         number = self.row.steps_done + 1
         try:
             with self._timed(Arm.BASELINE):
@@ -94,7 +94,7 @@ class Player:
     def _ask(self, case: Case) -> None:
         if self._past is None:
             with self._timed(Arm.MEMORY):
-                if not settling.is_whole(self.agent.workspace_id, self.setup.embedder_space):
+                if not settling.is_built(self.agent.workspace_id, self.setup.embedder_space):
                     return
             has_mishap = any(noted["code"] != Mishap.NO_CONTEXT for noted in self.row.mishaps)
             self._past = Past(self.steps[: self.row.steps_done], self.row.started_at, has_mishap)
