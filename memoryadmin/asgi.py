@@ -36,6 +36,8 @@ async def _dispatch(scope: Event, receive: Receive, send: Send) -> None:
     async def receive_event() -> Any:
         return await receive()
 
+    # WSGI spells X_Forwarded_For as it does X-Forwarded-For, and some proxies pass both on.
+    scope["headers"] = [header for header in scope["headers"] if b"_" not in header[0]]
     lane = _mcp if mcp.is_mcp(scope) else _slow_lane if is_slow(scope) else _shortcut
     await lane(scope, receive_event, send)
 

@@ -9,6 +9,7 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
 
+from agents.access import options as access_options
 from agents.core import limits, log_settings
 from agents.inference import llm_settings
 from agents.jobs.kinds import Queue
@@ -39,12 +40,27 @@ ALLOWED_HOSTS: list[str] = [
     *env.list("MEMORYADMIN_ALLOWED_HOSTS", default=[]),
 ]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 BEHIND_PROXY: bool = env.bool("MEMORYADMIN_BEHIND_PROXY", default=False)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_PROXY else None
 # The only hosts that checks and webhooks may call.
 OUTBOUND_HOSTS: list[str] = env.list("MEMORYADMIN_OUTBOUND_HOSTS", default=[])
 ROOT_URLCONF = "memoryadmin.urls"
+
+# TLS and rates. docs/security.md explains them.
+
+_is_https, _is_local = _public.scheme == "https", access_options.is_loopback(_public_host)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = _is_https
+SECURE_SSL_REDIRECT = _is_https
+SECURE_SSL_HOST = _public.netloc.lower().removesuffix(":443")
+# A program has sent its key by then, and a redirect would drop its body.
+SECURE_REDIRECT_EXEMPT = [r"^(api/v1|mem0)/", r"^(healthz|readyz|metrics)$"]
+# HSTS covers every port of a name, and localhost has other servers too.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https and not _is_local else 0
+# HSTS for subdomains and the browsers' preload list bind other sites: the domain's owner decides.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+if _is_local:  # Nothing leaves the machine, so the checks for TLS don't apply.
+    SILENCED_SYSTEM_CHECKS += ["security.W004", "security.W008", "security.W012", "security.W016"]
+RATE_LIMIT: int | None = access_options.rate_limit(os.environ)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -78,11 +94,14 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "agents.core.headers.browser_headers",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "agents.core.proxy.Scheme",
+    "django.middleware.security.SecurityMiddleware",
     "agents.core.middleware.health_probes",
     "agents.monitoring.scraping.metrics",
-    "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -90,7 +109,6 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
 # PostgreSQL
@@ -150,6 +168,7 @@ CELERY_BEAT_SCHEDULE = {
 # People
 
 AUTH_USER_MODEL = "access.User"
+OIDC = access_options.provider(os.environ)
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",

@@ -8,12 +8,9 @@ from django.http.request import split_domain_port, validate_host
 
 from agents.core import limits
 from agents.core.asgi import Application, Event, Receive, Send
+from agents.core.headers import OUTSIDE_DJANGO
 
-_HEADERS = [
-    (b"content-type", b"application/json"),
-    (b"cache-control", b"no-store"),
-    (b"x-content-type-options", b"nosniff"),
-]
+_HEADERS = [(b"content-type", b"application/json"), *OUTSIDE_DJANGO]
 
 
 class Shortcut:

@@ -14,6 +14,7 @@ _SLOW = re.compile(
     r"|POST /privacy/download/|POST /api/v1/imports/|POST /imports/upload/"
     r"|GET .*/exports/.+/(content|download)/"
     r"|POST (/api/v1)?/evaluations/upload/|GET .*/evaluations/.+/(report|hypotheses)/"
+    r"|(GET|HEAD) .*/oidc/(callback/)?"
 )
 
 

@@ -29,6 +29,7 @@ os.environ["MEMORYADMIN_STORAGE_URL"] = _artifacts.as_uri()
 from memoryadmin.settings import *  # noqa: E402, F403
 
 EMBEDDER = RERANKER = "off"  # tests/inference/models.py has fixtures that turn them on.
-LLM = None
+LLM = OIDC = None
+RATE_LIMIT = None  # All tests call from one address, and many in the same minute of `clock`.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Otherwise every test client lists all static files anew.

@@ -40,6 +40,7 @@ def sign_in_by_link(link: Link, *, new_password: str | None = None) -> User:
         raise links.SpentLink
     if new_password is not None:
         set_password(link.user, new_password)
+        link.user.identities.all().delete()  # A reset must shut out whoever held the account.
         log_own_act(link.user, "person.set_password")
     throttle.forgive_all("account", link.user.email)
     log_own_act(link.user, "person.sign_in", only_in=link.workspace_id)

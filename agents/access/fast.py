@@ -16,6 +16,7 @@ from rest_framework.views import APIView
 
 from agents.access import keys, replays
 from agents.access.actor import Actor
+from agents.access.rates import Allowance
 from agents.access.rest import REPLAY_HEADER, as_response
 from agents.core import limits
 from agents.core.errors import Invalid
@@ -51,10 +52,12 @@ class Fast:
         try:
             scheme, _, secret = authorization.partition(" ")
             key = keys.find_key(secret) if scheme == "Bearer" else None
-            if key is None or key.revoked_at:
+            if key is None or key.revoked_at or (allowance := Allowance.of_key(key.id)).is_spent:
                 return None
             answer = self.function(keys.use_key(key), self.decoder.decode(body))
-            return msgspec.json.encode(answer)
+            encoded = msgspec.json.encode(answer)
+            allowance.count()  # Last, since Django counts the requests that it is given.
+            return encoded
         except Exception:
             connection.close_if_unusable_or_obsolete()
             return None

@@ -85,6 +85,16 @@ def find_unused(secret: str) -> Link:
     raise SpentLink
 
 
+def invitations_for(email: str) -> QuerySet[Link]:
+    return _open_invitations().filter(email=email).order_by("id")
+
+
+def get_invitation(link_id: str) -> Link:
+    if link := _open_invitations().filter(id=link_id).first():
+        return link
+    raise SpentLink
+
+
 def is_secret_of(link_id: str, secret: str) -> bool:
     links = _of_open_workspaces()
     return links.filter(_in_use(), id=link_id, secret_hash=hash_secret(secret)).exists()
@@ -130,6 +140,10 @@ def revoke_issued_by(workspace_id: UUID, issuer_id: UUID) -> None:
 
 def _of_open_workspaces() -> QuerySet[Link]:
     return Link.objects.filter(workspace__erasure_id=None)
+
+
+def _open_invitations() -> QuerySet[Link]:
+    return _of_open_workspaces().filter(_unused(), purpose=Purpose.INVITATION)
 
 
 def _unused() -> Q:

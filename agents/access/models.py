@@ -80,6 +80,20 @@ class User(Row, AbstractBaseUser):
         return self.name or self.email
 
 
+class Identity(Row):
+    """Who an account's holder is at an OpenID Connect provider."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities", db_index=False)
+    issuer = models.TextField()
+    sub = models.CharField(max_length=limits.NAME_CHARS)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "sub"], name="identity_has_one_account"),
+            models.UniqueConstraint(fields=["user", "issuer"], name="account_has_one_identity"),
+        ]
+
+
 class Membership(InWorkspace, Row):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=16, choices=Role.choices)

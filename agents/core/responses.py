@@ -17,9 +17,12 @@ def is_for_programs(request: HttpRequest) -> bool:
 
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if is_for_programs(request):
-        response = as_json(refusal)
-    else:
-        response = render(request, "problem.html", {"refusal": refusal}, status=refusal.status)
+        return as_json(refusal)
+    page = render(request, "problem.html", {"refusal": refusal}, status=refusal.status)
+    return with_retry_after(page, refusal)
+
+
+def with_retry_after(response: HttpResponse, refusal: Refusal | None) -> HttpResponse:
     if seconds := getattr(refusal, "retry_after", None):
         response["Retry-After"] = str(seconds)
     return response
@@ -45,11 +48,12 @@ def api_exception_handler(error: Exception, context: dict[str, Any]) -> HttpResp
 
 def as_json(refusal: Refusal) -> HttpResponse:
     errors = [asdict(error) for error in refusal.errors]
-    return JsonResponse(
+    response = JsonResponse(
         {"code": refusal.code, "detail": refusal.detail, "errors": errors},
         status=refusal.status,
         json_dumps_params={"ensure_ascii": False},
     )
+    return with_retry_after(response, refusal)
 
 
 def _field_errors(detail: object, path: str = "") -> Iterator[FieldError]:

@@ -22,6 +22,7 @@ from django_htmx.http import HttpResponseClientRedirect, retarget, trigger_clien
 from agents.access import links
 from agents.access.actor import Actor
 from agents.access.models import User, Workspace
+from agents.access.rates import Allowance
 from agents.access.roles import ActorType, Right
 from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
@@ -159,6 +160,7 @@ def page(*methods: str, needs: Right | None = None) -> Callable[[VisitView[P]], 
             if actor is None:
                 return _to_sign_in(request)
             logs.note(workspace_id=actor.workspace_id)
+            Allowance.of_visitor(actor.party).spend()
             visit = Visit(request, actor)
             if other := _other_workspace(visit):
                 context = {"workspace": other}

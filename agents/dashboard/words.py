@@ -116,6 +116,7 @@ ACTIONS = {
     "link.use": gettext_lazy("Opened a review link"),
     "link.revoke": gettext_lazy("Revoked a link"),
     "person.sign_in": gettext_lazy("Signed in"),
+    "person.tie_identity": gettext_lazy("Tied the account to the sign-in provider"),
     "person.join": gettext_lazy("Joined the workspace"),
     "person.set_password": gettext_lazy("Set a password"),
     "person.change_role": gettext_lazy("Changed a person's role"),

@@ -100,12 +100,15 @@ def _check_storage_url() -> None:
 
 
 def _check_server_settings() -> None:
-    from agents.core import limits, log_settings  # Only now is `agents` known to be ours.
+    from agents.access import options  # Only now is `agents` known to be ours.
+    from agents.core import limits, log_settings
     from agents.inference import llm_settings
 
     try:
         llm_settings.read(os.environ)
         log_settings.read(os.environ)
+        options.rate_limit(os.environ)
+        options.provider(os.environ)
     except ValueError as error:
         raise LaunchError(str(error)) from None
     if 0 < len(os.environ.get(METRICS_TOKEN, "").strip()) < limits.METRICS_TOKEN_MIN_CHARS:

@@ -389,6 +389,9 @@ PAGES = {
     "POST signout/": Entry(ANYONE),
     "GET forgot/": Entry(ANYONE),
     "POST forgot/": Entry(ANYONE),
+    "GET signin/oidc/": Entry(ANYONE, answers=404),  # test_oidc.py has a provider.
+    "GET signin/oidc/callback/": Entry(ANYONE, answers=404),
+    "GET link/<slug:secret>/oidc/": Entry(ANYONE, answers=404),
     "GET link/<slug:secret>/": Entry(ANYONE, answers=410),
     "POST link/<slug:secret>/": Entry(ANYONE, answers=410),
     "GET language/": Entry(ANYONE),

@@ -72,7 +72,9 @@ def test_guessing_a_password_is_throttled_whether_or_not_the_account_exists(acme
     email = with_account(acme, "reader").email
     for address in (email, "nobody@example.com"):
         assert [sign_in(address, "wrong").status_code for _ in range(6)] == [400] * 5 + [429]
-    assert sign_in(email).status_code == 429
+    refused = sign_in(email)
+    assert refused.status_code == 429
+    assert 0 < int(refused["Retry-After"]) <= 15 * 60
 
     clock.advance(minutes=16)
 

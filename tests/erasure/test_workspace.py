@@ -32,6 +32,7 @@ from tests.webhooks.hooks import Hook, work
 # content: ids, counters and Django's own lists.
 OF_NO_WORKSPACE = {
     "access_user",
+    "access_identity",
     "access_throttle",
     "jobs_heartbeat",
     "auth_group",

@@ -11,12 +11,13 @@ from django.utils import timezone
 from django.utils.translation import pgettext_lazy
 
 from agents.core import limits
-from agents.core.errors import Conflict, Invalid, Throttled
+from agents.core.errors import Conflict, Invalid, Refusal, Throttled
 
 
 class Form(forms.Form):
     more: tuple[str, ...] = ()  # fields that stay folded away until asked for
     http_status = 200
+    refusal: Refusal | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -35,7 +36,7 @@ class Form(forms.Form):
                 field = refusal.errors[0].field if refusal.errors else ""
                 is_shown = field in self.fields and not self[field].is_hidden
                 self.add_error(field if is_shown else None, refusal.detail)
-                self.http_status = refusal.status
+                self.refusal, self.http_status = refusal, refusal.status
         elif self.is_bound:
             self.http_status = 400
         return None

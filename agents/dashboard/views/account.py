@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents.access import accounts, workspaces
 from agents.access.models import User
 from agents.core.errors import Forbidden
+from agents.core.responses import with_retry_after
 from agents.dashboard.forms.access import AccountForm, WorkspaceForm
 from agents.dashboard.visit import Visit, become, page
 
@@ -27,7 +28,7 @@ def account(visit: Visit) -> HttpResponse:
     if not user.has_usable_password():
         del form.fields["current_password"]
         intro = _("Set your address and a password to sign in without a link.")
-    return form.submit(save) or visit.render(
+    response = form.submit(save) or visit.render(
         "form.html",
         status=form.http_status,
         form=form,
@@ -35,6 +36,7 @@ def account(visit: Visit) -> HttpResponse:
         intro=intro,
         submit=_("Save"),
     )
+    return with_retry_after(response, form.refusal)
 
 
 @page("GET", "POST")

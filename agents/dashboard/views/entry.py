@@ -7,14 +7,18 @@ from django.conf import settings
 from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from agents.access import accounts, links, people, recovery
 from agents.access.models import Link, Purpose, User
 from agents.access.workspaces import workspaces_of
-from agents.core.errors import NotFound
+from agents.core.errors import NotFound, Refusal
+from agents.core.proxy import client_address
+from agents.core.responses import with_retry_after
 from agents.dashboard.forms import access as forms
+from agents.dashboard.forms.base import Form
 from agents.dashboard.visit import (
     REVIEW_LINK_KEY,
     Visit,
@@ -28,13 +32,11 @@ from agents.dashboard.visit import (
 @public_page("GET", "POST")
 def sign_in(request: HttpRequest) -> HttpResponse:
     def enter(given: dict[str, Any]) -> HttpResponse:
-        _log_in(request, accounts.sign_in(**given, address=_address(request)))
-        return _onward(request)
+        log_in(request, accounts.sign_in(**given, address=client_address(request)))
+        return redirect(next_page(request))
 
     form = forms.SignInForm.of(request)
-    return form.submit(enter) or render(
-        request, "entry/signin.html", {"form": form}, status=form.http_status
-    )
+    return form.submit(enter) or _show(request, "entry/signin.html", form)
 
 
 @public_page("POST")
@@ -50,15 +52,13 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @public_page("GET", "POST")
 def forgot_password(request: HttpRequest) -> HttpResponse:
     def mail(given: dict[str, Any]) -> HttpResponse:
-        recovery.mail_reset_link(**given, address=_address(request))
+        recovery.mail_reset_link(**given, address=client_address(request))
         return render(request, "entry/forgot.html", {"sent": True})
 
     if not settings.EMAIL_URL:
         return render(request, "entry/forgot.html")
     form = forms.EmailForm.of(request)
-    return form.submit(mail) or render(
-        request, "entry/forgot.html", {"form": form}, status=form.http_status
-    )
+    return form.submit(mail) or _show(request, "entry/forgot.html", form)
 
 
 @public_page("GET", "POST")
@@ -82,7 +82,7 @@ def open_link(request: HttpRequest, secret: str) -> HttpResponse:
         request.session.cycle_key()
         become(request, review_link_id=link.id)
         return redirect("me")
-    _log_in(request, accounts.sign_in_by_link(link), link.workspace_id)
+    log_in(request, accounts.sign_in_by_link(link), link.workspace_id)
     return redirect("home")
 
 
@@ -91,25 +91,36 @@ def switch_workspace(visit: Visit, id: UUID) -> HttpResponse:
     if visit.through_link or not (visit.user and workspaces_of(visit.user).filter(id=id).exists()):
         raise NotFound
     become(visit.request, workspace_id=id)
-    return _onward(visit.request)
+    return redirect(next_page(visit.request))
 
 
-def _onward(request: HttpRequest) -> HttpResponse:
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    """The sign-in page, saying why another way in failed."""
+    form = forms.SignInForm()
+    form.refusal, form.http_status = refusal, refusal.status
+    return _show(request, "entry/signin.html", form, problem=refusal.detail)
+
+
+def log_in(request: HttpRequest, user: User, workspace_id: UUID | None = None) -> None:
+    auth.login(request, user)
+    become(request, workspace_id=workspace_id)
+
+
+def next_page(request: HttpRequest) -> str:
     target = request.GET.get("next", "")
     is_local = target.startswith("/") and url_has_allowed_host_and_scheme(target, None)
-    return redirect(target if is_local else "home")
+    return target if is_local else reverse("home")
 
 
 def _reset(request: HttpRequest, link: Link) -> HttpResponse:
     def set_password(given: dict[str, Any]) -> HttpResponse:
         user = accounts.sign_in_by_link(link, new_password=given["password"])
-        _log_in(request, user, link.workspace_id)
+        log_in(request, user, link.workspace_id)
         return redirect("home")
 
     form = forms.NewPasswordForm.of(request)
-    context = {"form": form, "title": _("Set a new password"), "link": link}
-    return form.submit(set_password) or render(
-        request, "entry/password.html", context, status=form.http_status
+    return form.submit(set_password) or _show(
+        request, "entry/password.html", form, title=_("Set a new password"), link=link
     )
 
 
@@ -118,27 +129,21 @@ def _invitation(request: HttpRequest, link: Link) -> HttpResponse:
 
     def join(given: dict[str, Any]) -> HttpResponse:
         if has_account:
-            user = accounts.sign_in(email=link.email, **given, address=_address(request))
+            user = accounts.sign_in(email=link.email, **given, address=client_address(request))
             people.accept_invitation(link, user=user)
         else:
             user = people.accept_invitation(link, user=None, **given)
-        _log_in(request, user, link.workspace_id)
+        log_in(request, user, link.workspace_id)
         return redirect("home")
 
     form = (forms.PasswordForm if has_account else forms.NewAccountForm).of(request)
     title = _("Join “%(workspace)s”") % {"workspace": link.workspace.name}
-    context = {"form": form, "title": title, "link": link, "has_account": has_account}
-    return form.submit(join) or render(
-        request, "entry/password.html", context, status=form.http_status
+    return form.submit(join) or _show(
+        request, "entry/password.html", form, title=title, link=link, has_account=has_account
     )
 
 
-def _log_in(request: HttpRequest, user: User, workspace_id: UUID | None = None) -> None:
-    auth.login(request, user)
-    become(request, workspace_id=workspace_id)
-
-
-def _address(request: HttpRequest) -> str:
-    """Behind a proxy: the address that the proxy added. Those before it are the caller's word."""
-    forwarded = request.headers.get("X-Forwarded-For", "") if settings.BEHIND_PROXY else ""
-    return forwarded.rpartition(",")[2].strip() or str(request.META.get("REMOTE_ADDR", ""))
+def _show(request: HttpRequest, template: str, form: Form, **context: Any) -> HttpResponse:
+    context |= {"form": form, "provider": settings.OIDC and settings.OIDC.label}
+    response = render(request, template, context, status=form.http_status)
+    return with_retry_after(response, form.refusal)

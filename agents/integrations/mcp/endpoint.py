@@ -16,13 +16,13 @@ from agents.access.actor import Actor
 from agents.access.authentication import KeyAuthentication
 from agents.core.asgi import Event, Receive, Send, respond
 from agents.core.errors import Forbidden
+from agents.core.headers import OUTSIDE_DJANGO
 from agents.core.middleware import check_declared_size, check_host
 from agents.integrations.mcp.refusing import refusal_for
 
 T = TypeVar("T")
 
 PATHS = ("/mcp", "/mcp/")
-_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 
 def is_mcp(scope: Event) -> bool:
@@ -39,7 +39,7 @@ class McpEndpoint:
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         async def send_uncached(event: Event) -> None:
             if event["type"] == "http.response.start":
-                event = {**event, "headers": [*event["headers"], *_HEADERS]}
+                event = {**event, "headers": [*event["headers"], *OUTSIDE_DJANGO]}
             await send(event)
 
         admitted = await self._in_thread(lambda: _admit(scope))
