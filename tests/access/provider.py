@@ -66,9 +66,7 @@ def running_provider():
     command = [sys.executable, "-S", "-P", "-c", SERVE, str(port)]
     variables = {"PYTHONPATH": str(_packages()), "AUTHLIB_INSECURE_TRANSPORT": "1"}
     with (
-        subprocess.Popen(
-            [sys.executable, "-S", "-P", "-c", SERVE, str(port)], env=variables
-        ) as it,
+        subprocess.Popen(command, env=variables) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as http,
     ):
         try:
