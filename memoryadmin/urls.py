@@ -17,6 +17,7 @@ API_APPS = [
     "transfer",
     "evaluation",
     "evaluation.saved",
+    "dashboard.overview",
     "erasure",
     "jobs",
     "access",

@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 
 from agents.access.models import Membership, User
 from agents.core import limits
+from agents.dashboard.overview import storage
 from agents.integrations.webhooks.queueing import queue_due
 from agents.jobs.models import Job
 from tests import write_schema
@@ -476,6 +477,8 @@ def visit_access(api):
     api.post(f"people/{bob.id}/reset-link/")
     api.post(f"people/{bob.id}/remove/")
     api.get("audit/")
+    storage.measure(api.actor.workspace_id, api.actor.workspace_id)
+    api.get("overview/", time_zone="Asia/Tokyo")
 
 
 def visit_erasure(api):

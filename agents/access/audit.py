@@ -12,7 +12,7 @@ from agents.access.models import AuditEntry, Key, Subject, User
 from agents.access.roles import Right
 from agents.core.ids import first_id_at
 
-# The Overview keeps tallies of these, so a change to them must also delete its `Progress` rows.
+# The Overview keeps tallies of these, so a change needs a migration that deletes those.
 GROUPS = {
     "writes": [
         "memory.create",

@@ -132,6 +132,7 @@ PLAYGROUND_MESSAGE_CHARS = 10_000
 PLAYGROUND_TURNS = 20
 PLAYGROUND_REPLY_TOKENS = 2_000
 PLAYGROUND_LEASE = timedelta(seconds=5)
+PLAYGROUND_IDLE = timedelta(minutes=20)  # after which its task is paused
 
 EXTRACTION_CHARS = 20_000  # A longer message is a pasted document.
 FACTS_PER_MESSAGE = 50
@@ -244,6 +245,8 @@ EXPORT_LISTED = timedelta(days=7)  # after its lifetime
 EXPORTS_UNFINISHED = 10  # for each person or key
 EXPORTS_KEPT = 10  # the same, of one subject or of the whole workspace
 MARKDOWN_ENTRY_CHARS = 8 * 1024 * 1024  # A store item's value grows sixfold at worst.
+
+OVERVIEW_DAYS = 30
 
 EVALUATION_TOKENS = 4_000
 EVALUATION_TOKENS_MIN = 500

@@ -34,6 +34,15 @@ LABELS = {
     "due": _("May be out of date"),
     "jobs": _("Failed jobs"),
 }
+SINCE = {  # the column that tells since when a row has waited
+    "operations": "asked_at",
+    "tasks": "asked_at",
+    "threads": "waiting_since",
+    "disputes": "opened_at",
+    "proposals": "recorded_at",
+    "due": "due_at",
+    "jobs": "finished_at",
+}
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         ]
     items = [
         item(_("Inbox"), "home", "inbox", waiting, urgent=True),
+        item(_("Overview"), "overview", "chart-column"),
         item(_("Search"), "search", "search"),
         item(_("Subjects"), "subjects", "users-round", counts["subjects"]),
         item(_("Memories"), "memories", "brain", counts["records"]),

@@ -1,6 +1,7 @@
 from django.urls import include, path
 from django.views.i18n import set_language
 
+from agents.dashboard.overview.views import overview
 from agents.dashboard.search.views import search_page
 from agents.dashboard.views import (
     account,
@@ -25,6 +26,7 @@ from agents.dashboard.views import (
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("overview/", overview, name="overview"),
     path("review/", home.review, name="review"),
     path("disputes/<uuid:id>/resolve/", home.resolve_dispute, name="resolve"),
     path("me/", me.about_me, name="me"),

@@ -1,13 +1,12 @@
 """Who is looking at a page, and the ways in which a page answers."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec
 from urllib.parse import unquote, urlencode
 from uuid import UUID
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -27,7 +26,7 @@ from agents.access.roles import ActorType, Right
 from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
 from agents.core import logs
-from agents.dashboard import inbox
+from agents.dashboard import dates, inbox
 from agents.dashboard.cards import item_of
 from agents.dashboard.navigation import NavItem, capped_counts, navigation
 from agents.execution.operations import reading as operations
@@ -245,6 +244,4 @@ def _to_sign_in(request: HttpRequest) -> HttpResponse:
 
 
 def _time_zone(request: HttpRequest) -> ZoneInfo:
-    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
-        return ZoneInfo(unquote(request.COOKIES.get(TIME_ZONE_COOKIE, "UTC")))
-    return ZoneInfo("UTC")
+    return dates.zone_named(unquote(request.COOKIES.get(TIME_ZONE_COOKIE, ""))) or ZoneInfo("UTC")

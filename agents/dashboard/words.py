@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 from agents.access.actor import Actor
 from agents.access.roles import ActorType
 from agents.dashboard import dates
+from agents.jobs.kinds import Queue
 from agents.memory import documents
 from agents.memory.paths import ABSENT, Path
 
@@ -18,6 +19,12 @@ STEP_LABELS = {
     "preconditions": gettext_lazy("Before you start"),
     "pitfalls": gettext_lazy("Pitfalls"),
     "verification": gettext_lazy("How to check"),
+}
+QUEUES = {
+    Queue.QUICK: gettext_lazy("Quick jobs"),
+    Queue.OUTBOUND: gettext_lazy("Calls to other systems"),
+    Queue.MODELS: gettext_lazy("Reading and models"),
+    Queue.BULK: gettext_lazy("Bulk work"),
 }
 ACTIONS = {
     "memory.create": gettext_lazy("Added a memory"),

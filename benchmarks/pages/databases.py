@@ -41,7 +41,7 @@ def running(folder: Path) -> Iterator[None]:
 
 def grown_to(records: int) -> BaseDatabaseWrapper:
     """A connection to the database of that size, which is filled on first use and migrated."""
-    from agents.dashboard.demo import WORKSPACE, load_demo
+    from agents.dashboard.demo.loading import WORKSPACE, load_demo
     from benchmarks.pages.filling import SMALLEST, fill
 
     name, draft = f"records_{records}", "draft"

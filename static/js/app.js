@@ -5,6 +5,7 @@ import { on } from "./events.js";
 import "./evaluations.js";
 import "./imports.js";
 import "./navigation.js";
+import "./overview.js";
 import "./playground.js";
 
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);

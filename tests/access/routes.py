@@ -39,6 +39,7 @@ def task(roles, **send):
 
 API = {
     "GET status/": Entry(KEYS),
+    "GET overview/": Entry("ROX"),
     "GET messages/": Entry(KEYS, send={"subject_id": ANN}),
     "POST messages/": Entry("AOX", send={"thread_id": "new", "messages": [{"role": "user"}]}),
     "GET threads/": Entry(KEYS),
@@ -335,6 +336,7 @@ PAGES = {
     "POST exports/": Entry("ROX", send={"format": "csv"}),
     "GET exports/<uuid:id>/download/": Entry("ROX", "export"),
     "POST exports/<uuid:id>/remove/": Entry("OX", "export"),
+    "GET overview/": Entry("ROX"),
     "GET health/": Entry("ROX"),
     "GET health/banner/": Entry(PEOPLE),
     "POST jobs/<uuid:id>/retry/": Entry("OX", "job"),

@@ -64,6 +64,7 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(manage, open_p
         *["/playground/?subject=alice.sample", "/evaluations/", "/evaluations/new/"],
         *["/evaluations/cases/", href("/evaluations/cases/", "train station")],
         href("/playground/", "Playground: "),
+        "/overview/",
         *["/settings/clients/", "/imports/", href("/imports/", "customers.csv"), "/exports/"],
         *["/settings/", "/settings/people/", "/settings/people/invite/", "/signin/"],
         *[memory, f"{memory}correct/", subject, href("/threads/", "Big news")],

@@ -1,4 +1,5 @@
 from agents.access.models import AuditEntry, Workspace
+from agents.access.workspaces import ensure_workspace
 from agents.dashboard.demo.loading import load_demo
 from agents.dashboard.words import ACTIONS
 from tests.cast import Api, run_jobs
@@ -29,12 +30,18 @@ def test_the_demo_has_something_of_each_kind_in_both_languages(db):
     assert {c["subject_id"] for c in listed} == {"alice.sample", "boris.primerov", "playground"}
     assert sum(context["outdated"] for context in listed) == 1
     assert "reported_wrong" in {dispute["ground"] for dispute in reader.disputes()}
+    assert [run["status"] for run in reader.get("evaluations/")["results"]] == ["done"]
+    overview = reader.get("overview/")
+    assert sum(day["writes"] > 0 for day in overview["days"]) >= 20
+    assert overview["storage"]["file_bytes"] > 0
     assert set(AuditEntry.objects.values_list("action", flat=True)) <= set(ACTIONS)
 
 
 def test_loading_it_again_does_not_bring_back_what_was_erased(db):
+    operator = Api(ensure_workspace("demo"), "operator")
+    own = operator.remember("Was here before the demo")
     load_demo()
-    operator = Api(Workspace.objects.get(name="demo"), "operator")
+    assert operator.read(own)["created_at"] == own["created_at"]
     operator.post("erasures/", subject_id="alice.sample")
 
     assert load_demo() is False

@@ -7,6 +7,7 @@ from html import unescape
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from agents.access.models import AuditEntry
 from agents.consolidation.model.budget import spent_today
@@ -299,6 +300,27 @@ def test_a_double_submit_and_a_job_run_twice_give_one_reply(
 
     assert said() == [("user", "Hi"), ("assistant", "Hello")]
     assert Context.objects.count() == 1
+
+
+def test_an_idle_chats_task_is_paused_until_the_next_message(chat, agent):
+    def statuses():
+        return list(Task.objects.order_by("id").values_list("status", flat=True))
+
+    def rest():
+        Task.objects.update(updated_at=timezone.now() - limits.PLAYGROUND_IDLE)
+        runner.tidy()
+
+    agent.post("tasks/", task_id="real", goal="Work", status="running")
+    chat.say("Hello")
+    runner.tidy()
+    assert statuses() == ["running", "running"]
+    rest()
+    assert statuses() == ["running", "waiting"]
+    chat.say("Again")
+    assert statuses() == ["running", "running"]
+    rest()
+    Chat(chat.visitor).say("A new thread")
+    assert statuses() == ["running", "cancelled", "running"]
 
 
 def lapsed_demo(chat):

@@ -6,10 +6,14 @@ It holds counts and none of what was said, since erasing a message does not reac
 from contextlib import suppress
 from typing import Any
 
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
+from agents.access.workspaces import tenants
 from agents.contexts.models import Context
+from agents.core import limits
 from agents.core.errors import Conflict, Refusal
 from agents.dashboard.playground.names import PATTERN
 from agents.execution.models import Task
@@ -17,7 +21,7 @@ from agents.execution.tasks import reading as tasks
 from agents.execution.tasks.state import PAD
 from agents.execution.tasks.transitions import transition
 from agents.execution.tasks.writing import create_task, lock_named, update_task
-from agents.execution.vocabulary import MergeRule, Outcome, TaskStatus
+from agents.execution.vocabulary import MergeRule, Outcome, TaskStatus, WaitsFor
 from agents.threads.models import Thread
 
 REPLIES, CONTEXT_TOKENS = "replies", "last_context_tokens"
@@ -26,6 +30,8 @@ REPLIES, CONTEXT_TOKENS = "replies", "last_context_tokens"
 def open_task(actor: Actor, thread_name: str, subject: str | None = None) -> Task:
     """The locked task, made if it is new or was erased. Call it under `locks.join_writers`."""
     if task := lock_named(actor, thread_name):
+        if task.waits_for == WaitsFor.OTHER:
+            return _move(actor, task, TaskStatus.RUNNING)
         return task
     task, _is_new = create_task(
         actor,
@@ -44,17 +50,20 @@ def end_earlier(actor: Actor, thread: Thread) -> None:
 
     Completing them would claim a result, and the demo operation could become a procedure.
     """
-    running = tasks.visible(actor).filter(subject=thread.subject_id, status=TaskStatus.RUNNING)
-    earlier = running.filter(name__regex=PATTERN, created_at__lt=thread.created_at)
-    for task in earlier.exclude(name=thread.name).exclude(operations__outcome=Outcome.PENDING):
-        with suppress(Refusal):  # Somebody has just used or erased it.
-            transition(
-                actor,
-                task.id,
-                state_version=task.state_version,
-                status=TaskStatus.CANCELLED,
-                reason=_("A new thread was begun in the playground."),
-            )
+    earlier = _at_rest(tasks.visible(actor)).filter(
+        Q(status=TaskStatus.RUNNING) | Q(waits_for=WaitsFor.OTHER),
+        subject=thread.subject_id,
+        created_at__lt=thread.created_at,
+    )
+    for task in earlier.exclude(name=thread.name):
+        _move(actor, task, TaskStatus.CANCELLED, _("A new thread was begun in the playground."))
+
+
+def pause_idle() -> None:
+    """A chat has no end, and its task would be listed as running for ever."""
+    running = Task.objects.filter(workspace__in=tenants(), status=TaskStatus.RUNNING)
+    for task in _at_rest(running).filter(updated_at__lt=timezone.now() - limits.PLAYGROUND_IDLE):
+        _move(Actor.system(task.workspace_id), task, TaskStatus.WAITING)
 
 
 def count_turn(actor: Actor, task: Task) -> None:
@@ -74,3 +83,15 @@ def note_context(actor: Actor, task: Task | None, context: Context) -> None:
 def _update(actor: Actor, task: Task, **change: Any) -> None:
     with suppress(Conflict):  # The chat goes on when its task was cancelled or its journal is full.
         update_task(actor, task.id, state_version=task.state_version, **change)
+
+
+def _at_rest(among: QuerySet[Task]) -> QuerySet[Task]:
+    return among.filter(name__regex=PATTERN).exclude(operations__outcome=Outcome.PENDING)
+
+
+def _move(actor: Actor, task: Task, status: TaskStatus, reason: str = "") -> Task:
+    with suppress(Refusal):  # Somebody has just used or erased it, or its journal is full.
+        return transition(
+            actor, task.id, state_version=task.state_version, status=status, reason=reason
+        )
+    return task

@@ -12,10 +12,11 @@ from agents.access.roles import Right
 from agents.core.paging import paginate
 from agents.dashboard.forms.base import Filters
 from agents.dashboard.visit import Visit, page
-from agents.dashboard.words import ACTIONS
+from agents.dashboard.words import ACTIONS, QUEUES
 from agents.erasure.erase import list_erasures
 from agents.integrations.webhooks.configuring import count_failing
 from agents.jobs import broker, queue
+from agents.jobs.kinds import Queue, kinds_in
 from agents.jobs.models import Status
 from agents.recall.status import count_passages, read_status
 
@@ -24,12 +25,15 @@ _ROWS = 25
 
 class JobFilter(Filters):
     status = forms.ChoiceField(required=False, choices=Status.choices)
+    queue = forms.ChoiceField(required=False, choices=list(QUEUES.items()))
 
 
 @page("GET", needs=Right.OVERSEE)
 def health(visit: Visit) -> HttpResponse:
     given = JobFilter(visit.request.GET).checked()
     jobs = queue.list_jobs(visit.actor, status=given["status"])
+    if given["queue"]:
+        jobs = jobs.filter(kind__in=[kind.name for kind in kinds_in(Queue(given["queue"]))])
     recall = read_status(visit.actor)
     passages = max(count_passages(visit.actor), recall.waiting) if recall.waiting else 0
     return visit.render(
@@ -44,6 +48,7 @@ def health(visit: Visit) -> HttpResponse:
         failing_webhooks=count_failing(visit.actor),
         statuses=Status.choices,
         only=given["status"],
+        only_queue=QUEUES.get(given["queue"]),
         page=paginate(jobs, cursor=given["cursor"], size=_ROWS),
         erasures=[
             (e, ACTIONS[f"erasure.{e.target_type}"]) for e in list_erasures(visit.actor)[:10]

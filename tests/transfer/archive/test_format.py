@@ -64,6 +64,7 @@ LEFT_OUT = {
         integrations.Delivery integrations.Mem0Addition""",
     "erasure": "erasure.Erasure erasure.Tombstone erasure.ErasedWords",
     "work under way": "access.Replay access.Throttle jobs.Job execution.Upload archives.Round",
+    "figures": "dashboard.Tally dashboard.Bookmark dashboard.Measurement",
     "workers": "jobs.Heartbeat",
     "rebuilt": "recall.Passage consolidation.Proposal",
     "held as the thread's own rows": "archives.Archive archives.Chunk",

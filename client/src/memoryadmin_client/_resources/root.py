@@ -30,7 +30,15 @@ from memoryadmin_client._resources.tasks import Tasks
 from memoryadmin_client._resources.threads import Messages, Threads
 from memoryadmin_client._resources.webhooks import Webhooks
 from memoryadmin_client.inputs import Moment
-from memoryadmin_client.models import Hit, Kind, Model, ProfileValue, SearchResults, Status
+from memoryadmin_client.models import (
+    Hit,
+    Kind,
+    Model,
+    Overview,
+    ProfileValue,
+    SearchResults,
+    Status,
+)
 
 
 class _Profile(Model):
@@ -139,3 +147,8 @@ class Root(Resource[Mode]):
     def status(self) -> Call[Status]:
         """Whether background work is running, and how much of it is left."""
         return get("status/", Status)
+
+    @endpoint
+    def overview(self, *, time_zone: str | None = None) -> Call[Overview]:
+        """The last 30 days, the backlog and storage. Days are UTC's by default. Not for agents."""
+        return get("overview/", Overview, time_zone=time_zone)

@@ -130,6 +130,14 @@ from memoryadmin_client.models._operations import (
     Similar,
     Start,
 )
+from memoryadmin_client.models._overview import (
+    Overview,
+    OverviewDay,
+    OverviewQueue,
+    OverviewWaiting,
+    Storage,
+    StoragePart,
+)
 from memoryadmin_client.models._search import Hit, OutdatedPart, SearchResults
 from memoryadmin_client.models._store import StoreAnswers, StoreItem, StoreOutcome
 from memoryadmin_client.models._tasks import (
@@ -251,6 +259,10 @@ __all__ = [
     "OperationOutcome",
     "Outcome",
     "OutdatedPart",
+    "Overview",
+    "OverviewDay",
+    "OverviewQueue",
+    "OverviewWaiting",
     "Page",
     "Party",
     "PendingWrite",
@@ -275,6 +287,8 @@ __all__ = [
     "Source",
     "Start",
     "Status",
+    "Storage",
+    "StoragePart",
     "StoreAnswers",
     "StoreItem",
     "StoreLocation",
