@@ -14,18 +14,18 @@ from agents.memory import (
     contradictions,
     documents,
     objections,
-    reconcile,
     rulings,
     timeline,
 )
 from agents.memory.ageing import REVIEW_INTERVAL
+from agents.memory.candidates import Candidate, waits
 from agents.memory.claims import check_period
 from agents.memory.derivation import current_source_versions
 from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection, Voice
-from agents.memory.reconcile import Candidate, Outcome, Result, audited
+from agents.memory.reconcile import Outcome, Result, audited
 from agents.memory.status import status_of
 from agents.memory.vocabulary import (
     BELIEVED,
@@ -104,7 +104,7 @@ def restore(actor: Actor, record_id: UUID, *, version: int) -> Result:
         objection = objections.find(draft, Voice())
         if objection:
             standing = objections.challenger_standing(objection)
-        elif not _was_in_line(record) and reconcile.waits(edit, Candidate(draft, [], dated=True)):
+        elif not _was_in_line(record) and waits(edit, Candidate(draft, [], dated=True)):
             standing = Standing.PROPOSED
         else:
             standing = Standing.SUSPENDED if record.review_reason else Standing.ACCEPTED

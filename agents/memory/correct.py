@@ -14,6 +14,7 @@ from agents.core import limits
 from agents.core.errors import Conflict, Forbidden
 from agents.core.ids import canonical_json, new_id
 from agents.memory import amending, documents, evidence, objections, reconcile, rulings
+from agents.memory.candidates import Candidate, voice_of
 from agents.memory.claims import (
     CORRECTABLE,
     NOTES,
@@ -28,7 +29,7 @@ from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection
-from agents.memory.reconcile import Candidate, Outcome, Result, audited
+from agents.memory.reconcile import Outcome, Result, audited
 from agents.memory.screening import screen_fields
 from agents.memory.vocabulary import (
     IN_LINE,
@@ -144,7 +145,7 @@ def _objection(
 ) -> Objection | None:
     if edit.actor.may(Right.DECIDE):
         return None
-    draft, voice = candidate.draft, reconcile.voice_of(edit, candidate)
+    draft, voice = candidate.draft, voice_of(edit, candidate)
     if objection := objections.to_replacing(record, draft.evidence_kind, voice):
         return objection
     if record.standing == Standing.RIVAL:

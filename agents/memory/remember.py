@@ -14,14 +14,15 @@ from agents.access.subjects import subject_to_write
 from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid
 from agents.core.ids import new_id
-from agents.memory import amending, documents, evidence, objections, reconcile, rulings
+from agents.memory import amending, documents, evidence, objections, reconcile, repeats, rulings
+from agents.memory.candidates import Candidate, voice_of
 from agents.memory.claims import CONTENT, NOTES, Claim, check_period, line_of_key, seal
 from agents.memory.derivation import source_fields
 from agents.memory.edit import Edit
 from agents.memory.editing import editing, editing_record
 from agents.memory.evidence import Reference
 from agents.memory.models import Record
-from agents.memory.reconcile import Candidate, Result, audited
+from agents.memory.reconcile import Result, audited
 from agents.memory.screening import screen_fields
 from agents.memory.vocabulary import IN_LINE, EvidenceKind, Request
 from agents.threads.reading import list_threads
@@ -69,11 +70,10 @@ def supersede(actor: Actor, record_id: UUID, *, version: int | None, claim: Clai
         check_period(new.valid_from, new.ends_at)
         if new.fingerprint == old.fingerprint:
             raise Invalid(_("This says the same as the current record."), field="statement")
-        if (named := list(reconcile.named_like(new))) and all(
-            r.record.line != old.line for r in named
-        ):
-            raise reconcile.name_is_taken(named[-1].record)
-        voice = reconcile.voice_of(edit, candidate)
+        named = list(repeats.named_like(new))
+        if named and all(row.record.line != old.line for row in named):
+            raise repeats.name_is_taken(named[-1].record)
+        voice = voice_of(edit, candidate)
         if not decided and (objection := objections.to_succeeding(old, new, voice)):
             result = reconcile.challenge(edit, candidate, objection, Request.WRITE)
         else:

@@ -18,7 +18,7 @@ from agents.core.errors import Conflict, Invalid
 from agents.core.ids import keyed_hash
 from agents.erasure.models import TargetType
 from agents.erasure.tombstones import buried_among
-from agents.memory import acts, evidence, reconcile, timeline
+from agents.memory import acts, evidence, reconcile, repeats, timeline
 from agents.memory.claims import STEPS, Citation, Claim
 from agents.memory.models import Evidence, Record
 from agents.memory.reconcile import Result
@@ -208,7 +208,7 @@ def _as_an_update(
 
 def _named(writing: Writing, subject: Subject | None, id: str) -> Record | None:
     probe = Record(workspace_id=writing.job.workspace_id, subject=subject, external_id=id)
-    if occasion := reconcile.named_like(probe).last():
+    if occasion := repeats.named_like(probe).last():
         return occasion.record
     with suppress(ValueError):
         own = Record.objects.filter(workspace_id=probe.workspace_id, subject=subject)
