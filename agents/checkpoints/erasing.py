@@ -13,7 +13,7 @@ from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Plan
 from agents.erasure.tombstones import bury
 from agents.threads.models import Message, Thread
-from agents.threads.writing import NewMessage
+from agents.threads.writing import as_sent
 
 
 def _hide(plan: Plan) -> None:
@@ -35,7 +35,7 @@ def _lose_messages(plan: Plan) -> None:
     stones = (
         (message_stone(thread, sent.id, sent.fingerprint), thread.subject_id)
         for thread, erased in by_thread.items()
-        for sent in map(_as_sent, erased)
+        for sent in map(as_sent, erased)
     )
     bury(plan, stones)
     threads = Thread.objects.filter(id__in=[thread.id for thread in by_thread])
@@ -57,9 +57,9 @@ def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
     roots = [checkpoint.state for checkpoint in checkpoints] + [write.value for write in writes]
     everything = roots + [shelf.node(digest) for digest in shelf.load_all(roots)]
 
-    names = {message.revises or message.name for message in erased}
+    names = {message.sent_id for message in erased}
     fingerprints = {message.fingerprint for message in erased}
-    found = [(_as_sent(message), None) for message in erased] + [
+    found = [(as_sent(message), None) for message in erased] + [
         (message, node)
         for message, node in messages_in(shelf, everything)
         if message.id in names or (not message.id and message.fingerprint in fingerprints)
@@ -101,17 +101,6 @@ def _clean(redaction: Redaction, checkpoint: Checkpoint) -> bool:
         return False
     checkpoint.state, checkpoint.packed_state, checkpoint.metadata = state, pack(state), metadata
     return True
-
-
-def _as_sent(message: Message) -> NewMessage:
-    return NewMessage(
-        id=message.revises or message.name,
-        role=message.role,
-        content=message.content,
-        name=message.author,
-        tool_calls=message.tool_calls,
-        tool_call_id=message.tool_call_id,
-    )
 
 
 HOLDER = Holder(hide=_hide, models=[], count_labels={"checkpoints": _("Checkpoints")})

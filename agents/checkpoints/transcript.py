@@ -120,7 +120,7 @@ def _reworded(shelf: Shelf, item: Node, message: NewMessage) -> str | None:
         return None
     rows = Message.objects.filter(thread_id=shelf.thread_id, fingerprint=old.fingerprint)
     row = rows.only("name", "revises").order_by("position").last()
-    return (row.revises or row.name) if row else None
+    return row.sent_id if row else None
 
 
 def _revision_name(message: NewMessage) -> str:

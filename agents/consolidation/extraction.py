@@ -13,6 +13,7 @@ from agents.consolidation.privacy.choices import Choices
 from agents.consolidation.rules.secrets import has_secret
 from agents.consolidation.selection import OPEN, Batch
 from agents.consolidation.vocabulary import Fallback, RunStatus, Stage
+from agents.core import limits
 from agents.threads.models import Message, Speaker
 
 _PATIENCE = timedelta(hours=1)
@@ -50,7 +51,8 @@ def _fitting(run: Run, batch: Batch, choices: Choices) -> tuple[Batch, dict[Said
         if spans := _open_spans(reading):
             asked = _asked_before(run, said, choices)
             size += len(asked) + sum(stop - start for start, stop in spans)
-            if passages and (size > asking.BATCH_CHARS or len(passages) == asking.BATCH_MESSAGES):
+            is_full = size > limits.LLM_BATCH_CHARS or len(passages) == limits.LLM_BATCH_MESSAGES
+            if passages and is_full:
                 break
             passages[said] = asking.Passage(said.text, spans, said.said_at, asked)
         taken[said] = reading

@@ -11,7 +11,6 @@ from agents.contexts.meter import Chat
 from agents.threads.models import Speaker
 from agents.threads.writing import NewMessage, spoken_text
 
-SPEAKERS = (Speaker.USER, Speaker.ASSISTANT)
 _IMAGES = ("image", "image_url", "input_image")
 _MEDIA = (*_IMAGES, "audio", "input_audio", "video", "file", "input_file", "document")
 _PAYLOADS = {"image_url": ["url"], "input_audio": ["data"], "file": ["file_id", "file_data"]}
@@ -38,9 +37,7 @@ class Said:
     text: str = ""
     name: str = ""
     media: Sequence[Chat] = ()
-    unseen: int = (
-        0  # media that can't be passed on, such as an image of which only the type is kept
-    )
+    unseen: int = 0  # media that can't be passed on, such as an image known only by its type
     calls: Sequence[Call] = ()
     call_id: str = ""
 

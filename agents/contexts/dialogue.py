@@ -14,7 +14,7 @@ from agents.contexts.meter import Meter
 from agents.contexts.standing import Source
 from agents.contexts.vocabulary import Mark, Reason
 from agents.core.errors import Invalid
-from agents.threads.models import Speaker
+from agents.threads.models import SPOKEN, Speaker
 
 Step = list[Line]  # a message, and after it the result of each of its calls
 Turn = list[Step]
@@ -90,7 +90,7 @@ def _lines(
                 text = FED_BACK if said.text.strip() else EMPTY
                 if text == EMPTY:
                     line = replace(line, whole=replace(said, text=EMPTY))
-            if said.role not in (*chat.SPEAKERS, Speaker.TOOL):
+            if said.role not in (*SPOKEN, Speaker.TOOL):
                 unfit.append((line, Reason.SYSTEM_MESSAGE))
             elif not (text.strip() or has_more):
                 unfit.append((line, Reason.FED_BACK if said.text.strip() else Reason.EMPTY))

@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.access.actor import Actor
 from agents.contexts import chat, results, unstored, words
-from agents.contexts.history import as_message
 from agents.contexts.models import Context, Use
 from agents.contexts.reading import get_context
 from agents.core import limits
@@ -21,7 +20,7 @@ from agents.erasure.tombstones import bury
 from agents.execution.models import Artifact
 from agents.memory.models import Record
 from agents.threads.models import Message, Speaker, Thread
-from agents.threads.writing import NewMessage
+from agents.threads.writing import NewMessage, as_sent
 
 _BATCH = 2_000
 _QUOTES_SOUGHT = 10
@@ -102,7 +101,7 @@ def _by_subject(plan: Plan, lost: QuerySet[Message]) -> Said:
     said = defaultdict(list)
     for row in rows.defer("keywords").order_by("position").iterator():
         for subject_id in plan.on_behalf_of(row.owner):
-            said[subject_id].append(as_message(row))
+            said[subject_id].append(as_sent(row))
     return said
 
 

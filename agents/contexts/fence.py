@@ -51,8 +51,8 @@ NOTHING_RELEVANT = (
     "A search of memory found nothing relevant to this request. If it asks about the user or the "
     "past, and the answer is not given here, say that you do not know."
 )
-_FENCES = (TASK, PROFILE, RECALLED, SUMMARY, NOTE)
-_TAG = re.compile(rf"<(?=[\s/]{{0,9}}(?:{'|'.join(f.tag for f in _FENCES)})\b)", re.IGNORECASE)
+FENCES = (TASK, PROFILE, RECALLED, SUMMARY, NOTE)
+_TAG = re.compile(rf"<(?=[\s/]{{0,9}}(?:{'|'.join(f.tag for f in FENCES)})\b)", re.IGNORECASE)
 _TODAY = re.compile(
     rf"Today is \d{{4}}-\d\d-\d\d\. (?={re.escape(RECALLED.heading)}|{re.escape(NOTHING_RELEVANT)})"
 )
@@ -85,7 +85,7 @@ def without_fences(text: str) -> str:
     if NOTHING_RELEVANT not in text and not _TAG.search(text):
         return text
     cleaned = _TODAY.sub("", text).replace(NOTHING_RELEVANT, "")
-    for fence in _FENCES:
+    for fence in FENCES:
         first, *rest = cleaned.replace(f"{fence.heading} {_DATA}\n", "").split(f"<{fence.tag}>")
         ends = (part.partition(f"</{fence.tag}>") for part in rest)
         cleaned = first + "".join(after if closed else inside for inside, closed, after in ends)

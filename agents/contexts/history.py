@@ -17,9 +17,9 @@ from agents.checkpoints.shelf import Shelf
 from agents.contexts import chat
 from agents.contexts.asking import Ask, Settings
 from agents.core import limits
-from agents.threads.models import Message, Speaker, Thread
+from agents.threads.models import SPOKEN, Message, Speaker, Thread
 from agents.threads.reading import list_messages
-from agents.threads.writing import NewMessage
+from agents.threads.writing import NewMessage, as_sent
 
 _PAGE = 50
 _CHARS_PER_TOKEN = 8  # more than any prose has, so that reading never stops short of the budget
@@ -58,23 +58,12 @@ def read(actor: Actor, thread: Thread | None, ask: Ask) -> History:
     return History(heard, is_whole=False)
 
 
-def as_message(row: Message) -> NewMessage:
-    return NewMessage(
-        id=row.revises or row.name,
-        role=row.role,
-        content=row.content,
-        name=row.author,
-        tool_calls=row.tool_calls,
-        tool_call_id=row.tool_call_id,
-    )
-
-
 def _is_enough(heard: list[Heard], settings: Settings) -> bool:
     turns = sum(chat.begins_turn(one.message) for one in heard)
     if settings.max_turns is not None and turns > settings.max_turns + 1:
         return True
     # A tool's result can be cleared, so its size says nothing of the room that it will take.
-    spoken = (one.message.text or "" for one in heard if one.message.role in chat.SPEAKERS)
+    spoken = (one.message.text or "" for one in heard if one.message.role in SPOKEN)
     least = len(heard) * _LEAST_TOKENS + sum(map(len, spoken)) // _CHARS_PER_TOKEN
     return turns > 0 and least > settings.room
 
@@ -95,8 +84,8 @@ def _pages(actor: Actor, thread: Thread, ask: Ask) -> Iterator[tuple[list[Heard]
         rows = list(_transcript(actor, thread, ask)[start : stop + 1])
         latest = []  # A rewording sorts after the wording that it replaces.
         for row in rows[: stop - start]:
-            if (name := row.revises or row.name) not in seen:
-                seen.add(name)
+            if row.sent_id not in seen:
+                seen.add(row.sent_id)
                 latest.append(row)
         yield _of_rows(latest), len(rows) <= stop - start
 
@@ -121,7 +110,7 @@ def _checkpoint(actor: Actor, thread: Thread, ask: Ask) -> Checkpoint | None:
 
 
 def _of_rows(newest_first: Iterable[Message]) -> list[Heard]:
-    return [Heard(as_message(row), row.fingerprint) for row in newest_first][::-1]
+    return [Heard(as_sent(row), row.fingerprint) for row in newest_first][::-1]
 
 
 def _of_node(node: Node) -> Heard | None:

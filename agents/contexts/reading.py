@@ -55,17 +55,11 @@ def get_context(actor: Actor, context_id: UUID) -> Context:
     raise why_missing(actor, context_id)
 
 
-def uses_of_record(actor: Actor, record_id: UUID) -> QuerySet[Use]:
-    """Newest first. Each has its `context`, `version`, `verdict` and `since`.
+def records_used_by(actor: Actor, context_id: UUID) -> QuerySet[Use]:
+    """Each with its `record` as that is now, and `since`.
 
     `since` says what became of the value that was used: `CORRECTED`, `RETRACTED` or "".
     """
-    uses = _visible_uses(actor).filter(target_id=record_id).select_related("context__subject")
-    return uses.defer(*(f"context__{name}" for name in _BULKY)).order_by("-context_id")
-
-
-def records_used_by(actor: Actor, context_id: UUID) -> QuerySet[Use]:
-    """As `uses_of_record` gives them, each with its `record` as that is now."""
     uses = _visible_uses(actor).filter(context_id=context_id).select_related("record__subject")
     return uses.defer("record__keywords").order_by("id")
 

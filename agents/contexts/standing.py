@@ -33,12 +33,12 @@ def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> l
     rows = rows.defer("text", "parts", "tool_calls", "keywords").order_by("position")
     stored = rows.filter(thread=thread)
     unnamed = [one.fingerprint for one in heard if not one.message.id]
-    alike = {row.fingerprint: _first_name(row) for row in stored.filter(fingerprint__in=unnamed)}
+    alike = {row.fingerprint: row.sent_id for row in stored.filter(fingerprint__in=unnamed)}
     names = [one.message.id or alike.get(one.fingerprint, "") for one in heard]
     wanted = list(filter(None, names))
     wordings = defaultdict(list)
     for row in stored.filter(Q(name__in=wanted) | Q(revises__in=wanted) & ~Q(revises="")):
-        wordings[_first_name(row)].append(row)
+        wordings[row.sent_id].append(row)
     own = [row for forms in wordings.values() for row in forms]
     originals = {row.id: row for row in rows.filter(id__in=[r.copy_of for r in own if r.copy_of])}
     every = [*own, *originals.values()]
@@ -60,10 +60,6 @@ def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> l
             )
         )
     return sources
-
-
-def _first_name(row: Message) -> str:
-    return row.revises or row.name
 
 
 def _behind_retracted(messages: Sequence[Message]) -> set[UUID]:

@@ -64,20 +64,19 @@ class Summary:
 
     def _item(self, point: Point) -> Item:
         message = point.message
-        name = message.revises or message.name
         fields = {
             "type": point.kind,
             "role": message.role,
             "name": message.author,
             "text": point.text,
-            "from": fence.brief(name),
+            "from": fence.brief(message.sent_id),
         }
         entry = Entry(
             section=Section.SUMMARY,
             type=ItemType.MESSAGE,
             id=message.id,
             thread_id=self.thread_name,
-            message_id=name,
+            message_id=message.sent_id,
             marks=[Mark.EXCERPT],
         )
         return Item(fence.line(fields), entry)

@@ -153,7 +153,7 @@ ARCHIVE_BYTES = 512 * 1024 * 1024
 LLM_TIME = timedelta(seconds=45)
 LLM_TIME_MAX = timedelta(seconds=100)
 LLM_ANSWER_BYTES = 1024 * 1024
-LLM_BATCH_CHARS = 2_000
+LLM_BATCH_CHARS = 2_000  # With the instructions and the reply, it fits Ollama's 4,096 tokens.
 LLM_BATCH_MESSAGES = 8
 LLM_ASKED_CHARS = 160
 LLM_REPLY_TOKENS = 1_500

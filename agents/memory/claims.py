@@ -62,17 +62,9 @@ class Claim:
 
 
 # The fields that say what is claimed, and those that only describe the record.
-CONTENT = (
-    "kind",
-    "scope",
-    "statement",
-    "key",
-    "value",
-    "preconditions",
-    "pitfalls",
-    "verification",
-)
 STEPS = ("preconditions", "pitfalls", "verification")  # Only a procedure has these.
+WORDED = ("statement", "key", "value", *STEPS)
+CONTENT = ("kind", "scope", *WORDED)
 NOTES = ("confidence", "review_after", "pinned", "metadata")
 # What a correction that waits in a dispute carries, and gives to its record if it is accepted.
 CORRECTABLE = (

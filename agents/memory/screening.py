@@ -8,6 +8,7 @@ from agents.access.actor import Actor
 from agents.access.roles import ActorType, Right
 from agents.core.errors import Conflict
 from agents.memory import paths
+from agents.memory.claims import WORDED
 from agents.memory.evidence import Reference
 
 # Later apps add functions here, which raise a refusal. They get the subject and the new content,
@@ -15,8 +16,6 @@ from agents.memory.evidence import Reference
 checks: list[Callable[[UUID, Sequence[Any]], None]] = []
 # Each gives a test of whether a text is about something that the subject has excluded.
 exclusions: list[Callable[[UUID], Callable[[str], bool]]] = []
-
-_WORDED = ("statement", "key", "value", "preconditions", "pitfalls", "verification")
 
 
 def excluded_by(subject_id: UUID) -> Callable[[str], bool]:
@@ -31,7 +30,7 @@ def screen_fields(
     """`new` has the fields of a record that are being set."""
     if not _is_agent(actor):
         return
-    content = [new[name] for name in _WORDED if new.get(name) not in (None, "")]
+    content = [new[name] for name in WORDED if new.get(name) not in (None, "")]
     _screen(subject_id, content + [found.citation.quote for found in cited if found.citation.quote])
     if any(found.message and found.message.off_record for found in cited):
         detail = "This cites a message that was said off the record, so nothing was stored."

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-import numpy as np
-
 from agents.core import prepared
 from agents.memory.vocabulary import Standing
 from agents.recall import splitting, terms
@@ -78,7 +76,7 @@ def among(messages: Sequence[Message], now: datetime) -> list[tuple[UUID, UUID]]
         return []
     passages = defaultdict(list)
     for id, packed in prepared.run(_TERMS, [prepared.array(reply.id for reply in replies)]):
-        passages[id].append(set(np.frombuffer(packed, "<i4").tolist()))
+        passages[id].append(terms.unpacked(packed))
     return [
         (reply.id, change.record_id)
         for reply in replies

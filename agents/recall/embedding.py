@@ -20,6 +20,7 @@ from agents.inference.errors import InferenceFailed, TextRefused, Trouble
 from agents.jobs import queue
 from agents.jobs.kinds import Progress
 from agents.jobs.runner import LEASE
+from agents.memory.claims import WORDED
 from agents.memory.models import Record
 from agents.recall import texts, vectors
 from agents.recall.models import NO_SPACE, Passage
@@ -127,7 +128,7 @@ def _texts(ids: list[int]) -> dict[int, str]:
     rows = said.values_list("id", "message__author", excerpt)
     found = {id: texts.of_turn(author, text) for id, author, text in rows}
     noted = list(passages.filter(record__isnull=False).values_list("id", "record", "start", "stop"))
-    records = Record.objects.only(*texts.FIELDS).filter(id__in=[row[1] for row in noted])
+    records = Record.objects.only(*WORDED).filter(id__in=[row[1] for row in noted])
     whole = {record.id: texts.of_record(record) for record in records}
     return found | {id: whole[of][start:stop] for id, of, start, stop in noted if of in whole}
 

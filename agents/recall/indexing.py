@@ -6,16 +6,17 @@ from itertools import chain, islice
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
 from agents.access.models import Subject
 from agents.core import prepared
+from agents.memory.claims import WORDED
 from agents.memory.edit import Change, Edit
 from agents.memory.models import Record
 from agents.recall import embedding, splitting, terms, texts
 from agents.recall.models import Passage
-from agents.threads.models import SPOKEN, Message, Speaker, Thread
+from agents.threads.models import SPOKEN, Message, Speaker, Thread, is_reworded
 
 _BATCH = 500
 _FEW = 4  # So many go in by a prepared statement, which keeps the step of an agent quick.
@@ -34,7 +35,7 @@ def after_messages(actor: Actor, thread: Thread, messages: list[Message]) -> Non
         _store(thread.workspace_id, (f for m in on_record for f in _of_message(m, owner)))
         if names := {m.revises for m in messages if m.revises and m.role in SPOKEN}:
             wordings = thread.messages.filter(Q(name__in=names) | Q(revises__in=names))
-            Passage.objects.filter(message__in=wordings.filter(_is_replaced(Message))).delete()
+            Passage.objects.filter(message__in=wordings.filter(is_reworded())).delete()
 
 
 def after_assigning(thread: Thread, previous: UUID | None) -> None:
@@ -79,7 +80,7 @@ def rebuild(
     """Index a workspace anew, with its writers locked out. A migration gives its own models."""
     passages.objects.filter(workspace_id=workspace_id).delete()
     stored = records.objects.filter(workspace_id=workspace_id, erasure_id=None)
-    needed = stored.only("workspace_id", "subject_id", "is_document", *texts.FIELDS)
+    needed = stored.only("workspace_id", "subject_id", "is_document", *WORDED)
     count = _insert(passages, (f for record in needed.iterator(_BATCH) for f in _of_record(record)))
     said = messages.objects.filter(workspace_id=workspace_id, erasure_id=None)
     for owner in (
@@ -91,23 +92,16 @@ def rebuild(
 
 def _changes_text(change: Change) -> bool:
     before, after = change.before, change.after
-    return not before or any(getattr(before, n) != getattr(after, n) for n in texts.FIELDS)
+    return not before or any(getattr(before, n) != getattr(after, n) for n in WORDED)
 
 
 def _of_messages(messages: QuerySet[Message], owner: UUID) -> Iterator[Fields]:
     # A copy's messages were said once, and are found in the original.
-    current = messages.filter(~_is_replaced(messages.model), copy_of=None)
+    current = messages.filter(~is_reworded(messages.model), copy_of=None)
     if hasattr(messages.model, "off_record"):  # A migration's model may be older than the column.
         current = current.filter(off_record=False)
     for message in current.only(*_MESSAGE_FIELDS).iterator(50):
         yield from _of_message(message, owner)
-
-
-def _is_replaced(model: type[Message]) -> Exists:
-    """Whether a checkpoint has reworded the message since."""
-    revisions = model.objects.filter(thread=OuterRef("thread")).exclude(revises="")
-    same = Q(revises=OuterRef("name")) | Q(revises=OuterRef("revises"))
-    return Exists(revisions.filter(same, position__gt=OuterRef("position")))
 
 
 def _of_message(message: Message, owner: UUID) -> Iterator[Fields]:

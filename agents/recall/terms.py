@@ -5,6 +5,7 @@ A change to how terms are made needs a migration that calls `indexing.rebuild`.
 """
 
 import re
+import struct
 import threading
 import unicodedata
 import zlib
@@ -62,9 +63,18 @@ def set_of(text: str) -> set[int]:
     return {term for word in words(text) for term in word}
 
 
+def base_forms(text: str) -> frozenset[int]:
+    """One term for each word, which its other forms share."""
+    return frozenset(word[-1] for word in words(text))
+
+
 def packed(text: str) -> bytes:
     """What the index keeps of a text: its terms, as little-endian 32-bit numbers."""
     return b"".join(term.to_bytes(4, "little", signed=True) for w in words(text) for term in w)
+
+
+def unpacked(stored: bytes) -> set[int]:
+    return {term for (term,) in struct.iter_unpack("<i", stored)}
 
 
 def of_name(name: str) -> int:

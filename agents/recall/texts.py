@@ -5,14 +5,13 @@ from typing import Any
 
 from agents.core import limits
 from agents.core.text import storable
+from agents.memory.claims import WORDED
 from agents.memory.models import Snapshot
-
-FIELDS = ("statement", "key", "value", "preconditions", "pitfalls", "verification")
 
 
 def of_record(record: Snapshot) -> str:
     """The statement, and then whatever the other fields add to it."""
-    extras = (word for name in FIELDS[1:] for word in _scalars(getattr(record, name)))
+    extras = (word for name in WORDED[1:] for word in _scalars(getattr(record, name)))
     added = " ".join(word for word in extras if word not in record.statement)[: limits.VALUE_BYTES]
     return f"{record.statement}\n{added}" if added else record.statement
 

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
 
-import numpy as np
 from django.db.models import Exists, Min, OuterRef, QuerySet
 
 from agents.core import prepared
 from agents.memory.models import Evidence, Record, Version
 from agents.memory.vocabulary import Standing
-from agents.recall import echoes
+from agents.recall import echoes, terms
 from agents.threads.models import Message, Speaker
 
 _EVER, _NEVER = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
@@ -73,7 +72,7 @@ def replies(subject_id: UUID, facts: Sequence[Fact]) -> set[UUID]:
     sought = prepared.array(term.to_bytes(4, "little", signed=True) for term in by_term)
     found = set()
     for id, said_at, packed in prepared.run(_REPLIES, [subject_id, *period, sought]):
-        said = set(np.frombuffer(packed, "<i4").tolist())
+        said = terms.unpacked(packed)
         if any(
             fact.since <= said_at <= fact.until and fact.wording.is_in(said)
             for term in said & by_term.keys()

@@ -59,7 +59,7 @@ def _every_form_of(message_ids: set[UUID]) -> set[UUID]:
     while fresh := [message for message in related if message.id not in found]:
         found.update(message.id for message in fresh)
         originals = [message.copy_of or message.id for message in fresh]
-        firsts = {(message.thread_id, message.revises or message.name) for message in fresh}
+        firsts = {(message.thread_id, message.sent_id) for message in fresh}
         threads, names = map(set, zip(*firsts, strict=True))
         namesakes = rows.filter(Q(name__in=names) | Q(revises__in=names), thread__in=threads)
         related = [

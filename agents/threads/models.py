@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Left
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -125,5 +125,17 @@ class Message(InWorkspace, Erasable):
         ]
 
     @property
+    def sent_id(self) -> str:
+        """The id that it was sent with, which a message shares with its rewordings."""
+        return self.revises or self.name
+
+    @property
     def content(self) -> Any:
         return self.text if self.parts is None else self.parts
+
+
+def is_reworded(model: type[Message] = Message) -> Exists:
+    """Whether a checkpoint has reworded the message since. A migration gives its own model."""
+    revisions = model.objects.filter(thread=OuterRef("thread")).exclude(revises="")
+    same = Q(revises=OuterRef("name")) | Q(revises=OuterRef("revises"))
+    return Exists(revisions.filter(same, position__gt=OuterRef("position")))

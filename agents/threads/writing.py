@@ -55,6 +55,17 @@ class NewMessage:
         return "\n".join(text for text in texts if isinstance(text, str))
 
 
+def as_sent(row: Message) -> NewMessage:
+    return NewMessage(
+        id=row.sent_id,
+        role=row.role,
+        content=row.content,
+        name=row.author,
+        tool_calls=row.tool_calls,
+        tool_call_id=row.tool_call_id,
+    )
+
+
 def spoken_text(part: str | dict[str, Any]) -> object:
     """Reasoning and tool results also come as parts with a `text`, but nobody said them."""
     if isinstance(part, str):

@@ -114,10 +114,6 @@ def test_a_record_shows_where_it_was_used_and_which_contexts_had_the_wrong_value
     assert listed(agent, thread_id="t2", subject_id="ann") == [right["id"]]
     operator.act("retract", job)
     assert listed(agent, outdated=True) == [later["id"], right["id"], wrong["id"]]
-    assert [use.since for use in reading.uses_of_record(agent.actor, home["id"])] == [
-        "",
-        "corrected",
-    ]
     used = reading.records_used_by(agent.actor, wrong["id"])
     assert {use.record.key: use.since for use in used} == {"home": "corrected", "job": "retracted"}
 

@@ -43,7 +43,7 @@ class Sentence:
         if self.kind == PointKind.OPEN:
             for cue in lexicon().cues:
                 text = cue.phrases.cut_from(text) if cue.kind == self.kind else text
-        return frozenset(word[-1] for word in terms.words(text))
+        return terms.base_forms(text)
 
 
 def telling(text: str, role: str) -> Iterator[tuple[int, str, PointKind]]:

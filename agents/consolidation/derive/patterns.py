@@ -34,7 +34,7 @@ class Episode:
 
     @cached_property
     def matter(self) -> frozenset[int]:
-        return _terms_of(lexicon().persons.cut_from(self.event))
+        return terms.base_forms(lexicon().persons.cut_from(self.event))
 
     @cached_property
     def is_denial(self) -> bool:
@@ -62,7 +62,7 @@ class Pattern:
 
     def is_said_by(self, fact: str, topic: str) -> bool:
         if self.complaint is None:
-            return self.matter <= _terms_of(fact)
+            return self.matter <= terms.base_forms(fact)
         on_replies = topic == Topic.REPLIES or lexicon().replies.are_in(fact)
         return on_replies and self.complaint.wishes.are_in(fact)
 
@@ -111,7 +111,3 @@ def _is_denied(text: str, start: int) -> bool:
     clause = re.split(r"[,.;:!—]", text[:start])[-1]
     negations = lexicon().negations.spans(clause)
     return any(len(clause) - stop <= _NEGATION_REACH for _start, stop in negations)
-
-
-def _terms_of(text: str) -> frozenset[int]:
-    return frozenset(word[-1] for word in terms.words(text))

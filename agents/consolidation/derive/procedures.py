@@ -69,7 +69,7 @@ class Writer:
             return None
         goal = self._general(self.trail.task.goal)
         numbered = (f"{number}. {step}" for number, step in enumerate(steps, start=1))
-        matter = {word[-1] for word in terms.words(_PARTICULAR.sub(" ", goal))}
+        matter = terms.base_forms(_PARTICULAR.sub(" ", goal))
         return Procedure(
             statement="\n".join([self._say("title", goal=goal or self._untitled()), *numbered]),
             preconditions=_distinct(self._preconditions())[: limits.PROCEDURE_STEPS],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Left
 
 from agents.access.actor import Actor
@@ -19,7 +19,7 @@ from agents.core.text import fold
 from agents.recall import terms
 from agents.recall.passages import Outdated
 from agents.threads import archived
-from agents.threads.models import Message, Thread
+from agents.threads.models import Message, Thread, is_reworded
 from agents.threads.reading import get_thread
 from agents.threads.writing import NewMessage
 
@@ -54,10 +54,7 @@ def points_of(actor: Actor, thread: Thread) -> list[Point]:
     found = _with_openings(Message.objects.filter(id__in=named, off_record=False))
     messages = {message.id: message for message, _opening in found}
     openings = {message.id: opening for message, opening in found}
-    heard = [
-        Heard(NewMessage(id=m.revises or m.name, role=m.role), m.fingerprint)
-        for m in messages.values()
-    ]
+    heard = [Heard(NewMessage(id=m.sent_id, role=m.role), m.fingerprint) for m in messages.values()]
     sources = dict(zip(messages, standing.sources_of(actor, thread, heard), strict=True))
     free = {None, *(id for id, source in sources.items() if not source.withheld)}
     choices = choices_of(thread.subject_id)
@@ -73,12 +70,7 @@ def points_of(actor: Actor, thread: Thread) -> list[Point]:
 
 def _with_openings(messages: QuerySet[Message]) -> list[tuple[Message, str]]:
     """Without those that a checkpoint has reworded since."""
-    rewordings = Message.objects.filter(
-        Q(revises=OuterRef("name")) | Q(revises=OuterRef("revises")),
-        thread=OuterRef("thread"),
-        position__gt=OuterRef("position"),
-    ).exclude(revises="")
-    rows = messages.filter(~Exists(rewordings)).defer("text", "parts", "tool_calls", "keywords")
+    rows = messages.filter(~is_reworded()).defer("text", "parts", "tool_calls", "keywords")
     opened = rows.annotate(opening=Left("text", limits.SUMMARY_READ_CHARS))
     return [(message, message.opening or "") for message in opened]
 

@@ -21,10 +21,6 @@ from agents.jobs.kinds import Failure
 
 __all__ = ["Bill", "CapReached", "ModelFailed", "Passage", "ask", "is_set", "time_allowed"]
 
-# With the instructions and the reply, this fits the 4,096 tokens that Ollama gives by default.
-BATCH_CHARS = limits.LLM_BATCH_CHARS
-BATCH_MESSAGES = limits.LLM_BATCH_MESSAGES
-
 
 class ModelFailed(Failure):
     """`detail` names the cause, and never holds users' text, the reply or the key."""

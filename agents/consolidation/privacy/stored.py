@@ -6,6 +6,7 @@ from uuid import UUID
 from agents.access.actor import Actor
 from agents.consolidation.privacy.choices import Choices
 from agents.core import limits
+from agents.memory.claims import WORDED
 from agents.memory.reading import visible_records
 from agents.recall import texts
 
@@ -22,7 +23,7 @@ def under_exclusions(actor: Actor, subject_id: UUID, choices: Choices) -> Matche
         return Matches([], is_partial=False)
     records = visible_records(actor).filter(subject_id=subject_id).select_related(None)
     ids, read = list[UUID](), 0
-    for record in records.only("metadata", *texts.FIELDS).order_by("-id").iterator(100):
+    for record in records.only("metadata", *WORDED).order_by("-id").iterator(100):
         if read >= limits.EXCLUSIONS_CHECKED_CHARS:
             return Matches(ids, is_partial=True)
         read += len(text := texts.of_record(record))

@@ -10,8 +10,7 @@ from agents.consolidation.rules.words import CUT
 from agents.consolidation.vocabulary import Skipped
 from agents.contexts import fence
 
-_FENCES = (fence.TASK, fence.PROFILE, fence.RECALLED, fence.SUMMARY, fence.NOTE)
-_OUR_WORDS = [fence.NOTHING_RELEVANT, *(each.heading for each in _FENCES)]
+_OUR_WORDS = [fence.NOTHING_RELEVANT, *(each.heading for each in fence.FENCES)]
 _RECALLED = re.compile(
     r"<([\w-]{0,20}(?:memor(?:y|ies)|recall|user[_-](?:profile|context|info|facts))[\w-]{0,20})"
     r"(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)"

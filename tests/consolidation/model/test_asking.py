@@ -103,8 +103,8 @@ def test_every_word_is_dealt_to_one_call_and_no_call_is_too_large(seed):
 
     calls = batches([passage(text) for text in texts])
 
-    assert max(map(len, calls)) <= asking.BATCH_MESSAGES
-    assert max(sum(len(each.text) for each in call) for call in calls) <= asking.BATCH_CHARS
+    assert max(map(len, calls)) <= limits.LLM_BATCH_MESSAGES
+    assert max(sum(len(each.text) for each in call) for call in calls) <= limits.LLM_BATCH_CHARS
     for place, text in enumerate(texts):
         dealt = "".join(each.text for call in calls for each in call if each.passage == place)
         assert dealt.strip() == text.strip()
@@ -112,9 +112,9 @@ def test_every_word_is_dealt_to_one_call_and_no_call_is_too_large(seed):
 
 def test_the_fullest_call_fits_a_context_of_4096_tokens():
     words = "По выходным я обычно уезжаю на дачу и занимаюсь пчёлами. " * 9
-    each = passage(words[: asking.BATCH_CHARS // asking.BATCH_MESSAGES], asked=words)
+    each = passage(words[: limits.LLM_BATCH_CHARS // limits.LLM_BATCH_MESSAGES], asked=words)
 
-    (call,) = batches([each] * asking.BATCH_MESSAGES)
+    (call,) = batches([each] * limits.LLM_BATCH_MESSAGES)
 
     assert chat.estimate(prompt.turns(call)) + limits.LLM_REPLY_TOKENS <= 4096
 
