@@ -87,9 +87,9 @@ def _store(archive: Archive, table: str, number: int, columns: Columns) -> None:
 
 
 def _movable_messages(thread: Thread) -> QuerySet[Message]:
-    """A few stay. Facts show their sources, and lists know a thread by its opening.
+    """A few stay: cited ones, which facts show, and the opening, by which lists show a thread.
 
-    What is withheld, and any rewording, says how to treat that message's other forms and copies.
+    So do withheld ones and rewordings, which say how to treat a message's other forms and copies.
     """
     messages = Message.objects.filter(thread=thread).order_by(*ORDER)
     said = messages.filter(role__in=SPOKEN, text__gt="").values("id")

@@ -86,7 +86,7 @@ def _redact(plan: Plan, thread: Thread, erased: list[Message]) -> None:
 
 
 def _end_loans(thread: Thread, leaving: list[Message]) -> None:
-    """A value that stays has the same words, and can no longer borrow them from these."""
+    """A piece that points to one of these messages for its text gets a copy of that text."""
     texts = {message.id: message.text for message in leaving}
     for piece in Piece.objects.filter(thread=thread, message_id__in=texts):
         assert piece.message_id is not None

@@ -45,7 +45,7 @@ def drop_erased_messages(
 def _keeps_placeholders(
     shelf: Shelf, checkpoint: NewCheckpoint | None, parent: Checkpoint | None
 ) -> bool:
-    """Whoever has not read the thread since the erasure writes the old words over them."""
+    """Whether the new state keeps each `[erased]`, and so was read after the erasure."""
     if checkpoint is None or parent is None:
         return False
     before, after = (

@@ -36,9 +36,8 @@ from agents.threads.models import Thread
 class Claim:
     """Of the runs that read a thread under one claim, the first to write gets it.
 
-    Each of a run's saves carries it, so one that is overtaken adds nothing more. A check of the
-    latest checkpoint would come too late for a DeltaChannel, whose value is the writes
-    that precede one.
+    Each of a run's saves carries it, so a run that is overtaken adds nothing more. A check of the
+    latest checkpoint would come too late for a DeltaChannel, whose value is the writes before it.
     """
 
     mine: UUID

@@ -33,9 +33,11 @@ class Measure(NamedTuple):
 
 
 class Reach(NamedTuple):
+    """Some values, and the digests of the pieces that they name."""
+
     roots: list[Node]
     new: list[bytes]
-    stored: set[bytes]  # or meant to be
+    stored: set[bytes]  # as the caller believes; `Shelf.check` makes sure
 
 
 class MissingPieces(Conflict):
@@ -154,7 +156,7 @@ class Shelf:
             self._measure(root, limits.STATE_DEPTH)
 
     def lend(self, message: Message) -> None:
-        """Let the transcript's copy of a text be the only one."""
+        """Has the piece with this message's text point to the message, and hold no copy."""
         if message.text and (digest := digest_of(pack(message.text))) in self.bodies:
             self._lenders[digest] = message.id
 

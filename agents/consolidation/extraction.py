@@ -103,7 +103,7 @@ def _overlap(one: Finding | Skip, other: Finding | Skip) -> bool:
 
 
 def _has_long_failed(run: Run, batch: Batch) -> bool:
-    """On these very messages. What the rules find in them should not wait for ever."""
+    """Whether the model has long failed on these messages, so that the rules go on alone."""
     return Run.objects.filter(
         thread=run.thread_id,
         status=RunStatus.FAILED,

@@ -64,7 +64,7 @@ def consolidate(
 
 
 def forget_failures(thread_id: UUID) -> None:
-    """For when their work is taken over. The failed runs stay in the log."""
+    """Deletes the thread's failed jobs, whose work is taken over. Their runs stay in the log."""
     failed = Job.objects.filter(target_id=thread_id, status=Status.FAILED)
     failed.filter(kind__in=[JOB, SCHEDULED_JOB]).delete()
 

@@ -12,7 +12,7 @@ from agents.contexts.dialogue import Dialogue
 from agents.contexts.entries import Entry
 from agents.contexts.lines import EMPTY, Line
 from agents.contexts.meter import PER_REPLY, Chat, Meter
-from agents.contexts.results import Shelter
+from agents.contexts.results import SavedResults
 from agents.contexts.sharing import BudgetTooSmall, Choice, Material, share
 from agents.contexts.vocabulary import Reason, Section
 from agents.contexts.window import flat
@@ -35,7 +35,7 @@ class Assembly:
     told: list[Line]  # all that the model has of the conversation, in its order
 
 
-def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly:
+def assemble(actor: Actor, ask: Ask, place: Place, saved: SavedResults) -> Assembly:
     """It calls models and the storage, so call it outside a transaction."""
     meter = Meter(ask.settings.tokenizer, ask.settings.room)
     past = history.read(actor, place.thread, ask)
@@ -43,7 +43,7 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
     if not ask.with_memory:
         sources = [replace(source, outdated=(), withheld=False) for source in sources]
     talk = dialogue.arrange(past, sources, ask, meter)
-    unindexed = list(_unindexed(talk, ask, place, shelter.erased_words))
+    unindexed = list(_unindexed(talk, ask, place, saved.erased_words))
     material = Material(
         task=task.read(actor, place),
         profile=profile.read(actor, place) if ask.with_memory else profile.NONE,
@@ -58,8 +58,8 @@ def assemble(actor: Actor, ask: Ask, place: Place, shelter: Shelter) -> Assembly
     included = [entry for block in blocks for entry in block.included]
     artifact_ids = list(material.task.artifact_ids)
     # The request's results first, since only so many new artifacts are made.
-    current = list(map(shelter.addressed, reversed(choice.current)))[::-1]
-    earlier = list(map(shelter.addressed, reversed(choice.earlier)))[::-1]
+    current = list(map(saved.addressed, reversed(choice.current)))[::-1]
+    earlier = list(map(saved.addressed, reversed(choice.earlier)))[::-1]
     for section, lines in ((Section.TURNS, earlier), (Section.REQUEST, current)):
         messages += (line.as_chat() for line in lines)
         origins += (line.origin(section) for line in lines)
@@ -103,7 +103,7 @@ def _words_of(request: Line) -> str:
 
 
 def _unindexed(talk: Dialogue, ask: Ask, place: Place, erased: Collection[str]) -> Iterator[Line]:
-    """Search has only stored messages, and only those of a subject."""
+    """The caller's lines that search lacks: it has only a subject's stored messages."""
     for line in (line for turn in talk.turns for line in flat(turn)):
         is_searched = line.source.id and place.subject
         if line.is_given and not (is_searched or line.is_result or line.source.withheld):
@@ -114,7 +114,7 @@ def _unindexed(talk: Dialogue, ask: Ask, place: Place, erased: Collection[str]) 
 
 
 def _apart(recalled: Sequence[Line], window: Sequence[Line]) -> list[Line]:
-    """Those outside the window, with their words alone: the results of their calls are gone."""
+    """The recalled lines outside the window, without their calls, whose results are gone."""
     shown = {line.position for line in window}
     return [
         replace(line, said=replace(line.said, calls=()))

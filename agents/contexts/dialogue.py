@@ -50,7 +50,7 @@ def arrange(history: History, sources: Sequence[Source], ask: Ask, meter: Meter)
 
 
 def _is_request(turn: Turn, query: str) -> bool:
-    """The same words after the assistant has answered them are said anew, as a second "yes" is."""
+    """Whether the turn begins with the query. Once answered, the same words are a new request."""
     first, last = turn[0][0], turn[-1][0]
     if first.said.role != Speaker.USER or not query.strip():
         return first.said.role == Speaker.USER

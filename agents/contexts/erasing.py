@@ -106,7 +106,7 @@ def _by_subject(plan: Plan, lost: QuerySet[Message]) -> Said:
 
 
 def _stones(plan: Plan, said: Said) -> Iterator[tuple[UUID, UUID | None]]:
-    """An agent can send again only as much of a conversation as one request takes."""
+    """Tombstones for the latest messages: an agent can resend only what one request takes."""
     most = limits.MESSAGES_PER_REQUEST * len(plan.targets)
     for subject_id, messages in said.items():
         for text in filter(words.is_distinctive, words.texts_of(messages[-most:])):

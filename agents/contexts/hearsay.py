@@ -12,7 +12,10 @@ from agents.recall.passages import retracted_claims
 
 
 def wrong_claims() -> QuerySet[Evidence]:
-    """Each with `plain_until`, after which its message was given with a mark or was withheld."""
+    """The evidence for values that were since corrected or retracted.
+
+    Each has `plain_until`, after which its message was given with a mark or was withheld.
+    """
     last = Version.objects.filter(record=OuterRef("record"), version=OuterRef("record__version"))
     retracted = Exists(retracted_claims().filter(id=OuterRef("id"))) & ~Exists(
         last.filter(act=Act.MERGE)

@@ -4,6 +4,7 @@ Assembling calls models, so it holds no lock. Storing checks that no erasure cam
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 from uuid import UUID
@@ -21,7 +22,7 @@ from agents.contexts import given, reading, words
 from agents.contexts.asking import Ask, Place, Settings, locate
 from agents.contexts.assembling import Assembly, assemble
 from agents.contexts.models import Context, Use
-from agents.contexts.results import Shelter
+from agents.contexts.results import SavedResults
 from agents.core import limits
 from agents.core.errors import Erased, Unavailable
 from agents.erasure.models import Erasure
@@ -38,7 +39,7 @@ class _Overtaken(Exception):
 
 
 @dataclass(frozen=True)
-class _Outset:
+class _Start:
     """How things stood before anything was read."""
 
     actor: Actor
@@ -63,16 +64,16 @@ class _Outset:
 class Draft:
     """A context that is assembled and not stored yet."""
 
-    outset: _Outset
+    start: _Start
     ask: Ask
     assembly: Assembly
     erased_words: list[str]  # The caller gets them back, and nothing may keep them.
 
     @transaction.atomic
     def keep(self) -> Context:
-        actor, place = self.outset.actor, self.outset.place
+        actor, place = self.start.actor, self.start.place
         locks.join_writers(actor.workspace_id)
-        self.outset.recheck()
+        self.start.recheck()
         uses = self._uses()
         if _any_erased([use for use in uses if use.record_id]):
             raise _Overtaken
@@ -93,7 +94,7 @@ class Draft:
     def _uses(self) -> list[Use]:
         uses = {
             entry.id: Use(
-                workspace_id=self.outset.actor.workspace_id,
+                workspace_id=self.start.actor.workspace_id,
                 type=entry.type,
                 target_id=entry.id,
                 version=entry.version,
@@ -122,14 +123,12 @@ def draft_and_keep(actor: Actor, ask: Ask, keep: Callable[[Draft], T]) -> T:
     actor.require(Right.CONVERSE)
     for _try in range(_TRIES):
         place = locate(actor, ask)
-        outset = _Outset(actor, ask, place, _erasures(actor, place).count())
+        start = _Start(actor, ask, place, _erasures(actor, place).count())
         clean = words.without_erased_messages(actor.workspace_id, place, ask)
         erased = words.erased_among(actor.workspace_id, place, clean)
-        try:
-            assembly = assemble(actor, clean, place, Shelter(actor, place, outset.recheck, erased))
-            return keep(Draft(outset, clean, assembly, erased))
-        except _Overtaken:
-            continue
+        saved = SavedResults(actor, place, start.recheck, erased)
+        with suppress(_Overtaken):
+            return keep(Draft(start, clean, assemble(actor, clean, place, saved), erased))
     raise Unavailable(_("Erasures kept changing what this context was made from. Try again."))
 
 
@@ -137,7 +136,8 @@ def preview(actor: Actor, ask: Ask) -> Context:
     """What `make_context` would give, with no id. It stores nothing, so a reader may ask."""
     place = locate(actor, ask)
     clean = words.without_erased_messages(actor.workspace_id, place, ask)
-    context = _as_context(actor, clean, place, assemble(actor, clean, place, Shelter(actor, place)))
+    assembly = assemble(actor, clean, place, SavedResults(actor, place))
+    context = _as_context(actor, clean, place, assembly)
     context.pk = None
     if place.subject_name is not None:
         context.subject = place.subject or Subject(name=place.subject_name)
@@ -194,7 +194,7 @@ def _as_context(actor: Actor, ask: Ask, place: Place, assembly: Assembly) -> Con
 
 
 def _erasures(actor: Actor, place: Place) -> QuerySet[Erasure]:
-    """Another subject's erasure reaches this one's context only through records."""
+    """Those that may touch the context. Another subject's can only through `_any_erased`."""
     erasures = Erasure.objects.filter(workspace_id=actor.workspace_id)
     if place.subject is None:
         return erasures

@@ -31,10 +31,11 @@ def digest_of(result: Said) -> str:
     return hashlib.sha256(result.text.encode()).hexdigest()
 
 
-class Shelter:
-    """Gives excerpts their addresses. Without `recheck` it only finds what is stored already.
+class SavedResults:
+    """Saves long results as artifacts, and gives each excerpt the id of its artifact.
 
-    `recheck` runs among the writers, and raises if an erasure has come between.
+    Without `recheck` it only finds what is stored already. `recheck` runs under
+    `locks.join_writers`, and raises if something was erased since the context was begun.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class Shelter:
     ) -> None:
         self.actor, self.place, self.recheck = actor, place, recheck
         self.erased_words = erased_words
-        self._allowance = limits.CONTEXT_NEW_ARTIFACTS
+        self._saves_left = limits.CONTEXT_NEW_ARTIFACTS
 
     def addressed(self, line: Line) -> Line:
         if line.artifact_id is None or line.whole is None:
@@ -76,9 +77,9 @@ class Shelter:
         return same.values_list("id", flat=True).first()
 
     def _store(self, draft: Draft, content: bytes) -> UUID | None:
-        if self.recheck is None or self._allowance == 0:
+        if self.recheck is None or self._saves_left == 0:
             return None
-        self._allowance -= 1
+        self._saves_left -= 1
         try:
             with (
                 uploading.receive(self.actor, draft, BytesIO(content)) as received,
@@ -90,5 +91,5 @@ class Shelter:
                 return self._find(draft) or received.keep().id
         except (NotFound, Unavailable):
             # The thread is somebody else's, or the storage is down. The excerpt does without.
-            self._allowance = 0
+            self._saves_left = 0
             return None

@@ -63,5 +63,5 @@ def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> l
 
 
 def _behind_retracted(messages: Sequence[Message]) -> set[UUID]:
-    """Search also leaves out copies and rewordings, which a conversation can't do without."""
+    """Not search's `withheld_from`, which also drops rewordings that a conversation needs."""
     return set(retracted_claims().filter(message__in=messages).values_list("message_id", flat=True))

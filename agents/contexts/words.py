@@ -39,7 +39,7 @@ def stone_of(workspace_id: UUID, subject_id: UUID | None, text: str) -> UUID:
 
 
 def without_erased_messages(workspace_id: UUID, place: Place, ask: Ask) -> Ask:
-    """An agent that keeps its own copy of a conversation sends an erased message again."""
+    """Blanks the erased messages that an agent sends again from its own copy."""
     if not (ask.messages and place.thread_name):
         return ask
     pairs = list(zip(ask.messages, _are_erased(workspace_id, place, ask.messages), strict=True))

@@ -131,7 +131,7 @@ def get_erasure(actor: Actor, erasure_id: UUID) -> Erasure:
 
 
 def begin(actor: Actor) -> None:
-    """Also for a caller that must find its targets with the writers locked out."""
+    """Checks the right and locks the writers out. A caller may do so before it finds targets."""
     actor.require(Right.ERASE)
     locks.exclude_writers(actor.workspace_id)
 
@@ -146,7 +146,7 @@ def _locate_all(actor: Actor, target_type: str, ids: Collection[UUID]) -> list[T
 
 
 def _groups(targets: list[Target], *, is_for_good: bool) -> list[list[Target]]:
-    """Those that can share a `Plan`."""
+    """Splits the targets into groups that can each share a `Plan`."""
     groups = defaultdict[object, list[Target]](list)
     for target in targets:
         match target.type:

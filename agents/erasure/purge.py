@@ -92,7 +92,7 @@ def _depth(model: type[Model], path: Path = ()) -> int:
 
 
 def _release(workspace: Workspace, rows: QuerySet[Any]) -> Iterator[None]:
-    """An app that keeps files deletes those of the rows that bear an erasure's id."""
+    """Has the rows' files deleted. A holder finds them by `erasure_id`, so that is set first."""
     meta = rows.model._meta
     if not (workspace.erasure_id and any(field.name == "erasure_id" for field in meta.fields)):
         return

@@ -55,7 +55,7 @@ class Plan:
         return {target.subject_id for target in self.targets}
 
     def on_behalf_of(self, owner: UUID | None) -> Collection[UUID | None]:
-        """Whose erasure took a row of this owner. An outsider's may have gone with any target."""
+        """For whom this owner's row is erased: the owner if it is among the subjects, or all."""
         return [owner] if owner in self.subject_ids else self.subject_ids
 
     def subject_for(self, owner: UUID | None) -> UUID | None:

@@ -1,4 +1,8 @@
-"""What is left of erased things: enough to recognise them, and nothing to read."""
+"""What is left of erased things: enough to recognise them, and nothing to read.
+
+A *stone* is a tombstone's id: the erased row's own, or a keyed hash from one of the `*_stone`
+functions of the app that owned it. To *bury* is to store them, and writers ask `buried_among`.
+"""
 
 from collections.abc import Iterable
 from uuid import UUID

@@ -18,7 +18,7 @@ _LONG_WORD = 12  # A script without spaces has whole sentences that look like on
 
 
 def is_telling(text: str) -> bool:
-    """A lone "yes" in one conversation says nothing about the same word in another."""
+    """Whether it is specific enough to be recognised elsewhere. A lone "yes" is not."""
     words = _WORD.findall(text)
     return len(words) > 1 or any(len(word) >= _LONG_WORD for word in words)
 

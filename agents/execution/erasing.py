@@ -46,7 +46,7 @@ def _locate_operation(actor: Actor, id: UUID) -> Target:
 
 
 def _require_resolved(**among: UUID) -> None:
-    """Or erasing would be a way around deciding. A person's own erasure never waits for this."""
+    """Erasing must be no way around deciding. A subject's or a thread's erasure is exempt."""
     if Operation.objects.filter(outcome__in=UNRESOLVED, **among).exists():
         detail = gettext("An operation with no definite outcome must be settled first.")
         raise Conflict(detail, code="unresolved_operation")

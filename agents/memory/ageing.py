@@ -56,7 +56,7 @@ def due_among(records: Sequence[Record], now: datetime) -> set[UUID]:
 
 
 def is_reviewed(record: Record) -> bool:
-    """Whether it ever comes up."""
+    """Whether it ever comes up for review."""
     is_fact = record.kind == Kind.SEMANTIC and not record.is_document
     return bool(record.review_after or (is_fact and re.match(_KEY, record.key, re.IGNORECASE)))
 

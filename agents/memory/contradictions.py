@@ -53,7 +53,7 @@ def among(draft: Record, relatives: list[Relative]) -> list[Relative]:
 
 
 def join_line(draft: Record, opposed: list[Relative], voice: Voice) -> Objection | None:
-    """For a draft with no line yet. An objection says that only a person can tell which holds."""
+    """Puts the draft in the line of a record that it contradicts. Objects if that is unsure."""
     for found in opposed:
         held = found.record
         if _was_said_later(draft, held, voice):
@@ -72,7 +72,7 @@ def join_line(draft: Record, opposed: list[Relative], voice: Voice) -> Objection
 
 
 def settle(edit: Edit, new: Record, opposed: list[Relative], voice: Voice) -> list[UUID]:
-    """Once the new record is accepted. Gives the records about which a person is now asked."""
+    """Ends or disputes what an accepted record contradicts, and gives the disputed ids."""
     _free_ending(edit, new)
     questioned = []
     # One sentence may give two keys. The value that was replaced answers for its words.
@@ -176,7 +176,7 @@ def _is_alone(record: Record) -> bool:
 
 
 def _free_ending(edit: Edit, new: Record) -> None:
-    """Having left Kazan ends the home there, and not one in Perm that turns out to be earlier."""
+    """Takes "I left Kazan" out of the line if the home now before it is not the one in Kazan."""
     if not new.key:
         return
     following = timeline.in_line(new.line).filter(valid_from__gt=new.valid_from).first()

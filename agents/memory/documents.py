@@ -37,7 +37,7 @@ locators: list[Callable[[Collection[UUID]], dict[UUID, Location]]] = []
 
 
 def locate(records: Iterable[Record]) -> dict[UUID, Location]:
-    """By line."""
+    """Where each document is kept, by its line."""
     lines = {record.line for record in records if record.is_document}
     return {line: at for find in locators if lines for line, at in find(lines).items()}
 

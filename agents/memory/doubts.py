@@ -1,4 +1,4 @@
-"""`unsure` disputes. A doubt says nothing against the claim that raised it."""
+"""Disputes with the ground `unsure`, whose challenger nobody has judged to be false."""
 
 from collections.abc import Sequence
 

@@ -30,7 +30,10 @@ def judge(earlier: str, later: str) -> Relation:
 
 
 def relatives_of(draft: Record, *, thorough: bool) -> list[Relative]:
-    """Unless `thorough`, only those of which a claim with no key says the plain opposite."""
+    """The records that the draft repeats or contradicts.
+
+    Unless `thorough`, a draft with a key has none, and any other has only its plain opposites.
+    """
     if not _is_comparable(draft) or ((draft.key or draft.is_event) and not thorough):
         return []
     found = []
@@ -42,7 +45,7 @@ def relatives_of(draft: Record, *, thorough: bool) -> list[Relative]:
 
 
 def take_for_a_repeat(draft: Record, relatives: list[Relative]) -> None:
-    """Give the draft the fingerprints of what it says in other words, and so the same fate."""
+    """If it rewords a record, the draft takes that one's fingerprints, and so is its repeat."""
     same = [found.record for found in relatives if found.relation == Relation.SAME]
     holding = [r for r in same if r.standing in IN_LINE and not r.has_ended(draft.valid_from)]
     model = next(iter(holding), None) or next(_corrected_away(draft), None)
@@ -70,7 +73,7 @@ def _candidates(draft: Record, thorough: bool) -> list[Record]:
     past_events = Q(kind=Kind.EPISODIC, key="", asserted_at__lte=draft.asserted_at)
     others = others.exclude(past_events | Q(kind=Kind.PROCEDURAL))
     if draft.key:
-        others = others.exclude(key=draft.key)  # Their values speak for them.
+        others = others.exclude(key=draft.key)  # Those are compared by value.
     words = keywords.any_word(draft.statement)
     # Ranking reads every row that it is given, and a common word matches most of them.
     latest = others.filter(keywords=words).order_by("-id").values("id")[: limits.FACTS_RANKED]

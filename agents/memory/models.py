@@ -77,7 +77,7 @@ class Snapshot(models.Model):
 
     @property
     def is_event(self) -> bool:
-        """And no more. One with a key, such as a move, is also that key's value."""
+        """Whether it is only an event. One with a key, such as a move, is also a value."""
         return self.kind == Kind.EPISODIC and not self.key
 
     @property

@@ -71,7 +71,7 @@ def to_succeeding(old: Record, new: Record, voice: Voice) -> Objection | None:
 
 
 def _gravest(objection: Objection | None, record: Record, voice: Voice) -> Objection | None:
-    """A decision comes first. Mere weakness would make the claim a rival, which agents read."""
+    """A decision outranks weak evidence, which would make the claim a rival that agents read."""
     if objection and objection.held.decided_at:
         return objection
     return to_reviving(record, voice) or objection
@@ -133,7 +133,7 @@ def open_dispute(
 
 
 def dispute_weaker_successor(edit: Edit, record: Record, *, among: Q) -> None:
-    """The record is late. What would have been disputed, had it come in time, is disputed now."""
+    """For a record stored late: disputes the weaker successor that it would have stopped."""
     later = timeline.in_line(record.line).filter(valid_from__gt=record.valid_from)
     for successor in edit.load(later.filter(among, id__in=later.values("id")[:1])):
         is_free = successor.standing == Standing.ACCEPTED and not successor.decided_at

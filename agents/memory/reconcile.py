@@ -111,7 +111,7 @@ def admit(
 
 def challenge(edit: Edit, candidate: Candidate, objection: Objection, request: Request) -> Result:
     draft, held = candidate.draft, edit.own(objection.held)
-    # Extraction reads the past again. Nobody is asking, so nobody is bothered.
+    # Extraction only rereads old messages, so against a decision it opens no dispute.
     is_settled = held.decided_at is not None and objection.ground != Ground.UNSURE
     rereads = edit.actor.party.type == ActorType.SYSTEM and is_settled
     if rereads and (said_so := objections.decided_on(draft).first()):

@@ -45,7 +45,7 @@ def screen_document(actor: Actor, subject_id: UUID | None, old: Any, new: Any) -
 
 
 def _is_agent(actor: Actor) -> bool:
-    """A job asks for the choices itself, since it skips what they rule out and goes on."""
+    """Jobs are not screened: they check the choices themselves, and skip what is ruled out."""
     return not actor.may(Right.DECIDE) and actor.party.type != ActorType.SYSTEM
 
 

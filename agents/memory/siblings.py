@@ -12,7 +12,7 @@ from agents.memory.models import Record, Version
 
 
 def siblings_of_any(records: Collection[Record]) -> set[UUID]:
-    """Few records have any, so only those are asked about whose words another key has."""
+    """`siblings_of` for many. Few have any, so one query first finds those that may."""
     keyed = {record.id: record for record in records if record.key}
     ever = set(Version.objects.filter(record__in=keyed).values_list("record", "wording"))
     alike = Record.objects.filter(

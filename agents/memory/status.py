@@ -50,5 +50,5 @@ def ended(now: datetime) -> Q:
 
 
 def open_at(moment: datetime) -> Q:
-    """For disputes."""
+    """Matches the disputes that were open then."""
     return Q(opened_at__lte=moment) & (Q(closed_at=None) | Q(closed_at__gt=moment))

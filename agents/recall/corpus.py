@@ -45,7 +45,7 @@ _COSINES = """,
 """
 # Passing arrays between parallel workers, or compiling the query, takes longer than it saves.
 # And with stale statistics, a nested loop would compare every passage with every record.
-_PLAINLY = """
+_PLANNER_SETTINGS = """
     SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true),
         set_config('enable_nestloop', 'off', true)
 """
@@ -118,7 +118,7 @@ def read(
     rest = f"{join} WHERE p.owner = ANY(%s::uuid[]) AND ({' OR '.join(choices) or 'false'})"
     statement = _SCAN.format(said_at=said_at, cosines=cosines, rest=rest)
     with transaction.atomic():
-        prepared.run(_PLAINLY)
+        prepared.run(_PLANNER_SETTINGS)
         [row] = prepared.run_in_bulk(statement, values)
         transaction.set_rollback(True)  # The settings end here, even in a caller's transaction.
     return _unpacked(*row, unrelated=probe.unrelated if probe else 0)

@@ -1,4 +1,4 @@
-"""Passages go with their message or record. What is left to do is the assistant's echoes."""
+"""Withholds the replies that repeat an erased fact. Passages go with their rows by cascade."""
 
 from collections import defaultdict
 from collections.abc import Iterator

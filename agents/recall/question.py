@@ -51,7 +51,7 @@ def read(query: str, today: date) -> Question:
 
 
 def _points(query: str) -> list[str]:
-    """Its last questions, its end and its beginning. In the whole they would be drowned."""
+    """A long query's last questions, end and beginning, to be searched for by themselves."""
     sentences: list[str] = _SENTENCE.findall(query) if len(query) > _SHORT_CHARS else []
     questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
     chosen = [*questions[:-3:-1], *sentences[-1:], *sentences[:1]]

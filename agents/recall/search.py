@@ -117,7 +117,7 @@ def _best(
     rerank: bool,
     echo: str | None = None,
 ) -> tuple[list[tuple[Ranked, Excerpt]], bool]:
-    """And whether they were reranked. With `echo`, that text and all repeats are left out."""
+    """The best hits, and whether they were reranked. `echo` leaves out that text and repeats."""
     judge = reranker.current() if rerank else None
     count = max(limit, reranking.DEPTH if judge else 0) * (1 if echo is None else _SPARE)
     ranked = ranking.rank(found, asked, count=count)

@@ -23,7 +23,7 @@ KEEPERS: list[Keeper] = []
 
 
 def restore(actor: Actor, threads: Iterable[Thread]) -> bool:
-    """Whether any was archived. The others cost nothing. The caller has checked access."""
+    """Restores the archived ones, and says if there were any. The caller has checked access."""
     away = [thread for thread in threads if thread.archived_at]
     # Newest first, as every list of threads is locked.
     for thread in sorted(away, key=lambda thread: thread.id, reverse=True):

@@ -32,7 +32,7 @@ def mark(plan: Plan, messages: QuerySet[Message]) -> None:
 
 
 def recognise(plan: Plan, messages: QuerySet[Message], *, telling_only: bool = False) -> None:
-    """Leaves what it takes to withhold these if they come again, in any thread."""
+    """Stores hashes by which these are withheld if they come again, in any thread."""
     if not plan.is_for_good:
         return
     workspace_id = plan.actor.workspace_id
@@ -57,7 +57,7 @@ def roaming_stone(workspace_id: UUID, name: str, content: UUID) -> UUID | None:
 
 
 def screen(thread: Thread, arriving: Sequence[Message]) -> list[Message]:
-    """Marks, and gives, those that were said before their words were erased and came after.
+    """Withholds and returns those dated before their words were erased, and received after.
 
     A message with no date of its own is said now, so a live conversation asks nothing here.
     """

@@ -36,7 +36,7 @@ _PROPOSALS_PER_RUN = 10
 
 
 def after_edit(edit: Edit) -> None:
-    """A repeat on the same day changes no record, and still counts."""
+    """Goes by all the records dealt with: a repeat on the same day changes none, and counts."""
     events = (r for r in edit.records if r.kind == Kind.EPISODIC and not r.is_document)
     for subject_id in sorted({record.subject_id for record in events if record.subject_id}):
         told = Evidence.objects.filter(record__subject=subject_id, record__kind=Kind.EPISODIC)
@@ -106,7 +106,7 @@ def _new_patterns(
 
 
 def _episodes(subject_id: UUID) -> dict[str, list[Episode]]:
-    """The latest in force, by scope. What a task led to has its procedure."""
+    """The latest in force, by scope. Tasks' outcomes are left out, since they give procedures."""
     held = _records(subject_id).filter(
         covering(timezone.now()), kind=Kind.EPISODIC, standing=Standing.ACCEPTED
     )

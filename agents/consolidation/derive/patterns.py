@@ -74,7 +74,7 @@ def among(episodes: Sequence[Episode]) -> Iterator[Pattern]:
 
 
 def _complaints(episodes: Sequence[Episode]) -> Iterator[Pattern]:
-    """Three in one sitting are as telling as three in a month."""
+    """Unlike other events, complaints need not be on different days."""
     for complaint in lexicon().complaints:
         found = _latest([episode for episode in episodes if complaint in episode.complaints])
         if len({told for episode in found for told in episode.occasions}) >= limits.PATTERN_REPEATS:
@@ -83,7 +83,7 @@ def _complaints(episodes: Sequence[Episode]) -> Iterator[Pattern]:
 
 
 def _recurrences(episodes: Sequence[Episode]) -> Iterator[Pattern]:
-    """The barest wording gathers those that only add to it, so it is true of each of them."""
+    """Groups episodes under the shortest wording that they contain, which is true of them all."""
     groups: dict[Episode, list[Episode]] = defaultdict(list)
     for episode in sorted(episodes, key=lambda episode: len(episode.matter)):
         groups[next((core for core in groups if _covers(core, episode)), episode)].append(episode)

@@ -95,7 +95,7 @@ def _save(check: Check, *, headers: Mapping[str, str] | None = None, **fields: A
         check.header_names = list(headers)
         check.sealed_headers = seal("check", check.id).encrypt(json.dumps(headers).encode())
     check.save()
-    # What is unknown already gets the benefit too.
+    # Operations that are unknown already are checked too.
     Operation.objects.filter(
         workspace_id=check.workspace_id, action=check.action, outcome=Outcome.UNKNOWN
     ).update(next_check_at=Now(), check_count=0)

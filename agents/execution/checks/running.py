@@ -80,7 +80,7 @@ def run(workspace_id: UUID, operation_id: UUID) -> Progress:
 def _weigh(
     change: Change, number: int, check: Check, look: Look, looked_at: datetime
 ) -> datetime | None:
-    """The operation may have moved on meanwhile, so the look is of the attempt it began at."""
+    """Weighs the look against the attempt that it began at, and gives `in_flight_until`."""
     attempt = change.attempts[number - 1]
     if look.result == Found.NOT_FOUND:
         window = check.in_flight_seconds

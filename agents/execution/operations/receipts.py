@@ -57,7 +57,7 @@ def weigh(change: Change, attempt: Attempt, outcome: str, body: Any, source: str
     operation = change.operation
     same = fingerprint(attempt.number, outcome, body, source)
     repeats = operation.receipts.filter(fingerprint=same)
-    if source == CHECK_SOURCE:  # An agent resends its word. A check has looked again.
+    if source == CHECK_SOURCE:  # An agent's repeat is a resend, and a check's is a new look.
         repeats = repeats.filter(at__gt=last_decided_at(operation, *DEFINITE))
     if repeats.exists():
         return
