@@ -33,6 +33,18 @@ class Server:
         with suppress(psutil.NoSuchProcess):
             self.process(part).kill()
 
+    @contextmanager
+    def paused(self, part: str) -> Iterator[None]:
+        head = self.process(part)
+        family = [head, *head.children(recursive=True)]
+        for process in family:
+            process.suspend()
+        try:
+            yield
+        finally:
+            for process in family:
+                process.resume()
+
     def spawn(self, *arguments: str) -> psutil.Popen:
         """Another command on the same data, such as a worker. The caller ends it."""
         return psutil.Popen([*COMMAND, *arguments], env=self.environment)
@@ -48,13 +60,18 @@ class Server:
         raise RuntimeError("The server has stopped.")
 
 
+def reserved_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        port: int = listener.getsockname()[1]
+        with socket.create_connection((HOST, port)):
+            listener.accept()[0].close()  # In TIME_WAIT, the port is not handed to anyone else.
+    return port
+
+
 @contextmanager
 def running(**settings: str) -> Iterator[Server]:
     """`settings` are environment variables."""
-    with socket.create_server((HOST, 0)) as listener:
-        port = listener.getsockname()[1]
-        with socket.create_connection((HOST, port)):
-            listener.accept()[0].close()  # In TIME_WAIT, the port is not handed to anyone else.
+    port = reserved_port()
     inherited = {k: v for k, v in os.environ.items() if k in _SHARED or "MEMORYADMIN" not in k}
     with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
         environment = inherited | {

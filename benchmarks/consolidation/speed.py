@@ -57,7 +57,10 @@ def fill(client: Client, arm: str, subjects: int) -> None:
 
 @contextmanager
 def workers(server: Server, count: int) -> Iterator[list[psutil.Popen]]:
-    started = [server.spawn("worker", "--concurrency", "1") for _ in range(count)]
+    started = [
+        server.spawn("worker", "--queues", "quick", "models", "--concurrency", "1")
+        for _ in range(count)
+    ]
     try:
         yield started
     finally:
@@ -122,13 +125,10 @@ def main() -> None:
         running(MEMORYADMIN_EMBEDDER="off") as server,
         Client(server.url, server.admin_key) as client,
     ):
-        own = server.process("worker")
         while client.status().worker != "up":
             time.sleep(0.5)
-        for process in (paused := [own, *own.children()]):
-            process.suspend()
-        time.sleep(2)  # Until its last request to Redis has run out.
-        try:
+        with server.paused("worker"):
+            time.sleep(2)  # Until its last request to Redis has run out.
             memories = []
             for arm, count, kills in (("one", 1, 0), ("two", 2, 0), ("killed", 2, 10)):
                 fill(client, arm, options.subjects)
@@ -142,9 +142,6 @@ def main() -> None:
                 )
             short, long = one_more(client, [100, options.long])
             print(f"One more: {short:.1f} ms after 100, {long:.1f} ms after {options.long}")
-        finally:
-            for process in paused:
-                process.resume()
 
 
 if __name__ == "__main__":

@@ -59,8 +59,6 @@ def begin(queue: Queue) -> None:
 
 
 def _load() -> None:
-    # Printed on every lost connection, about late acknowledgement, which jobs don't use.
-    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
     # Celery's warning is about pickled messages, which it is not set to accept.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     # Celery prints notices there as it stops, which would break a log of JSON lines.
@@ -72,6 +70,8 @@ def _load() -> None:
     django.setup()
     app.Worker  # noqa: B018  It imports most of Celery, which the workers then share.
     gc.freeze()
+    # All that goes there is each worker's "Warm shutdown", which is no line of the log.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _serve(queue: Queue, concurrency: int, heartbeat: Path | None) -> None:
@@ -81,6 +81,8 @@ def _serve(queue: Queue, concurrency: int, heartbeat: Path | None) -> None:
         if heartbeat:
             heartbeat.touch()
             sender.timer.call_repeatedly(HEARTBEAT_SECONDS, heartbeat.touch)
+        # Given on every lost connection, about late acknowledgement, which jobs don't use.
+        warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional")
         begin(queue)
 
     if sys.platform == "linux":
