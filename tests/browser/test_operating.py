@@ -83,3 +83,18 @@ def test_every_screen_fits_and_has_no_serious_accessibility_fault(manage, open_p
 def _faults(page, path):
     assert page.goto(path).ok, path
     return faults_of(page)
+
+
+def test_a_bar_is_reached_by_keyboard_and_opens_its_day(manage, open_page):
+    page = open_page(manage("signin", "--workspace", "demo"))
+    page.goto("/overview/")
+    second = page.locator(".writes [data-columns] a").nth(1)
+    count = int(second.locator("b").text_content())
+
+    page.locator(".writes .latest-day").focus()
+    for key in ("Tab", "Home", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(second.locator(".readout")).to_have_css("opacity", "1")
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#results [data-item]")).to_have_count(count)

@@ -12,6 +12,7 @@ from django.db import connection, models
 from django.utils import timezone
 
 from agents.access.actor import Actor
+from agents.access.audit import GROUPS
 from agents.access.models import AuditEntry, Subject
 from agents.core import limits
 from agents.core.ids import first_id_at
@@ -29,8 +30,8 @@ from agents.threads.writing import NewMessage, store_messages
 
 _TRAVELLERS = ["carl.specimen", "dora.instance", "egon.muster", "fay.exemplar", "gus.mockup"]
 _CITIES = ["Braga", "Coimbra", "Faro", "Ghent", "Graz", "Lyon", "Malmö", "Turin", "Utrecht", "Vigo"]
-_BOOKINGS = [0, 1, 1, 2, 2, 3, 4]  # on a working day
-_CORRECTED, _TIMED_OUT = 0.3, 0.18
+_BOOKINGS = [0, 1, 1, 1, 2, 2, 3]  # on a working day
+_CORRECTED, _TIMED_OUT = 0.4, 0.18
 _TABLES = [
     Subject,
     Thread,
@@ -83,7 +84,6 @@ def load_history(agent: Actor, desk: Actor) -> None:
             _book(agent, desk, dice, ticket=f"AT-{4000 + len(calendar.began)}")
     for model in [*_TABLES, AuditEntry]:
         calendar.move_back(model, agent)
-    _renumber_audit_log(agent)
 
 
 def _book(agent: Actor, desk: Actor, dice: Random, ticket: str) -> None:
@@ -134,11 +134,14 @@ def _time_out(chat: Chat, ticket: str) -> None:
         )
 
 
-def _renumber_audit_log(actor: Actor) -> None:
-    """The log is read by the time in its ids."""
+def even_out_audit_log(actor: Actor, *, since: datetime) -> None:
+    """Spreads the writes made `since` over the month, where they would dwarf it as one day's."""
     stored = AuditEntry.objects.filter(workspace_id=actor.workspace_id)
     entries = list(stored.order_by("id"))
-    for entry in entries:
+    late = [entry for entry in entries if entry.at >= since and entry.action in GROUPS["writes"]]
+    for number, entry in enumerate(reversed(late)):
+        entry.at -= timedelta(days=limits.OVERVIEW_DAYS - 2) * number / len(late)
+    for entry in entries:  # The log is read by the time in its ids.
         entry.id = UUID(int=first_id_at(entry.at).int | entry.id.int % 2**80)
     stored.delete()
     AuditEntry.objects.bulk_create(entries)

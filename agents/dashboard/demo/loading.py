@@ -1,6 +1,7 @@
 """A made-up workspace to look around in. It goes in through the same use cases as real data."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from agents.access import keys, locks, workspaces
 from agents.access.actor import Actor
@@ -14,7 +15,7 @@ from agents.dashboard.demo.contexts import load_contexts
 from agents.dashboard.demo.derived import load_derived
 from agents.dashboard.demo.evaluation import load_evaluation
 from agents.dashboard.demo.exports import load_exports
-from agents.dashboard.demo.history import load_history
+from agents.dashboard.demo.history import even_out_audit_log, load_history
 from agents.dashboard.demo.imports import load_imports
 from agents.dashboard.demo.operations import load_operations
 from agents.dashboard.demo.people import load_people
@@ -54,8 +55,10 @@ def _load_memory() -> tuple[Actor, Actor] | None:
     workspaces.require_approval(admin, evidence_kinds=[EvidenceKind.INFERRED])
     agent = keys.use_key(keys.create_key(admin, role=Role.AGENT, name=_KEY_NAME).key)
     desk = keys.use_key(keys.create_key(admin, role=Role.OPERATOR, name=_DESK).key)
-    if not (list_subjects(admin).exists() or visible_records(admin).exists()):
+    is_unused = not (list_subjects(admin).exists() or visible_records(admin).exists())
+    if is_unused:
         load_history(agent, desk)
+    began = timezone.now()
     load_people(agent, admin)
     load_privacy(agent, desk)
     load_archives(agent, desk)
@@ -63,4 +66,6 @@ def _load_memory() -> tuple[Actor, Actor] | None:
     load_operations(agent, desk)
     load_derived(agent)
     load_exports(desk)
+    if is_unused:
+        even_out_audit_log(agent, since=began)
     return agent, desk

@@ -32,7 +32,7 @@ class OperationFilters(DatedFilters):
         choices=[
             ("", gettext_lazy("All")),
             *Outcome.choices,
-            (reading.EVER_UNKNOWN, gettext_lazy("Unknown at some point")),
+            (reading.EVER_UNKNOWN, gettext_lazy("Was unknown")),
         ],
     )
     needs_person = forms.ChoiceField(

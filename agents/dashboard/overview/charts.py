@@ -75,13 +75,13 @@ def charts_of(days: Sequence[Day]) -> list[Chart]:
         chart(
             "corrections",
             _("Corrections"),
-            _("Memories corrected, replaced or marked as never true."),
+            _("Memories corrected, replaced or found untrue."),
             reverse("audit", query={"action": "corrections"}),
         ),
         chart(
             "unknown_outcomes",
             _("Unknown outcomes"),
-            _("Operations with no clear result, even if settled since."),
+            _("Operations once in doubt, settled or not."),
             reverse("operations", query={"outcome": EVER_UNKNOWN}),
         ),
     ]
