@@ -21,11 +21,12 @@ from benchmarks.pages import databases
 ROUNDS = 9
 # An audit entry for each record, up to now. One in twenty is a correction.
 _CROWD = """
-    INSERT INTO access_auditentry (id, workspace_id, at, action, actor_type, issuer_type)
+    INSERT INTO access_auditentry
+        (id, workspace_id, at, action, actor_type, issuer_type, target_id)
     SELECT
         encode(int8send((extract(epoch FROM at) * 1000)::int8 << 16) || int8send(n), 'hex')::uuid,
         %(workspace)s, at, CASE n %% 20 WHEN 0 THEN 'memory.correct' ELSE 'memory.create' END,
-        'system', ''
+        'system', '', md5(n::text)::uuid
     FROM generate_series(1, %(records)s::bigint) n,
         LATERAL (SELECT now() - interval '29 days' * (1 - n::float8 / %(records)s)) moment (at)
 """
