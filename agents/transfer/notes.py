@@ -6,10 +6,11 @@ untranslated, marked with `gettext_noop`, with its parameters apart.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import msgspec
 from django.db import models
-from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext, gettext_noop, pgettext_lazy
 
 from agents.core import limits
 from agents.core.errors import Invalid
@@ -87,6 +88,28 @@ class Unfit(Invalid):
     ) -> None:
         self.message, self.params = message, params or {}
         super().__init__(message % self.params if params else message, field=field, code=code)
+
+
+class Cause(NamedTuple):
+    """Why something is left out."""
+
+    code: str
+    message: str
+
+    def note(self, place: Place, count: int = 1) -> Note:
+        return Note(self.code, self.message, place, count=count)
+
+    def refusal(self) -> Unfit:
+        return Unfit(self.message, code=self.code)
+
+
+# Those that an archive shares with other formats.
+PAUSED = Cause("remembering_paused", gettext_noop("Its subject has paused remembering."))
+EXCLUDED = Cause("topic_excluded", gettext_noop("Its subject has excluded this topic."))
+MESSAGE_DIFFERS = Cause(
+    "message_differs",
+    gettext_noop("The conversation already has a message with this id and other content."),
+)
 
 
 def worded(message: str, params: Params) -> str:

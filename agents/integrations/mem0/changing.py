@@ -104,9 +104,8 @@ def _correct(actor: Actor, change: Update) -> Result:
     if "metadata" in wanted:
         fields["metadata"] = _replaced(record.metadata, wanted["metadata"])
     if "expiration_date" in wanted and wanted["expiration_date"] != times.expiration_date(record):
-        end = fields["valid_to"] = wanted["expiration_date"] and times.end_of(
-            wanted["expiration_date"]
-        )
+        last_day = wanted["expiration_date"]
+        end = fields["valid_to"] = times.end_of(last_day) if last_day else None
         if end:
             fields["valid_from"] = times.start_before(end, record.valid_from)
     # The value only follows the words, so it is no weaker a claim than new words are.

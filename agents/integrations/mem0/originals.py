@@ -19,7 +19,7 @@ def record_id(actor: Actor, memory_id: UUID) -> UUID:
 def record_ids(actor: Actor, memory_ids: Collection[UUID]) -> dict[UUID, UUID]:
     """An id that names nothing stands for itself, and is refused where the record is read."""
     found = {id: id for id in memory_ids}
-    for id, records in _bearers(actor, memory_ids).items():
+    for id, records in _records_by_original_id(actor, memory_ids).items():
         if len(records) > 1:
             detail = f"Memories of several users were imported as {id}. Use an id from get_all."
             raise Conflict(detail)
@@ -33,8 +33,10 @@ def shown_ids(actor: Actor, records: Collection[Record]) -> dict[UUID, UUID]:
     for record in records:
         with suppress(ValueError):
             originals[record.id] = UUID(record.external_id)
-    bearers = _bearers(actor, originals.values())
-    kept = {id: original for id, original in originals.items() if bearers.get(original) == [id]}
+    records_by_id = _records_by_original_id(actor, originals.values())
+    kept = {
+        id: original for id, original in originals.items() if records_by_id.get(original) == [id]
+    }
     return {record.id: record.id for record in records} | kept
 
 
@@ -47,7 +49,7 @@ def earlier_imports(actor: Actor, record_ids: Collection[UUID]) -> list[UUID]:
     return [id for id, line, name in rows if (line, name) in names]
 
 
-def _bearers(actor: Actor, ids: Collection[UUID]) -> dict[UUID, list[UUID]]:
+def _records_by_original_id(actor: Actor, ids: Collection[UUID]) -> dict[UUID, list[UUID]]:
     """Each subject's latest record with the id. A record's own id is never another's."""
     own = visible_records(actor).filter(id__in=ids).values_list("id", flat=True)
     # Evidence has the ids of all the memories that said the same, and became one record.

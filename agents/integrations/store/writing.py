@@ -57,7 +57,7 @@ class Written:
     memory_id: UUID | None  # None when there was nothing to delete
 
 
-class _Crossed(Unavailable):
+class _SubjectChanged(Unavailable):
     def __init__(self) -> None:
         super().__init__("Another writer gave this item another subject just now. Try again.")
 
@@ -80,7 +80,7 @@ def write(actor: Actor, puts: Sequence[Put], rule: Rule) -> list[Written]:
         if item and item.subject_id not in locked:
             if address not in subjects:
                 continue  # It came after this delete began.
-            raise _Crossed
+            raise _SubjectChanged
         if put.value is not None:
             done[address] = _put(actor, item, put, put.value, subjects[address])
         elif item:
@@ -169,7 +169,7 @@ def _claim_name(actor: Actor, put: Put, subject_id: UUID | None) -> Item:
     try:
         item.save(force_insert=item._state.adding)
     except IntegrityError:
-        raise _Crossed from None
+        raise _SubjectChanged from None
     return item
 
 

@@ -21,7 +21,7 @@ from agents.integrations.models import Delivery, Webhook
 from agents.integrations.webhooks import messages, queueing
 from agents.integrations.webhooks.vocabulary import TEST, DeliveryStatus
 
-_A_HICCUP = timedelta(minutes=5)
+_WORTH_A_WARNING = timedelta(minutes=5)  # of failing
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def get_webhook(actor: Actor, webhook_id: UUID) -> Webhook:
 def count_failing(actor: Actor) -> int:
     """For whoever counts on being paged, admin or not. It shows no address."""
     actor.require(Right.OVERSEE)
-    keeps_failing = Q(enabled=True, failing_since__lt=timezone.now() - _A_HICCUP)
+    keeps_failing = Q(enabled=True, failing_since__lt=timezone.now() - _WORTH_A_WARNING)
     webhooks = Webhook.objects.filter(workspace_id=actor.workspace_id)
     return webhooks.filter(keeps_failing | Q(gone=True)).count()
 

@@ -22,14 +22,14 @@ _SWEEP_SIZE = 200
 _TIDY_SIZE = 50_000
 
 
-class _Unwoken(threading.local):
+class _PendingWakes(threading.local):
     """Lets one wake-up serve a transaction that publishes a thousand times."""
 
     def __init__(self) -> None:
         self.delays: dict[UUID, float] = {}
 
 
-_unwoken = _Unwoken()
+_pending_wakes = _PendingWakes()
 
 
 def record(workspace_id: UUID, events: list[Event]) -> None:
@@ -72,7 +72,7 @@ def wake(webhook: Webhook, *, delay: float = 0) -> None:
         if webhook.id in delays:
             _enqueue(webhook, delays.pop(webhook.id))
 
-    delays = _unwoken.delays
+    delays = _pending_wakes.delays
     delays[webhook.id] = min(delay, delays.get(webhook.id, delay))
     transaction.on_commit(enqueue_once, robust=True)
 

@@ -37,7 +37,7 @@ class Ids:
     """For one transaction. Every answer is an id of this workspace, or one that names nothing."""
 
     def __init__(self, workspace_id: UUID) -> None:
-        # Or two workspaces that import one archive could both find an id free.
+        # Without the lock, two workspaces that import one archive could both find an id free.
         locks.lock_names(fingerprint("ids of archives"))
         self.workspace_id = workspace_id
 
@@ -73,16 +73,17 @@ class Ids:
         return {id: new_id() if moved.get(id) in taken else moved.get(id, id) for id in wanted}
 
     def refer(self, model: type[Model], ids: Iterable[UUID | None]) -> dict[UUID, UUID]:
-        """For a link with no foreign key. Left as it is, it could reach another workspace."""
+        """For links with no foreign key. The archive's ids could name another workspace's rows."""
         wanted = set(filter(None, ids))
         return {id: self.stand_in(id) for id in wanted} | self.here(model, wanted)
 
     def foresee(self, models: Iterable[type[Model]], ids: Collection[UUID]) -> dict[UUID, UUID]:
-        """For a name that is only ever looked up within a workspace, of what may come later."""
+        """The ids that these things have here, or will get if they are imported later."""
         found = {id: here for model in models for id, here in self.here(model, ids).items()}
         return self.place(set(ids) - found.keys()) | found
 
     def stand_in(self, id: UUID) -> UUID:
+        """An id with the same stem that is this workspace's own, and the same each time."""
         tail = keyed_hash("imported id", self.workspace_id, stem_of(id).hex()).bytes[_STEM_BYTES:]
         return UUID(bytes=stem_of(id) + tail)
 

@@ -26,6 +26,7 @@ from agents.memory.siblings import siblings_of
 from agents.memory.vocabulary import Act, Standing
 from agents.threads import archived
 from agents.threads.models import Thread
+from agents.transfer.importing.threads import delete_writes, is_used_since, write_id
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Import, Made
 
@@ -61,7 +62,7 @@ def note_records(writing: Writing, records: Iterable[Record], mark: UUID) -> Non
 def note_steps(
     writing: Writing, thread: Thread, checkpoints: list[Checkpoint], writes: list[Write]
 ) -> None:
-    keys = (fingerprint(row.checkpoint_id, row.task_id, row.index) for row in writes)
+    keys = (write_id(row.checkpoint_id, row.task_id, row.index) for row in writes)
     _note(writing, STEP, [*(row.id for row in checkpoints), *keys], thread.id)
 
 
@@ -170,14 +171,6 @@ def _erased_with(record: Record) -> QuerySet[Record]:
     return Record.objects.filter(id__in=found)
 
 
-def _has_gone_on(thread: Thread, since: datetime) -> bool:
-    return (
-        thread.claim is not None
-        or thread.messages.filter(received_at__gt=since).exists()
-        or Checkpoint.objects.filter(thread=thread, created_at__gt=since).exists()
-    )
-
-
 def _undo_thread(job: Import, made: Made) -> bool:
     """By now the import's other things are gone, so whatever names the thread is meant to stay."""
     if (thread := Thread.objects.filter(id=made.target_id).first()) is None:
@@ -186,7 +179,7 @@ def _undo_thread(job: Import, made: Made) -> bool:
     naming = {"workspace_id": job.workspace_id, "thread_name": thread.name}
     citing = Record.objects.filter(id__in=Evidence.objects.filter(**naming).values("record"))
     is_needed = (
-        _has_gone_on(thread, made.at)
+        is_used_since(thread, made.at)
         or citing.filter(created_at__lte=made.at).exists()
         or _used(citing, made.at).exists()
         or any(model.objects.filter(**naming).exists() for model in (Task, Operation, Artifact))
@@ -205,16 +198,13 @@ def _undo_steps(job: Import, made: Made) -> bool:
         return True
     archived.restore(job.requester, [thread])
     later = Made.objects.filter(kind=STEP, mark=thread.id, id__gt=made.id)
-    if _has_gone_on(thread, made.at) or later.exists():
+    if is_used_since(thread, made.at) or later.exists():
         # Its messages stay too, or their words would be blanked in the state.
         job.made.filter(
             kind=TargetType.MESSAGE, target_id__in=thread.messages.values("id")
         ).delete()
         return False
-    writes = Write.objects.filter(thread=thread)
-    for key in writes.values_list("checkpoint_id", "task_id", "index"):
-        if fingerprint(*key) in gained:
-            writes.filter(pk=(thread.id, *key)).delete()
+    delete_writes(thread, gained)
     added = Checkpoint.objects.filter(thread=thread, id__in=gained)
     upkeep.delete(_undoer(job), thread, set(added.values_list("id", flat=True)))
     return True
@@ -244,7 +234,7 @@ def _undo_operation(job: Import, made: Made) -> bool:
         return True
     if acts_on(operation) > made.version or _is_task_in_use(job, operation.task_id):
         return False
-    # Erasing refuses an open question, but this one was never asked here.
+    # An unresolved operation can't be erased. This one never ran here, so settle it first.
     found.filter(outcome__in=UNRESOLVED).update(
         outcome=Outcome.FAILED, settled_by=SettledBy.DECISION
     )

@@ -40,7 +40,7 @@ def follow_thread(thread: Thread, previous: UUID | None) -> None:
 def _disown(workspace_id: UUID, exports: QuerySet[Export]) -> None:
     files = ExportFile.objects.filter(export__in=exports)
     discarding.discard(workspace_id, files)
-    files.update(export=None)  # Until they are gone, every erasure takes them for its own.
+    files.update(export=None)  # So any erasure deletes them, whoever it is about.
     _withdraw(exports, Reason.MOVED)
 
 

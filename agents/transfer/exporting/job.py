@@ -38,7 +38,7 @@ class _Unwanted(Exception):
 class _Attempt:
     def __init__(self, export: Export, file: ExportFile) -> None:
         self.export, self.file = export, file
-        self._looked_at = time.monotonic()
+        self._checked_at = time.monotonic()
         self._has_committed = not connection.in_atomic_block
 
     @property
@@ -56,25 +56,26 @@ class _Attempt:
             size = draft.seek(0, io.SEEK_END)
             draft.seek(0)
             digest = hashlib.file_digest(draft, "sha256").hexdigest()
-            self.look(size)
+            self.check(size)
             storage.save(self.file.id, self._blocks(draft, size))
         self._keep(size, digest, counts)
 
-    def glance(self, size: int) -> None:
-        if time.monotonic() - self._looked_at < SECONDS_BETWEEN_LOOKS:
+    def check_if_due(self, size: int) -> None:
+        if time.monotonic() - self._checked_at < SECONDS_BETWEEN_LOOKS:
             return
         if connection.in_atomic_block and self._has_committed:
             # An archive is read from a snapshot, in which no erasure would ever show.
             with ThreadPoolExecutor(1) as aside:
-                aside.submit(self._look_and_disconnect, size).result()
+                aside.submit(self._check_and_disconnect, size).result()
         else:
-            self.look(size)
+            self.check(size)
 
-    def look(self, size: int) -> None:
+    def check(self, size: int) -> None:
+        """Stops if the export is no longer wanted, and otherwise notes its progress."""
         if not self.wanted.exists():
             raise _Unwanted
         Export.objects.filter(id=self.export.id, state=Status.RUNNING).update(size=size)
-        self._looked_at = time.monotonic()
+        self._checked_at = time.monotonic()
 
     def fail(self, reason: Reason) -> None:
         running = Export.objects.filter(id=self.export.id, state=Status.RUNNING)
@@ -87,14 +88,14 @@ class _Attempt:
             storage.delete(self.file.id)
             row.delete()
 
-    def _look_and_disconnect(self, size: int) -> None:
+    def _check_and_disconnect(self, size: int) -> None:
         with closing(connection):
-            self.look(size)
+            self.check(size)
 
     def _blocks(self, draft: IO[bytes], size: int) -> Iterator[bytes]:
         draft.seek(0)
         for block in storage.in_blocks(draft, size):
-            self.glance(size)
+            self.check_if_due(size)
             yield block
 
     @transaction.atomic
@@ -115,6 +116,8 @@ class _Attempt:
 
 
 class _Draft(io.BufferedRandom):
+    """A file that stops its writer once it is too large, or no longer wanted."""
+
     def __init__(self, raw: Any, attempt: _Attempt) -> None:
         super().__init__(raw)
         self._attempt, self._has_stopped = attempt, False
@@ -126,7 +129,7 @@ class _Draft(io.BufferedRandom):
             self._has_stopped = True
             if self.tell() > limits.EXPORT_BYTES:
                 raise TooLarge(str(Reason.TOO_LARGE.label))
-            self._attempt.glance(self.tell())
+            self._attempt.check_if_due(self.tell())
             self._has_stopped = False
         return written
 

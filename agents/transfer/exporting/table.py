@@ -3,7 +3,6 @@
 import codecs
 import csv
 import json
-import re
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -18,6 +17,7 @@ from agents.memory.describe import describe
 from agents.memory.models import Record
 from agents.memory.reading import visible_records
 from agents.transfer.exporting.vocabulary import Delimiter
+from agents.transfer.files import formulas
 from agents.transfer.vocabulary import Thing
 
 COLUMNS = (
@@ -27,8 +27,6 @@ COLUMNS = (
     *STEPS,
 )
 _HOLD_JSON = {"value", "metadata", *STEPS}
-# With the apostrophes before it, so that a reader can always take exactly one away.
-_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 _BATCH = 200
 
 
@@ -44,7 +42,7 @@ def write_table(
     for row in _rows(actor, records.filter(subject=subject) if subject else records):
         if delimiter == Delimiter.SEMICOLON and row["confidence"] is not None:
             row["confidence"] = str(row["confidence"]).replace(".", ",")
-        table.writerow(_guarded(_cell(name, row[name])) for name in COLUMNS)
+        table.writerow(formulas.guarded(_cell(name, row[name])) for name in COLUMNS)
         count += 1
     return {Thing.MEMORIES.value: count}
 
@@ -74,7 +72,3 @@ def _is_plain(text: str) -> bool:
     except (ValueError, RecursionError):
         return bool(text) and text == text.strip()
     return False
-
-
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -56,7 +56,7 @@ class Source:
             return ""
 
     def open(self) -> IO[bytes]:
-        return io.BufferedReader(_Guarded(self), HEAD_BYTES)
+        return io.BufferedReader(_SourceReader(self), HEAD_BYTES)
 
     def text(self) -> IO[str]:
         """Without a byte-order mark, and with line ends as they are."""
@@ -130,17 +130,17 @@ def seekable(source: Source) -> Iterator[IO[bytes]]:
         yield file
 
 
-class _Guarded(io.RawIOBase):
+class _SourceReader(io.RawIOBase):
     def __init__(self, source: Source) -> None:
         self._source, self._read = source, 0
-        with self._blame():
+        with self._as_damage():
             self._stream = source.opener()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with self._blame():
+        with self._as_damage():
             block = self._stream.read(len(buffer))
         self._read += len(block)
         self._source.furthest = self._read
@@ -152,6 +152,6 @@ class _Guarded(io.RawIOBase):
             self._stream.close()
         super().close()
 
-    def _blame(self) -> AbstractContextManager[None]:
-        """Failing to read the upload itself is the disk's fault, and worth another try."""
+    def _as_damage(self) -> AbstractContextManager[None]:
+        """An error in a packed file is damage. One in the upload is the disk's, and is retried."""
         return nullcontext() if self._source.path else packing.unpacking()

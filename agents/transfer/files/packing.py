@@ -39,10 +39,10 @@ def most_unpacked(packed_bytes: int) -> int:
 
 def in_zip(file: IO[bytes], most_bytes: int, *, one_of: int = 1) -> list[Member]:
     """Archives that are open together share the room for their lists of files."""
-    watched: Any = _Watched(file, limits.IMPORT_DIRECTORY_BYTES // one_of, too_many)
+    capped: Any = _CappedReads(file, limits.IMPORT_DIRECTORY_BYTES // one_of, too_many)
     with unpacking():
-        archive = zipfile.ZipFile(watched)
-    watched.most = None
+        archive = zipfile.ZipFile(capped)
+    capped.most = None
     entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
     if any(entry.flag_bits & 1 for entry in entries):
         raise Unreadable("encrypted", gettext_noop("The archive has a password. Unpack it first."))
@@ -55,14 +55,14 @@ def in_zip(file: IO[bytes], most_bytes: int, *, one_of: int = 1) -> list[Member]
 
 def in_tar(file: IO[bytes], most_bytes: int) -> list[Member]:
     """Links and devices hold nothing, and are passed over like folders."""
-    watched: Any = _Watched(file, _TAR_HEADER_BYTES, damaged)
+    capped: Any = _CappedReads(file, _TAR_HEADER_BYTES, damaged)
     with unpacking():
-        archive = tarfile.TarFile(fileobj=watched, errors="replace")
+        archive = tarfile.TarFile(fileobj=capped, errors="replace")
         entries = list(itertools.islice(archive, limits.IMPORT_FILES + 1))
         # `tarfile` takes a damaged or missing header for the end, which is marked with zeros.
         file.seek(archive.offset)
         is_whole = file.read(tarfile.BLOCKSIZE) == bytes(tarfile.BLOCKSIZE)
-    watched.most = None
+    capped.most = None
     if len(entries) > limits.IMPORT_FILES:
         raise too_many()
     if not is_whole or any(entry.size < 0 for entry in entries):
@@ -123,7 +123,7 @@ def _is_clutter(path: PurePosixPath) -> bool:
     return path.name.startswith("._") or not _CLUTTER.isdisjoint(path.parts)
 
 
-class _Watched:
+class _CappedReads:
     """Both libraries read and parse as much of an archive's index as the archive tells them to."""
 
     def __init__(self, file: IO[bytes], most: int, refusal: Callable[[], Unreadable]) -> None:

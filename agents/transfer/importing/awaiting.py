@@ -1,6 +1,5 @@
 """A fact may arrive after the one that supersedes it, and then takes its place behind that one."""
 
-from datetime import timedelta
 from uuid import UUID
 
 import msgspec
@@ -13,13 +12,12 @@ from agents.memory import timeline
 from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.vocabulary import IN_LINE, Act, Standing
+from agents.transfer.importing.periods import MOMENT
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.fact import Fact
 from agents.transfer.models import Made
 
 AWAITS = "awaits"  # a kind of `Made`, whose `mark` stands for the id that its record supersedes
-
-_MOMENT = timedelta(seconds=1)
 
 
 def note(writing: Writing, successor: Record, id: str) -> None:
@@ -41,7 +39,7 @@ def dated_before(fact: Fact, successor: Record) -> Fact:
     start = fact.valid_from or fact.recorded_at or timezone.now()
     if start < successor.valid_from:
         return fact
-    return msgspec.structs.replace(fact, valid_from=successor.valid_from - _MOMENT)
+    return msgspec.structs.replace(fact, valid_from=successor.valid_from - MOMENT)
 
 
 def put_behind(writing: Writing, record_id: UUID, successor: Record) -> None:

@@ -1,6 +1,6 @@
 """What imports hold: a file, from its upload until the import ends.
 
-A file can't lose a part, so one that holds something erased is deleted, and its import stopped.
+A file that holds something erased is deleted whole, and its import stopped.
 """
 
 from uuid import UUID

@@ -12,8 +12,7 @@ from agents.access.actor import Actor
 from agents.access.roles import ActorType
 from agents.checkpoints import upkeep
 from agents.checkpoints.drafts import NewWrite
-from agents.checkpoints.models import Checkpoint, Write
-from agents.core.ids import fingerprint
+from agents.checkpoints.models import Checkpoint
 from agents.erasure import erase
 from agents.erasure.models import TargetType
 from agents.memory import documents
@@ -22,6 +21,7 @@ from agents.memory.models import Record
 from agents.memory.vocabulary import Act, EvidenceKind
 from agents.threads import archived
 from agents.threads.models import Thread
+from agents.transfer.importing.threads import delete_writes, write_id
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Import, Made
 
@@ -66,7 +66,7 @@ def note_steps(writing: Writing, thread: Thread, after: Checkpoint | None, posit
 def note_write(
     writing: Writing, thread: Thread, checkpoint: UUID, write: NewWrite, *, replaces: bool
 ) -> None:
-    id = fingerprint(checkpoint, write.task_id, write.index)
+    id = write_id(checkpoint, write.task_id, write.index)
     writing.made(WRITE, id, mark=thread.id, version=int(replaces))
 
 
@@ -93,10 +93,7 @@ def _undo_steps(job: Import, made: Made) -> bool:
         or (before is None and made.target_id != thread.id)  # or was pruned since.
     ):
         return False
-    rows = Write.objects.filter(thread=thread)
-    for key in rows.values_list("checkpoint_id", "task_id", "index") if gained else ():
-        if fingerprint(*key) in gained:
-            rows.filter(pk=(thread.id, *key)).delete()
+    delete_writes(thread, gained)
     later = checkpoints.filter(position__gt=before.position) if before else checkpoints
     upkeep.delete(job.requester, thread, set(later.values_list("id", flat=True)))
     # Erasing a rewording would take the earlier words too.

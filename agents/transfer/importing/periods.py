@@ -18,7 +18,7 @@ from agents.transfer.models import Import, Made
 
 PERIOD = "period"  # a kind of `Made`, with the record's version from before the import
 
-_MOMENT = timedelta(seconds=1)
+MOMENT = timedelta(seconds=1)
 _PUT_BACK = ("valid_from", "ends_at", "evidence_kind")
 
 
@@ -34,11 +34,11 @@ def of(fact: Fact, recorded_at: datetime, now: datetime) -> tuple[datetime, date
     """One that the file calls ended is not in force here either, even if it gives no date."""
     end = fact.valid_to
     if end is None and is_over(fact):
-        ends = (fact.updated_at, now, (fact.valid_from or now) + _MOMENT)
+        ends = (fact.updated_at, now, (fact.valid_from or now) + MOMENT)
         end = next(time for time in ends if time and (fact.valid_from or recorded_at) < time)
         end = end if fact.valid_from else min(end, now)
     start = fact.valid_from or recorded_at
-    return min(start, end - _MOMENT) if end and end <= start else start, end
+    return min(start, end - MOMENT) if end and end <= start else start, end
 
 
 def out_of_the_way(
@@ -47,8 +47,8 @@ def out_of_the_way(
     """A moment before all the values of a key, in which one can't displace or dispute them."""
     probe = Record(workspace_id=writing.job.workspace_id, subject=subject, scope=scope, key=key)
     if key and (first := timeline.in_line(line_of_key(probe)).first()):
-        end = min(first.valid_from, timezone.now()) - _MOMENT
-        return end - _MOMENT, end
+        end = min(first.valid_from, timezone.now()) - MOMENT
+        return end - MOMENT, end
     return None
 
 

@@ -30,13 +30,11 @@ from agents.transfer.importing.undoing import EVIDENCE
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.fact import Fact
 from agents.transfer.models import Made
-from agents.transfer.notes import Level, Note, Unfit
+from agents.transfer.notes import EXCLUDED, PAUSED, Level, Note, Unfit
 from agents.transfer.provenance import parse_ref, ref_of
 from agents.transfer.vocabulary import Outcome, Thing
 
 _ERASED = gettext_noop("This fact was erased here before, and is not brought back.")
-_PAUSED = gettext_noop("Its subject has paused remembering.")
-_EXCLUDED = gettext_noop("Its subject has excluded this topic.")
 _OVERRULED = gettext_noop("A person has decided against this here, and the decision stands.")
 _ID_TAKEN = gettext_noop("Another record has this id, so this one was stored without it.")
 _STILL_OPEN = gettext_noop(
@@ -141,9 +139,9 @@ def _is_here_already(writing: Writing, fact: Fact, mark: UUID) -> bool:
 def _check_is_allowed(subject: Subject, fact: Fact) -> None:
     choices = choices_of(subject.id)
     if choices.paused:
-        raise Unfit(_PAUSED, code="remembering_paused")
+        raise PAUSED.refusal()
     if choices.excludes(f"{fact.statement}\n{fact.key}\n{fact.value or ''}\n{fact.quote}"):
-        raise Unfit(_EXCLUDED, code="topic_excluded")
+        raise EXCLUDED.refusal()
 
 
 def _claim(writing: Writing, fact: Fact, subject: Subject | None, ref: str) -> Claim:

@@ -38,7 +38,7 @@ def run(_workspace_id: UUID, import_id: UUID) -> Progress:
 
 
 def _read(import_id: UUID, attempt: UUID) -> None:
-    with _mine(import_id, attempt) as (job, upload):
+    with _locked(import_id, attempt) as (job, upload):
         upload.chunks.all().delete()
     assert upload.digest is not None
     survey = Survey(job.chosen, upload.digest)
@@ -50,7 +50,7 @@ def _read(import_id: UUID, attempt: UUID) -> None:
         survey.give_up(unreadable)
     except (storage.FileMissing, storage.FileChanged):
         survey.give_up(Unreadable("file_missing", lifecycle.FILE_MISSING))
-    with _mine(import_id, attempt) as (job, upload):
+    with _locked(import_id, attempt) as (job, upload):
         _finish(job, upload, survey)
 
 
@@ -72,7 +72,7 @@ def _in_chunks(items: Iterator[Item]) -> Iterator[Chunk]:
 
 
 def _keep(import_id: UUID, attempt: UUID, chunk: Chunk, bundle: Bundle) -> None:
-    with _mine(import_id, attempt) as (job, upload):
+    with _locked(import_id, attempt) as (job, upload):
         if set(upload.erased_meanwhile).isdisjoint(chunk.mentions):
             chunk.upload = upload
             chunk.save(force_insert=True)
@@ -99,7 +99,7 @@ def _finish(job: Import, upload: Upload, survey: Survey) -> None:
 
 
 @contextmanager
-def _mine(import_id: UUID, attempt: UUID) -> Iterator[tuple[Import, Upload]]:
+def _locked(import_id: UUID, attempt: UUID) -> Iterator[tuple[Import, Upload]]:
     reading = Import.objects.filter(id=import_id, state=State.READING, attempt=attempt)
     with transaction.atomic():
         if job := reading.only("workspace_id").first():

@@ -16,7 +16,6 @@ from django.utils.translation import gettext_noop
 from agents.access import locks
 from agents.access.models import Key, Link, Membership
 from agents.access.roles import ActorType
-from agents.checkpoints.models import Checkpoint
 from agents.core.errors import Erased, NotFound
 from agents.erasure import erase
 from agents.erasure.models import TargetType
@@ -29,6 +28,7 @@ from agents.threads import archived
 from agents.threads.models import Thread
 from agents.transfer.archive import undoing as archives
 from agents.transfer.importing import awaiting, growth, lifecycle, periods, remarks
+from agents.transfer.importing.threads import is_used_since
 from agents.transfer.models import Import, Made
 from agents.transfer.notes import Level, Note
 from agents.transfer.provenance import ref_prefix
@@ -107,12 +107,7 @@ def _undo_threads(job: Import, batch: list[Made]) -> int:
 
 
 def _has_gone_on(thread: Thread, made: Made) -> bool:
-    return (
-        thread.messages.filter(received_at__gt=made.at).exists()
-        or Checkpoint.objects.filter(thread=thread, created_at__gt=made.at).exists()
-        or thread.claim is not None
-        or bool(growth.grown_among([made]))
-    )
+    return is_used_since(thread, made.at) or bool(growth.grown_among([made]))
 
 
 def _undo_facts(job: Import, batch: list[Made]) -> int:

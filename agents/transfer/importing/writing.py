@@ -40,11 +40,6 @@ class Writing:
         """Who writes. An import decides nothing, so it leaves a person's decision alone."""
         return Actor.system(self.job.workspace_id)
 
-    @property
-    def requester(self) -> Actor:
-        """Who started the import, for a file that holds their own decisions."""
-        return self.job.requester
-
     def tally(self, thing: Thing, outcome: Outcome, count: int = 1) -> None:
         self.counts[thing, outcome] += count
 

@@ -17,7 +17,7 @@ from agents.threads import writing as threads
 from agents.threads.models import Message, Speaker
 from agents.threads.writing import NewMessage
 from agents.transfer.items.base import Item, Sample, check_length, mention_of_thread
-from agents.transfer.notes import Note, Unfit
+from agents.transfer.notes import MESSAGE_DIFFERS, Note, Unfit
 from agents.transfer.vocabulary import Outcome, Thing
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _PART_MESSAGES = 200
 _PART_CHARS = 1_000_000
 _ERASED = gettext_noop("A message was erased here before, and is not brought back.")
-_DIFFERS = gettext_noop("The conversation already has a message with this id and other content.")
 OTHER_SUBJECT = gettext_noop(
     "This conversation is here already, with another subject or none. Open the import that brought "
     "it and use “Say whose it is”, or undo that import and import this file again."
@@ -154,7 +153,7 @@ class Conversation(Item, kw_only=True):
         try:
             return self._store(writing, [said])
         except Conflict:
-            writing.leave_out(Thing.MESSAGES, Note("message_differs", _DIFFERS, self.place))
+            writing.leave_out(Thing.MESSAGES, MESSAGE_DIFFERS.note(self.place))
             return 0
 
     def _describe(self, writing: "Writing") -> None:

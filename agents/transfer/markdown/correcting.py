@@ -88,7 +88,7 @@ class Exported(Item, kw_only=True):
 
     def write(self, writing: Writing) -> None:
         assert self.marker is not None
-        record = visible_records(writing.requester).filter(id=self.marker.id).first()
+        record = visible_records(writing.job.requester).filter(id=self.marker.id).first()
         if record:
             writing.tally(Thing.MEMORIES, self._carry_out(writing, record, self.marker))
         elif self.is_struck or self.origin in (None, writing.job.workspace_id):
@@ -111,7 +111,7 @@ class Exported(Item, kw_only=True):
             return Outcome.REPEATED
         if not _is_as_exported(record, marker):
             raise Unfit(_CHANGED_SINCE, code="stale_version")
-        actor, version = writing.requester, record.version
+        actor, version = writing.job.requester, record.version
         try:
             if self.is_struck:
                 done = acts.expire(actor, record.id, version=version)

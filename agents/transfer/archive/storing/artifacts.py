@@ -18,7 +18,6 @@ from agents.transfer.archive.storing import base
 from agents.transfer.archive.storing.base import Archived
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Sample, mention_of_id, mention_of_thread
-from agents.transfer.notes import Unfit
 from agents.transfer.vocabulary import Outcome, Thing
 
 
@@ -63,7 +62,7 @@ class ArchivedArtifact(Archived, kw_only=True):
             return
         begun = Upload.objects.filter(abandoned=False)
         if not (self.upload_id and begun.filter(id=self.upload_id).delete()[0]):
-            raise Unfit(base.ERASED[1], code=base.ERASED[0])
+            raise base.ERASED.refusal()
         subject = base.subject_for(writing, ids, self.owner)
         artifact = model_of(
             Artifact,

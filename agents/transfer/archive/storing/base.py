@@ -17,13 +17,15 @@ from agents.transfer.archive.ids import Ids, copies_of, stem_of
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Item
 from agents.transfer.models import Made
-from agents.transfer.notes import Note, Unfit
+from agents.transfer.notes import Cause
 from agents.transfer.options import Options
 from agents.transfer.vocabulary import Outcome, Thing
 
-ERASED = ("erased", gettext_noop("This was erased here before, and is not brought back."))
-NAME_TAKEN = ("name_taken", gettext_noop("Another one here has this name, and stays as it is."))
-HAS_CHANGED = (
+ERASED = Cause("erased", gettext_noop("This was erased here before, and is not brought back."))
+NAME_TAKEN = Cause(
+    "name_taken", gettext_noop("Another one here has this name, and stays as it is.")
+)
+HAS_CHANGED = Cause(
     "changed_since",
     gettext_noop("This is here already, and stays as it is. The archive has later changes to it."),
 )
@@ -38,11 +40,9 @@ class Archived(Item, kw_only=True):
     def with_defaults(self, options: Options, nobody: str) -> Self:
         return self
 
-    def leave_out(
-        self, writing: Writing, thing: Thing, why: tuple[str, str], count: int = 1
-    ) -> None:
+    def leave_out(self, writing: Writing, thing: Thing, why: Cause, count: int = 1) -> None:
         if count:
-            writing.leave_out(thing, Note(*why, self.place, count=count))
+            writing.leave_out(thing, why.note(self.place, count))
 
     def count_as_here(self, writing: Writing, thing: Thing, *, is_all_here: bool) -> None:
         if is_all_here:
@@ -63,7 +63,7 @@ def subject_for(writing: Writing, ids: Ids, owner: rows.Subject | None) -> Subje
     id = _last_merged_into(ids.workspace_id, joined.target_id if joined else owner.id)
     erasures = Erasure.objects.filter(workspace=ids.workspace_id, target_type=TargetType.SUBJECT)
     if erasures.filter(target_id__range=copies_of(id), part_of=None).exists():
-        raise Unfit(ERASED[1], code=ERASED[0])
+        raise ERASED.refusal()
     if known := subjects.filter(id=id).first():
         return known
     if namesake := find_subject(writing.system, owner.name):

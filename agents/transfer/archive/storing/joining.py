@@ -25,7 +25,7 @@ from agents.transfer.models import Import, Made
 if TYPE_CHECKING:
     from agents.transfer.archive.storing.memories import Case
 
-_IMPORT = Voice()  # It decides nothing.
+_IMPORT = Voice()  # An import has no person's authority.
 _INSTANT = timedelta(microseconds=1)
 
 

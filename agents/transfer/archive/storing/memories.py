@@ -29,13 +29,12 @@ from agents.transfer.items.base import (
     mention_of_statement,
     mention_of_thread,
 )
+from agents.transfer.notes import EXCLUDED, PAUSED, Cause
 from agents.transfer.vocabulary import Outcome, Thing
 
-_PAUSED = ("remembering_paused", gettext_noop("Its subject has paused remembering."))
-_EXCLUDED = ("topic_excluded", gettext_noop("Its subject has excluded this topic."))
-_NO_SOURCE = ("source_left_out", gettext_noop("This rests on a memory that was left out."))
+_NO_SOURCE = Cause("source_left_out", gettext_noop("This rests on a memory that was left out."))
 
-Reasons = dict[UUID, tuple[str, str]]
+Reasons = dict[UUID, Cause]
 Names = set[str | None]  # a subject's here and in the archive, which differ after a merge
 
 
@@ -145,15 +144,15 @@ class ArchivedMemories(Archived, kw_only=True):
         return arrivals
 
     def _reasons_to_leave_out(self, subject: Subject | None, names: Names, batch: Batch) -> Reasons:
-        ids, choices, reasons = batch.ids, base.choices_made_here(subject, self.owner), {}
+        ids, choices, reasons = batch.ids, base.choices_made_here(subject, self.owner), Reasons()
         may_be_erased = Erasure.objects.filter(workspace_id=ids.workspace_id).exists()
         for memory in batch.memories:
             if may_be_erased and _was_erased(batch, names, memory):
                 reasons[memory.id] = base.ERASED
             elif choices.paused:
-                reasons[memory.id] = _PAUSED
+                reasons[memory.id] = PAUSED
             elif choices.has_exclusions and choices.excludes(_words_of(memory)):
-                reasons[memory.id] = _EXCLUDED
+                reasons[memory.id] = EXCLUDED
         arriving = {memory.id for memory in batch.memories}
         lost = set(self.read_before) - arriving - ids.here(Record, self.read_before).keys()
         while orphans := [

@@ -18,23 +18,24 @@ from agents.transfer.archive.ids import Ids, stem_of
 from agents.transfer.archive.storing import base
 from agents.transfer.importing.writing import Writing
 from agents.transfer.models import Made
+from agents.transfer.notes import Cause
 from agents.transfer.vocabulary import Outcome, Thing
 
 if TYPE_CHECKING:
     from agents.transfer.archive.storing.threads import ArchivedThread
 
-_HAS_HOLES = (
+_HAS_HOLES = Cause(
     "state_withheld",
     gettext_noop("This holds the words of a message that was left out, and is left out with it."),
 )
-_HAS_GONE_ON = (
+_HAS_GONE_ON = Cause(
     "thread_has_gone_on",
     gettext_noop("The conversation has a state of its own here, which stays as it is."),
 )
 
 
 def forbid(writing: Writing, thread: Thread) -> None:
-    """For the rest of this import, since a state repeats the messages before it."""
+    """Keeps its checkpoints out of this import, since they repeat a message that is left out."""
     writing.made(undoing.NOTED, thread.id)
 
 
@@ -100,9 +101,7 @@ def _missing(
     )
 
 
-def _why_not(
-    part: "ArchivedThread", writing: Writing, thread: Thread, mark: UUID
-) -> tuple[str, str] | None:
+def _why_not(part: "ArchivedThread", writing: Writing, thread: Thread, mark: UUID) -> Cause | None:
     """Two histories can't be joined. Only one that earlier archives gave is continued."""
     if base.has_made(writing, undoing.NOTED, thread.id):
         return _HAS_HOLES

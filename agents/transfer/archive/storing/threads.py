@@ -25,14 +25,10 @@ from agents.transfer.archive.storing import base, steps, withheld
 from agents.transfer.archive.storing.base import Archived
 from agents.transfer.importing.writing import Writing
 from agents.transfer.items.base import Sample, mention_of_thread
-from agents.transfer.notes import Unfit
+from agents.transfer.notes import MESSAGE_DIFFERS, Unfit
 from agents.transfer.vocabulary import Outcome, Thing
 
 _OTHER_SUBJECT = gettext_noop("A conversation here has this name and another subject.")
-_DIFFERS = (
-    "message_differs",
-    gettext_noop("The conversation already has a message with this id and other content."),
-)
 
 
 class ArchivedThread(Archived, kw_only=True):
@@ -68,12 +64,12 @@ class ArchivedThread(Archived, kw_only=True):
     def write(self, writing: Writing) -> None:
         ids = Ids(writing.job.workspace_id)
         if ids.erased([self.thread.id]):
-            raise Unfit(base.ERASED[1], code=base.ERASED[0])
+            raise base.ERASED.refusal()
         subject = base.subject_for(writing, ids, self.owner)
         thread = self._find(writing, subject)
         erased = self._erased_messages(ids)
         if thread is None and (self.is_continued or erased) and len(erased) == len(self.messages):
-            raise Unfit(base.ERASED[1], code=base.ERASED[0])
+            raise base.ERASED.refusal()
         is_new = thread is None
         thread = thread or self._create(writing, ids, subject)
         is_own = is_new or base.has_made(writing, undoing.THREAD, thread.id)
@@ -82,7 +78,7 @@ class ArchivedThread(Archived, kw_only=True):
             added = self._add_messages(writing, ids, thread, erased, is_own=is_own)
             added += steps.add(self, writing, ids, thread, is_own=is_own)
             if was_cold and not added and self.is_last and not self.is_continued:
-                transaction.set_rollback(True)  # A look is no reason to wake it.
+                transaction.set_rollback(True)  # Nothing was added, so it stays archived.
         if is_own:
             if base.has_made(writing, undoing.NOTED, thread.id):
                 withheld.drop_titles([thread.id])
@@ -148,7 +144,7 @@ class ArchivedThread(Archived, kw_only=True):
             if ours and _is_same(ours, row):
                 writing.tally(Thing.MESSAGES, Outcome.REPEATED)
             elif ours or row.id in erased:
-                self.leave_out(writing, Thing.MESSAGES, _DIFFERS if ours else base.ERASED)
+                self.leave_out(writing, Thing.MESSAGES, MESSAGE_DIFFERS if ours else base.ERASED)
                 steps.forbid(writing, thread)
             else:
                 fresh.append(row)

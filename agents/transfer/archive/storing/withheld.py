@@ -15,7 +15,10 @@ from agents.transfer.importing.writing import Writing
 
 
 def screen(thread: Thread, messages: list[Message]) -> bool:
-    """Whether any was erased in another thread here, or a fact that was drawn from it."""
+    """Withholds each message that was erased in another thread here, or whose fact was.
+
+    Gives whether there was any.
+    """
     workspace_id, texts = thread.workspace_id, (m.text for m in messages if m.text)
     stones = [roaming_stone(workspace_id, m.revises or m.name, m.fingerprint) for m in messages]
     buried = buried_among(filter(None, stones))

@@ -61,7 +61,7 @@ class ArchivedWork(Archived, kw_only=True):
         """An operation is stored even if its task can't be, since it must block a repeat."""
         ids = Ids(writing.job.workspace_id)
         if self.task and ids.erased([self.task.id]):
-            raise Unfit(base.ERASED[1], code=base.ERASED[0])
+            raise base.ERASED.refusal()
         subjects = self._subjects(writing, ids)
         stones = {row.id: name_stone(ids.workspace_id, row.name) for row in self.operations}
         if stones:

@@ -10,8 +10,8 @@ from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import order, picking
 from agents.transfer.formats.chats.chatgpt_memory import Memory
+from agents.transfer.formats.chats.lenient import Fields, elements, fields, text, time
 from agents.transfer.formats.chats.remarks import Remark, no_conversation
-from agents.transfer.formats.chats.shapes import Fields, elements, fields, text, time
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 from agents.transfer.notes import Place, Unit
 from agents.transfer.options import Options

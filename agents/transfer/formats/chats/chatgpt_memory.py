@@ -14,8 +14,8 @@ from agents.memory.vocabulary import Status
 from agents.transfer.files.times import instant
 from agents.transfer.formats.base import Found
 from agents.transfer.formats.chats import prose
+from agents.transfer.formats.chats.lenient import Fields, elements, fields, text
 from agents.transfer.formats.chats.remarks import Remark
-from agents.transfer.formats.chats.shapes import Fields, elements, fields, text
 from agents.transfer.formats.chats.transcript import Transcript
 from agents.transfer.items.fact import Fact
 from agents.transfer.notes import Place

@@ -15,8 +15,7 @@ from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import picking, prose
-from agents.transfer.formats.chats.remarks import Remark, no_conversation
-from agents.transfer.formats.chats.shapes import (
+from agents.transfer.formats.chats.lenient import (
     Fields,
     as_text,
     elements,
@@ -26,6 +25,7 @@ from agents.transfer.formats.chats.shapes import (
     unique,
     unpacked,
 )
+from agents.transfer.formats.chats.remarks import Remark, no_conversation
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 from agents.transfer.items.fact import Fact
 from agents.transfer.notes import Place, Unit

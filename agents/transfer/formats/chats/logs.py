@@ -9,8 +9,8 @@ from typing import Any
 from agents.transfer.files import jsons
 from agents.transfer.files.bundle import Source
 from agents.transfer.formats.base import Found
+from agents.transfer.formats.chats.lenient import Fields, elements, fields, name, text, time, unique
 from agents.transfer.formats.chats.remarks import Remark
-from agents.transfer.formats.chats.shapes import Fields, elements, fields, name, text, time, unique
 from agents.transfer.formats.chats.transcript import Transcript
 from agents.transfer.notes import Note, Place, Unit
 from agents.transfer.options import Options

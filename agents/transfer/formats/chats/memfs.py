@@ -7,23 +7,23 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.core import limits
 from agents.memory.vocabulary import Kind
+from agents.transfer.archive import manifest
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.files.excess import too_long
 from agents.transfer.formats.base import Format, Found
 from agents.transfer.formats.chats import prose
-from agents.transfer.formats.chats.shapes import fields, text
+from agents.transfer.formats.chats.lenient import fields, text
 from agents.transfer.items.fact import Fact
 from agents.transfer.notes import Place, Unit
 from agents.transfer.options import Options
 
-_OUR_MANIFEST = "memoryadmin.json"
 _GENERATED = "memory_filesystem.md"  # a listing of the others
 _TRIED = 20
 _START_BYTES = 8 * 1024
 
 
 def _pick(bundle: Bundle) -> list[Source]:
-    if not bundle.is_packed or any(each.basename == _OUR_MANIFEST for each in bundle.sources):
+    if not bundle.is_packed or any(each.basename == manifest.NAME for each in bundle.sources):
         return []
     pages = [s for s in bundle.sources if s.suffix == ".md" and s.basename != _GENERATED]
     if any(path[0] == "system" for path in _paths(pages)):

@@ -10,9 +10,7 @@ from agents.threads.models import Speaker
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format
 from agents.transfer.formats.chats import picking
-from agents.transfer.formats.chats.logs import Dialect
-from agents.transfer.formats.chats.remarks import Remark
-from agents.transfer.formats.chats.shapes import (
+from agents.transfer.formats.chats.lenient import (
     Fields,
     as_text,
     elements,
@@ -21,6 +19,8 @@ from agents.transfer.formats.chats.shapes import (
     time,
     unique,
 )
+from agents.transfer.formats.chats.logs import Dialect
+from agents.transfer.formats.chats.remarks import Remark
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 
 _SIGN = re.compile(rb'"(role|sender|call_id)"\s*:|"(from|type)"\s*:\s*"(human|ai|gpt)"')

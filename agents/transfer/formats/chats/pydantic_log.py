@@ -11,9 +11,9 @@ from agents.threads.models import Speaker
 from agents.transfer.files.bundle import Bundle, Source
 from agents.transfer.formats.base import Format
 from agents.transfer.formats.chats import picking
+from agents.transfer.formats.chats.lenient import Fields, as_text, elements, fields, text, time
 from agents.transfer.formats.chats.logs import Dialect
 from agents.transfer.formats.chats.remarks import Remark
-from agents.transfer.formats.chats.shapes import Fields, as_text, elements, fields, text, time
 from agents.transfer.formats.chats.transcript import Part, Transcript, call
 
 # A part's kind comes after its content, which may be longer than what is looked through.

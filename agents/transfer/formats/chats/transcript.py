@@ -12,8 +12,8 @@ from agents.core import limits
 from agents.core.ids import keyed_hash
 from agents.transfer.formats.base import Found
 from agents.transfer.formats.chats import order
+from agents.transfer.formats.chats.lenient import Fields, as_text
 from agents.transfer.formats.chats.remarks import Remark
-from agents.transfer.formats.chats.shapes import Fields, as_text
 from agents.transfer.items.conversation import Conversation, Said
 from agents.transfer.items.log import Log
 from agents.transfer.notes import Place

@@ -52,9 +52,9 @@ def readings(written: object, timezone: str) -> Readings:
 
 def _as_iso(text: str) -> tuple[dict[str, str], str]:
     if re.fullmatch(r"[0-9]+([.,][0-9]+)?", text) and not _MONTH.fullmatch(text):
-        return _either(_from_number(text.replace(",", "."))), ""
+        return _in_any_order(_from_number(text.replace(",", "."))), ""
     if re.fullmatch(r"\d{8}t\d{4,6}(z|[+-]\d+)?", text):
-        return _either(text.upper()), ""
+        return _in_any_order(text.upper()), ""
     time = ""
     if found := _TIME.search(text):
         text, time = text[: found.start()], _time(found)
@@ -62,17 +62,17 @@ def _as_iso(text: str) -> tuple[dict[str, str], str]:
     if found := _NUMERIC.fullmatch(text):
         first, separator, second, third = found.groups()
         if len(first) == 4:
-            return _either(_day(first, second, third) + time), ""
+            return _in_any_order(_day(first, second, third) + time), ""
         day_first, month_first = _day(third, second, first), _day(third, first, second)
         orders = {DateOrder.DAY_FIRST: day_first, DateOrder.MONTH_FIRST: month_first}
         return {order.value: day + time for order, day in orders.items()}, separator
     if found := _MONTH.fullmatch(text):
         year, month = found["year"] or found["year_"], found["month"] or found["month_"]
-        return _either(_day(year, month, "1") + time), ""
-    return _either(_from_words(text) + time), ""
+        return _in_any_order(_day(year, month, "1") + time), ""
+    return _in_any_order(_from_words(text) + time), ""
 
 
-def _either(iso: str) -> dict[str, str]:
+def _in_any_order(iso: str) -> dict[str, str]:
     return dict.fromkeys(_ORDERS, iso)
 
 

@@ -1,11 +1,11 @@
 """What Mem0's `get_all()` returns, from the platform or the library."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date
 from typing import Any
 
 from django.utils.translation import gettext_noop
 
-from agents.integrations.mem0 import entities, metadata
+from agents.integrations.mem0 import entities, metadata, times
 from agents.transfer.files.bundle import Source
 from agents.transfer.formats.facts import documents
 from agents.transfer.formats.facts.foreign import translated
@@ -68,7 +68,7 @@ def _with_end(row: Row) -> Row:
     fields: dict[str, Any] = dict(row.fields)
     try:
         last_day = date.fromisoformat(str(fields.get("expiration_date"))[:10])
-        end = datetime.combine(last_day + timedelta(days=1), time(), UTC)
+        end = times.end_of(last_day)
     except (ValueError, OverflowError):
         return row
     if end.year == date.max.year:

@@ -10,6 +10,7 @@ from typing import Any
 from django.utils.translation import gettext_noop
 
 from agents.core import limits
+from agents.transfer.files import formulas
 from agents.transfer.formats.facts import names
 from agents.transfer.formats.facts.rows import Cell, Row, Rows
 from agents.transfer.notes import Level, Note, Place, Unit, Unreadable
@@ -34,8 +35,6 @@ _TOTAL = re.compile(
 _FOOTER = re.compile(
     r"\(\d+ \w+\)$|#\s|(exported|generated|printed|выгружено|сформировано?)\b", re.IGNORECASE
 )
-# What our export puts before a cell that a spreadsheet would take for a formula.
-_GUARDED = re.compile(r"'+(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
 def header_in(lines: Sequence[Line]) -> tuple[int, int] | None:
@@ -150,9 +149,7 @@ def _is_footer(cells: Sequence[Any], statement: object, header: Sequence[Any]) -
 
 
 def _cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return Cell(value[1:] if _GUARDED.match(value) else value)
+    return Cell(formulas.unguarded(value)) if isinstance(value, str) else value
 
 
 def _filled(cells: Sequence[Any]) -> list[Any]:

@@ -14,7 +14,7 @@ from agents.transfer.formats.base import Found
 from agents.transfer.formats.langgraph import metadata
 from agents.transfer.formats.langgraph.steps import Sealed, StepReader
 from agents.transfer.formats.langgraph.tables import Spool, ThreadKey, place_of
-from agents.transfer.formats.langgraph.values import DAMAGE, Folder
+from agents.transfer.formats.langgraph.values import DAMAGE, Cutter
 from agents.transfer.items.checkpoints import Step, Stretch
 from agents.transfer.items.store import StoreItem
 from agents.transfer.notes import Level, Note, Place
@@ -74,13 +74,13 @@ def _thread(spool: Spool, thread: ThreadKey, options: Options) -> Found:
         if isinstance(found, Note):
             yield found
             continue
-        place, steps, folder = found
+        place, steps, cutter = found
         yield Stretch(
             place=place,
             subject=subject,
             thread=thread.name,
             steps=steps,
-            pieces=list(folder.bodies.values()),
+            pieces=list(cutter.bodies.values()),
             after=after,
             last=names[-1],
             outline=[] if after else names,
@@ -101,13 +101,13 @@ def _survey(spool: Spool, thread: ThreadKey) -> tuple[list[str], set[str], Place
 
 def _runs_of_steps(
     spool: Spool, thread: ThreadKey, options: Options
-) -> Iterator[Note | tuple[Place, list[Step], Folder]]:
-    """Each has its own folder, so that it needs no piece from a run that may not get stored."""
+) -> Iterator[Note | tuple[Place, list[Step], Cutter]]:
+    """Each has its own cutter, so that it needs no piece from a run that may not get stored."""
     steps: list[Step] = []
-    folder, size, start = Folder(), 0, None
+    cutter, size, start = Cutter(), 0, None
     lost: set[tuple[str, str]] = set()
     for row in spool.checkpoints(thread):
-        reader, place = StepReader(spool, thread, folder, row), place_of(row)
+        reader, place = StepReader(spool, thread, cutter, row), place_of(row)
         step = _step(reader, place, lost, options)
         if isinstance(step, Note):
             lost.add((row["checkpoint_ns"], row["checkpoint_id"]))
@@ -115,14 +115,14 @@ def _runs_of_steps(
             continue
         yield from reader.notes
         if not steps:
-            start, size = place, -folder.size  # What the first step needs, every later one shares.
+            start, size = place, -cutter.size  # What the first step needs, every later one shares.
         steps.append(step)
         size += len(row["metadata"]) + len(step.state) + sum(len(w.value) for w in step.writes)
-        if start and (len(steps) == _STRETCH_STEPS or size + folder.size > _STRETCH_BYTES):
-            yield start, steps, folder
-            steps, folder = [], Folder()
+        if start and (len(steps) == _STRETCH_STEPS or size + cutter.size > _STRETCH_BYTES):
+            yield start, steps, cutter
+            steps, cutter = [], Cutter()
     if start and steps:
-        yield start, steps, folder
+        yield start, steps, cutter
 
 
 def _step(

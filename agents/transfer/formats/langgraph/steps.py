@@ -13,7 +13,7 @@ from agents.core.text import check_storable
 from agents.transfer.files.times import instant
 from agents.transfer.formats.langgraph import metadata
 from agents.transfer.formats.langgraph.tables import Spool, ThreadKey, place_of
-from agents.transfer.formats.langgraph.values import Folder, is_opaque
+from agents.transfer.formats.langgraph.values import Cutter, is_opaque
 from agents.transfer.items.checkpoints import Step, StepWrite
 from agents.transfer.notes import Level, Note, Unit
 
@@ -31,8 +31,8 @@ class Sealed(Exception):
 class StepReader:
     """`read` raises `Sealed`, or one of `values.DAMAGE`."""
 
-    def __init__(self, spool: Spool, thread: ThreadKey, folder: Folder, row: sqlite3.Row) -> None:
-        self._spool, self._thread, self._folder, self._row = spool, thread, folder, row
+    def __init__(self, spool: Spool, thread: ThreadKey, cutter: Cutter, row: sqlite3.Row) -> None:
+        self._spool, self._thread, self._cutter, self._row = spool, thread, cutter, row
         self._namespace, self._parent = row["checkpoint_ns"], row["parent_checkpoint_id"]
         self._is_whole = row["unit"] == Unit.ROW  # SQLite's has its values; PostgreSQL's does not.
         self.notes: list[Note] = []
@@ -43,11 +43,11 @@ class StepReader:
         versions = frame.get("channel_versions")
         if not (isinstance(values, dict) and isinstance(versions, dict)):
             raise ValueError("Expected maps of channels.")
-        state = {name: self._folder.fold(value) for name, value in values.items()}
+        state = {name: self._cutter.fold(value) for name, value in values.items()}
         if not self._is_whole:
             state |= self._blobs(versions)
         if sends := self._sends(frame):
-            state[_TASKS] = self._folder.fold(sends)
+            state[_TASKS] = self._cutter.fold(sends)
             versions[_TASKS] = max(versions.values(), default=1)
         name = self._row["checkpoint_id"] or own_id
         if not (isinstance(name, str) and is_plain(frame) and is_plain(dict.fromkeys(state))):
@@ -74,7 +74,7 @@ class StepReader:
             encoding = _encoding(self._row["type"], data)
             if is_opaque(encoding):
                 raise Sealed
-            found = self._folder.load(encoding, data)
+            found = self._cutter.load(encoding, data)
         else:
             found = json.loads(data)
         if not isinstance(found, dict):
@@ -83,7 +83,7 @@ class StepReader:
 
     def _blobs(self, versions: dict[str, Any]) -> State:
         """A channel that has not changed is cut only once. One with no row has no value here."""
-        known = self._folder.versions
+        known = self._cutter.versions
         keys = {name: (self._namespace, name, str(version)) for name, version in versions.items()}
         for key in keys.values():
             row = None if key in known else self._spool.blob(self._thread, *key)
@@ -98,7 +98,7 @@ class StepReader:
             return list(own)
         if own:  # PostgresSaver spelled them in base64 at first, and later left them to the writes.
             encoding, spelled = own
-            return list(self._folder.load(str(encoding), base64.b64decode(spelled)))
+            return list(self._cutter.load(str(encoding), base64.b64decode(spelled)))
         is_early = self._parent and frame.get("v") in (1, 2, 3)
         writes = self._spool.writes(self._thread, self._namespace, self._parent) if is_early else []
         return [self._value(write) for write in writes if write["channel"] == _TASKS]
@@ -111,7 +111,7 @@ class StepReader:
         encoding = _encoding(row["type"], row["blob"])
         if is_opaque(encoding):
             self.notes.append(Note("opaque_value", _OPAQUE, place_of(self._row), Level.NOTICE))
-        return self._folder.value(encoding, row["blob"])
+        return self._cutter.value(encoding, row["blob"])
 
 
 def _encoding(declared: str, data: bytes) -> str:

@@ -38,8 +38,8 @@ def is_opaque(encoding: str) -> bool:
     return encoding not in _PLAIN_ENCODINGS
 
 
-class Folder:
-    """Every checkpoint repeats all earlier messages, so it remembers the objects it has cut."""
+class Cutter:
+    """Cuts values into pieces. It remembers each object, since every checkpoint repeats them."""
 
     def __init__(self) -> None:
         self.bodies: dict[bytes, bytes] = {}

@@ -15,9 +15,10 @@ from agents.core import scopes
 from agents.core.commands import UseCaseCommand, printable
 from agents.transfer.files.bundle import open_bundle
 from agents.transfer.formats import known
-from agents.transfer.importing import directing, foreground, packing, reports
+from agents.transfer.importing import directing, foreground, reports
 from agents.transfer.importing.reports import Problem, Report
 from agents.transfer.importing.survey import Survey
+from agents.transfer.management import inputs
 from agents.transfer.models import Import, Upload
 from agents.transfer.notes import Level, Unreadable
 from agents.transfer.options import DateOrder, Options
@@ -49,12 +50,12 @@ class Command(UseCaseCommand):
         )
 
     def check_options(self, options: Mapping[str, Any]) -> None:
-        packing.check(options["path"])
+        inputs.check(options["path"])
         directing.check_upload(0, _chosen(options))
 
     def handle(self, **given: Any) -> None:
         options = _chosen(given)
-        with packing.as_file(given["path"]) as (path, name):
+        with inputs.as_file(given["path"]) as (path, name):
             directing.check_upload(path.stat().st_size, options)
             if given["dry_run"]:
                 self._show(_preview(path, name, options))
