@@ -4,7 +4,7 @@ import re
 from contextlib import ExitStack
 from functools import partial
 
-from memoryadmin_client._history import threads
+from memoryadmin_client import _adapters
 
 from tests.pydantic_ai_extra.rig import Script, call
 
@@ -22,7 +22,8 @@ def test_the_examples_run(live_server, agent, pytestconfig, monkeypatch, capsys)
     text = (pytestconfig.rootpath / "docs/pydantic-ai.md").read_text()
 
     with ExitStack() as opened:
-        monkeypatch.setattr(threads, "blocking", partial(_closed_by, opened, threads.blocking))
+        connect = partial(_closed_by, opened, _adapters.blocking_client)
+        monkeypatch.setattr(_adapters, "blocking_client", connect)
         for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
             exec(compile(example, "docs/pydantic-ai.md", "exec"), names)
 

@@ -7,9 +7,6 @@ import httpx
 import memoryadmin_client as ma
 import pytest
 import time_machine
-from memoryadmin_client._binding import Resource, endpoint
-from memoryadmin_client._calls import Call, Repeat
-from memoryadmin_client.models import Status
 
 STATUS = {"jobs": {"pending": 0, "failed": 0}, "worker": "up", "embedder": "off"}
 
@@ -107,20 +104,6 @@ def test_a_proxys_error_page_is_a_server_error(connect):
 
     with pytest.raises(ma.ServerError, match="502 http_error: Bad Gateway"):
         connect(answer=server, max_retries=0).status()
-
-
-@pytest.mark.parametrize("failure", [httpx.ReadTimeout(""), httpx.ReadError(""), 503])
-def test_a_call_that_must_not_be_replayed_is_retried_only_if_it_never_left(
-    connect, waits, monkeypatch, failure
-):
-    once = endpoint(lambda _: Call("POST", "once/", Status, Repeat.NEVER, body={}))
-    monkeypatch.setattr(Resource, "once", once, raising=False)
-    server = Script(httpx.ConnectError("refused"), refusal(503) if failure == 503 else failure)
-
-    with pytest.raises((ma.NetworkError, ma.ServerError)):
-        connect(answer=server).once()
-
-    assert ["Idempotency-Key" in request.headers for request in server.requests] == [False, False]
 
 
 def test_a_redirect_is_not_followed(connect):

@@ -17,11 +17,10 @@ _WAIT_SECONDS = 150.0
 
 
 class Repeat(Enum):
-    """Whether a request may be sent again when its answer did not come."""
+    """Why a request may be sent again when its answer did not come."""
 
     FREELY = auto()  # a second one changes nothing
     UNDER_KEY = auto()  # the server recognises it by its Idempotency-Key
-    NEVER = auto()  # the server does not replay its answer, so a second one would differ
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Client(Root[Sync]):
         url: The server's address. By default, MEMORYADMIN_URL.
         api_key: By default, MEMORYADMIN_API_KEY.
         timeout: Seconds to wait for a connection or for data, in each attempt.
-        max_retries: How many times a call is tried again after a passing failure.
+        max_retries: How many times a call is tried again after a transient failure.
         http_client: Your own, for TLS settings or a proxy. Its timeout applies, and you close it.
     """
 

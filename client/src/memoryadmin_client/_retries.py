@@ -1,23 +1,20 @@
 """Which failures are tried again, and after how long."""
 
-import logging
 from typing import Any
 
 import httpx
 from tenacity import RetryCallState, retry_if_exception, stop_after_attempt, wait_random
 
-from memoryadmin_client._calls import Call, Repeat
+from memoryadmin_client._calls import Call
+from memoryadmin_client._logging import logger
 from memoryadmin_client.errors import APIError
-
-logger = logging.getLogger("memoryadmin_client")
 
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 8.0
 LONGEST_RETRY_AFTER = 60.0  # A longer pause is for the caller to decide on.
 
-_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _NO_ANSWER = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
-_PASSING_STATUSES = {429, 502, 503, 504}
+_TRANSIENT_STATUSES = {429, 502, 503, 504}
 # Clients that lost the server together should not come back together.
 _spread = wait_random(0.75, 1)
 
@@ -32,7 +29,7 @@ def policy(call: Call[Any], max_retries: int) -> dict[str, Any]:
         )
 
     return {
-        "retry": retry_if_exception(lambda error: _may_retry(call.repeat, error)),
+        "retry": retry_if_exception(_may_retry),
         "stop": stop_after_attempt(
             1 + (max_retries if call.max_retries is None else call.max_retries)
         ),
@@ -42,11 +39,9 @@ def policy(call: Call[Any], max_retries: int) -> dict[str, Any]:
     }
 
 
-def _may_retry(repeat: Repeat, error: BaseException) -> bool:
-    if repeat is Repeat.NEVER:
-        return isinstance(error, _NEVER_LEFT)
+def _may_retry(error: BaseException) -> bool:
     if isinstance(error, APIError):
-        return error.status in _PASSING_STATUSES and _asked_wait(error) <= LONGEST_RETRY_AFTER
+        return error.status in _TRANSIENT_STATUSES and _asked_wait(error) <= LONGEST_RETRY_AFTER
     return isinstance(error, _NO_ANSWER)
 
 

@@ -129,11 +129,11 @@ class AsyncGuard(_Block[Sync | Async]):
             finally:
                 self._stop_heartbeats()
 
-        return await see_through(finish())
+        return await shielded(finish())
 
 
-async def see_through(work: Coroutine[Any, Any, R], once: Callable[[], bool] = lambda: True) -> R:
-    """Once the condition holds, a cancellation ends the caller's wait and not the work."""
+async def shielded(work: Coroutine[Any, Any, R], once: Callable[[], bool] = lambda: True) -> R:
+    """Once `once()` is true, cancelling ends the caller's wait, and the work goes on."""
     task = asyncio.create_task(work)
     _under_way.add(task)
     task.add_done_callback(_under_way.discard)

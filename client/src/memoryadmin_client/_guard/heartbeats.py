@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import httpx
 
 from memoryadmin_client._guard import protocol
-from memoryadmin_client._retries import logger
+from memoryadmin_client._logging import logger
 from memoryadmin_client._transport import Async, Sync
 from memoryadmin_client.models import Start
 
@@ -28,8 +28,8 @@ class _Pulse:
 
     def pause_after(self, error: Exception) -> float:
         logger.info("A heartbeat of operation %s failed: %s.", self._id, type(error).__name__)
-        is_passing = isinstance(error, protocol.PASSING)
-        return min(self.interval / 4, PAUSE_AFTER_FAILURE) if is_passing else self.interval
+        is_transient = isinstance(error, protocol.TRANSIENT)
+        return min(self.interval / 4, PAUSE_AFTER_FAILURE) if is_transient else self.interval
 
 
 def keep_alive(transport: Sync | Async, start: Start, lease_seconds: float) -> Callable[[], object]:

@@ -11,17 +11,17 @@ from memoryadmin_client._calls import Call
 from memoryadmin_client._guard import receipts
 from memoryadmin_client._guard.options import Options
 from memoryadmin_client._guard.steps import Look, Pause, Steps, send
+from memoryadmin_client._logging import logger
 from memoryadmin_client._resources.operations import Operations
-from memoryadmin_client._retries import logger
 from memoryadmin_client.models import Operation, OperationInFull, Start
 
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 2.0
 LONGEST_PAUSE_BETWEEN_LOOKS = 30.0
-LAST_WORD_TIMEOUT = 2.0  # Whoever cancels, or presses Ctrl-C, is waiting.
+EXIT_TIMEOUT = 2.0  # Whoever cancels, or presses Ctrl-C, is waiting.
 LEASE_RENEWALS = 3
 
-PASSING = (
+TRANSIENT = (
     errors.NetworkError,
     errors.ServerError,
     errors.ThrottledError,
@@ -70,7 +70,7 @@ def begin(intent: Call[Start], options: Options) -> Steps[Operation]:
         asked = time.monotonic()
         try:
             start = yield from send(intent)
-        except PASSING:
+        except TRANSIENT:
             if time.monotonic() >= deadline:
                 raise
             yield Pause(_within(deadline, pauses))
@@ -105,11 +105,13 @@ def begin(intent: Call[Start], options: Options) -> Steps[Operation]:
 def record_success(start: Start, result: object, options: Options) -> Steps[Operation]:
     try:
         try:
-            operation = yield from _insist(start, "succeeded", receipts.of_result(result), options)
+            operation = yield from _deliver_receipt(
+                start, "succeeded", receipts.of_result(result), options
+            )
         except (errors.InvalidError, errors.TooLargeError) as refusal:
             why = "too_large" if refusal.status == 413 else "unstorable"
             stand_in = receipts.stand_in(result, why)
-            operation = yield from _insist(start, "succeeded", stand_in, options)
+            operation = yield from _deliver_receipt(start, "succeeded", stand_in, options)
     except Exception as cause:
         # A caller that was cancelled meanwhile never sees the error.
         logger.error(
@@ -138,11 +140,11 @@ def record_error(start: Start, error: BaseException, options: Options) -> Steps[
     receipt, is_definite = receipts.of_error(error), options.is_definite(error)
     try:
         if is_definite:
-            operation = yield from _insist(start, "failed", receipt, options)
+            operation = yield from _deliver_receipt(start, "failed", receipt, options)
         else:
             call = _receipt(start, "unknown", receipt)
             is_leaving = not isinstance(error, Exception)
-            operation = yield from send(call.once(LAST_WORD_TIMEOUT) if is_leaving else call)
+            operation = yield from send(call.once(EXIT_TIMEOUT) if is_leaving else call)
     except Exception as cause:
         logger.warning("Operation %s got no receipt: %s.", start.id, type(cause).__name__)
         if is_definite or not isinstance(error, Exception):
@@ -182,21 +184,21 @@ def _secure_lease(start: Start, asked: float, options: Options) -> Steps[None]:
     while time.monotonic() - asked > options.lease_seconds / 2:
         asked, renewals = time.monotonic(), renewals + 1
         if renewals > LEASE_RENEWALS or not (yield from _renew(start)):
-            yield from _give_back(start, options)
+            yield from _abandon_attempt(start, options)
 
 
 def _renew(start: Start) -> Steps[bool]:
     try:
         operation = yield from send(heartbeat(start))
-    except PASSING:
+    except TRANSIENT:
         return False
     return (operation.outcome, operation.attempt) == ("pending", start.attempt)
 
 
-def _give_back(start: Start, options: Options) -> Steps[None]:
+def _abandon_attempt(start: Start, options: Options) -> Steps[None]:
     """Only this process knows that the attempt had no effect. Saying so spares an operator."""
     receipt = {"error": "LeaseExpired", "message": "The lease ran out before the effect began."}
-    operation = yield from _insist(start, "failed", receipt, options)
+    operation = yield from _deliver_receipt(start, "failed", receipt, options)
     if not _is_own_failure(operation):
         raise error_for(operation)
     yield from permit(operation, receipt["message"])
@@ -248,14 +250,14 @@ def _report(
         return (yield from send(call))
 
 
-def _insist(
+def _deliver_receipt(
     start: Start, outcome: Literal["succeeded", "failed"], receipt: Any, options: Options
 ) -> Steps[OperationInFull]:
     deadline, pauses = time.monotonic() + options.receipt_timeout, _pauses(LONGEST_PAUSE)
     while True:
         try:
             return (yield from send(_receipt(start, outcome, receipt)))
-        except PASSING:
+        except TRANSIENT:
             if time.monotonic() >= deadline:
                 raise
         yield Pause(_within(deadline, pauses))

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from memoryadmin_client._retries import logger
+from memoryadmin_client._logging import logger
 from memoryadmin_client._text import storable
 
 RECEIPT_BYTES = 1024 * 1024

@@ -1,6 +1,5 @@
 """What guarded tools share in any framework: their key, and what the model is told of them."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,6 +7,7 @@ from typing import Any
 
 from memoryadmin_client import errors
 from memoryadmin_client._guard import receipts
+from memoryadmin_client._text import as_text
 from memoryadmin_client.models import Operation
 
 _key: ContextVar[str] = ContextVar("idempotency_key")
@@ -72,14 +72,10 @@ def refusal(error: errors.APIError) -> str | None:
     return None
 
 
-def made_otherwise(first: Operation) -> str:
+def arguments_differ(first: Operation) -> str:
     """For a call whose operation has ended, with other arguments."""
     what = "was carried out" if first.outcome == "succeeded" else "had no effect"
     return (
         "Not run with these arguments. This call was already made with "
         f"{as_text(first.arguments)}, and {what}."
     )
-
-
-def as_text(receipt: Any) -> str:
-    return receipt if isinstance(receipt, str) else json.dumps(receipt, ensure_ascii=False)

@@ -5,9 +5,10 @@ more field. An erasure leaves a placeholder without that field. An edit changes 
 alone. Where the two differ, the chat message is therefore the truth.
 """
 
-import json
 from collections.abc import Sequence
 from typing import Any
+
+from memoryadmin_client._text import as_text
 
 Json = dict[str, Any]
 Part = str | Json  # words, or the outline of anything else
@@ -34,10 +35,6 @@ def outline(kind: object) -> Json:
 def call(id: str, name: str, arguments: object) -> Json:
     function = {"name": name, "arguments": as_text(arguments or {})}
     return {"id": id, "type": "function", "function": function}
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def text_of(message: Json) -> str:

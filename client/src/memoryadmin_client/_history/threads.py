@@ -10,13 +10,6 @@ MOVED_ON = "thread_moved_on"
 MOST_TRIES = 100  # A try is lost only to another writer's success.
 
 
-def blocking(client: Client | None) -> Client:
-    """An async connection belongs to one event loop, and an agent often outlives its loop."""
-    if client is not None and not isinstance(client, Client):
-        raise TypeError("`client` is a Client. It serves async runs too.")
-    return client or Client()
-
-
 def latest(client: Client, thread: str, framework: str) -> CheckpointWithState | None:
     """Refuses another framework's state, which the next write would bury."""
     try:

@@ -11,6 +11,7 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, convert_to_messages
 
+from memoryadmin_client import _adapters
 from memoryadmin_client._text import storable
 from memoryadmin_client.inputs import NewMessage
 from memoryadmin_client.langchain import _parts
@@ -22,7 +23,6 @@ REQUEST_BYTES = 10_000_000
 _LEAST_RESULT_BYTES = 1_000
 _NAME_CHARS = 496  # as much of an id as the transcript keeps
 _CHARS_PER_TOKEN = 8  # more than any prose has, so that what is sent can always fill the budget
-_NO_WORDS = "…"  # The server needs a request, and skips a blank message.
 _CUT = "\n[The rest was too long to pass on.]"
 
 
@@ -77,7 +77,7 @@ def _end_of(spoken: Sequence[_Spoken], budget: int) -> list[Sent]:
     """The request, and from the end backwards as much as the limits and the budget could take."""
     asked = [n for n, (message, _) in enumerate(spoken) if _parts.role_of(message) == "user"]
     at = asked[-1] if asked else -1
-    stand_in = Sent(None, {"role": "user", "content": _NO_WORDS}, _NO_WORDS)
+    stand_in = Sent(None, {"role": "user", "content": _adapters.NO_WORDS}, _adapters.NO_WORDS)
     request = _sent(*spoken[at], MESSAGE_BYTES) if asked else stand_in
     kept = {at: request}
     size, for_results, chars = _bytes(request.fields), RESULTS_BYTES, 0
@@ -120,7 +120,7 @@ def _sent(message: BaseMessage, asides: Sequence[BaseMessage], most: int) -> Sen
     text = _within(whole, most)
     is_cut = text != whole
     if role == "user" and not (text.strip() or outlines):
-        text = _NO_WORDS
+        text = _adapters.NO_WORDS
     fields: NewMessage = {"role": role, "content": [text, *outlines] if outlines else text}
     if name := _name(message.name):
         fields["name"] = name

@@ -7,6 +7,7 @@ from langchain_core.messages.tool import ToolCall
 from langgraph.types import Command, Send
 
 from memoryadmin_client._guard import receipts, tools
+from memoryadmin_client._text import as_text
 
 RESULT = "langchain_result"
 MESSAGE, COMMAND, SEND = "$message", "$command", "$send"
@@ -27,7 +28,7 @@ def result_from(receipt: Any, call: ToolCall) -> Any:
     """A check or an operator may have given any JSON as the receipt."""
     if isinstance(receipt, dict) and set(receipt) == {RESULT}:
         return _rebuilt(receipt[RESULT])
-    return message(tools.without_result(receipt) or tools.as_text(receipt), call)
+    return message(tools.without_result(receipt) or as_text(receipt), call)
 
 
 def message(text: str, call: ToolCall, status: str = "success") -> ToolMessage:

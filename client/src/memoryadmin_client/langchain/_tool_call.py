@@ -139,7 +139,7 @@ class ToolCall:
         if first.outcome not in ("succeeded", "failed"):
             _pause(first, self._call["id"])
         _discard_resume_values()
-        return self._error(tools.made_otherwise(first))
+        return self._error(tools.arguments_differ(first))
 
     def _failure(self, receipt: Any) -> ToolMessage:
         return self._error(tools.failure(receipt))

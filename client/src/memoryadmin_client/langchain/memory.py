@@ -1,7 +1,6 @@
 """Gives each call of an agent's model a context from memoryadmin."""
 
 import asyncio
-import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
@@ -10,9 +9,9 @@ from langchain_core.messages import SystemMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 from typing_extensions import Unpack
 
-from memoryadmin_client import errors
+from memoryadmin_client import _adapters, errors
 from memoryadmin_client._client import Client
-from memoryadmin_client._retries import logger
+from memoryadmin_client._logging import logger
 from memoryadmin_client.inputs import ContextOptions
 from memoryadmin_client.langchain import _incoming, _outgoing, _reserve
 from memoryadmin_client.langgraph._config import named_in
@@ -22,7 +21,6 @@ from memoryadmin_client.models import Context
 BUDGET_TOKENS = 8_000
 _EXTRAS_SHARE = 4  # A quarter of the room at most, since their messages may be left out.
 _SEARCHED_TOKENS = 25_000  # From a conversation that it lacks, the server recalls what it is sent.
-_UNAVAILABLE = (errors.NetworkError, errors.ServerError, errors.ThrottledError)
 
 
 class MemoryMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
@@ -52,16 +50,9 @@ class MemoryMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
         **options: Unpack[ContextOptions],
     ) -> None:
         super().__init__()
-        if unknown := options.keys() - ContextOptions.__annotations__.keys():
-            known = ", ".join(ContextOptions.__annotations__)
-            raise TypeError(f"There is no option {min(unknown)!r}. A context has: {known}.")
-        if client is not None and not isinstance(client, Client):
-            raise TypeError("`client` is a Client. It serves async runs too.")
-        if on_unavailable not in ("raise", "continue"):
-            raise ValueError('`on_unavailable` is "raise" or "continue".')
-        if inspect.iscoroutinefunction(on_context):
-            raise TypeError("`on_context` is a plain function. Async runs call it in a thread.")
-        self.client = client or Client()
+        known = ContextOptions.__annotations__
+        _adapters.check_memory_arguments(options, known, on_unavailable, on_context)
+        self.client = _adapters.blocking_client(client)
         self._subject_key, self._task_key = subject_key, task_key
         self._on_unavailable, self._on_context = on_unavailable, on_context
         self._options: ContextOptions = {"single_system_message": True, **options}
@@ -83,7 +74,7 @@ class MemoryMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
         conversation = _outgoing.read(request.system_message, request.messages, reach)
         try:
             context = self._ask(request, conversation, budget)
-        except _UNAVAILABLE as error:
+        except _adapters.UNAVAILABLE as error:
             if self._on_unavailable == "raise":
                 raise
             logger.warning("The model is called with no memory. %s", error)

@@ -9,10 +9,11 @@ from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from typing_extensions import Unpack
 
+from memoryadmin_client import _adapters
 from memoryadmin_client._client import Client
-from memoryadmin_client._guard.blocks import AsyncGuard, Effect, Guard, see_through
-from memoryadmin_client._guard.options import GuardOptions, Options
-from memoryadmin_client._retries import logger
+from memoryadmin_client._guard.blocks import AsyncGuard, Effect, Guard, shielded
+from memoryadmin_client._guard.options import GuardOptions
+from memoryadmin_client._logging import logger
 from memoryadmin_client.langchain._saved import Checkpoints
 from memoryadmin_client.langchain._tool_call import ToolCall
 
@@ -44,14 +45,8 @@ class GuardMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
         super().__init__()
         if isinstance(tools, str | BaseTool):
             raise TypeError("`tools` is a list of tools, or a mapping of their names to options.")
-        if client is not None and not isinstance(client, Client):
-            raise TypeError("`client` is a Client. It serves async runs too.")
-        own = tools if isinstance(tools, Mapping) else {_name(tool): {} for tool in tools}
-        self._options = {
-            _name(tool): Options(**{"refuse_similar": True, **options, **its})
-            for tool, its in own.items()
-        }
-        self.client = client or Client()
+        self._options = _adapters.options_by_tool(tools, options, _name)
+        self.client = _adapters.blocking_client(client)
         self._keys = (subject_key, task_key)
         self._has_compared_names = False
 
@@ -89,7 +84,7 @@ class GuardMiddleware(AgentMiddleware):  # type: ignore[misc, unused-ignore]
 
         try:
             # Cancelling can't stop a tool that runs in a thread, so it must not stop its guard.
-            op = await see_through(guarded(), once=lambda: call.has_run)
+            op = await shielded(guarded(), once=lambda: call.has_run)
         except Exception as error:
             return await asyncio.to_thread(call.answer_after, error)
         return call.answer(op)

@@ -8,7 +8,7 @@ from threading import Condition
 from memoryadmin_client.langgraph._config import Place, Seen, View
 
 _RUNS = 20_000
-_PATIENCE_SECONDS = 10
+_WAIT_SECONDS = 10
 _ROUNDS = 3
 
 
@@ -77,7 +77,7 @@ class Runs:
 
     def _wait_for(self, thread: str, awaited: set[object]) -> None:
         self._changed.wait_for(
-            lambda: awaited.isdisjoint(self._awaited.get(thread, ())), _PATIENCE_SECONDS
+            lambda: awaited.isdisjoint(self._awaited.get(thread, ())), _WAIT_SECONDS
         )
         self._drop(thread, awaited)
 

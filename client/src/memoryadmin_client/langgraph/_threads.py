@@ -22,7 +22,7 @@ from memoryadmin_client.langgraph._pieces import UPDATES, Pieces, digests_in, pa
 _LINGER_SECONDS = 0.01
 _RECENT = 16
 _THREADS = 10_000
-_PATIENT_TRIES = 4  # Each finds the next level of missing pieces. After that, all are sent.
+_PARTIAL_TRIES = 4  # Each finds the next level of missing pieces. After that, all are sent.
 
 
 def lacks_pieces(error: ConflictError) -> bool:
@@ -207,16 +207,16 @@ class Thread:
             "claim": view.claim,
             **parts,
         }
-        for attempt in range(_PATIENT_TRIES + 2):
+        for attempt in range(_PARTIAL_TRIES + 2):
             new = self._unstored(values)
             body["pieces"] = [_packed.text(self.pieces.bodies[digest]) for digest in new]
             try:
                 view.generation = self.transport.run(_packed.save(body)).generation
             except ConflictError as error:
-                if not lacks_pieces(error) or attempt > _PATIENT_TRIES:
+                if not lacks_pieces(error) or attempt > _PARTIAL_TRIES:
                     raise
                 self._stored -= {bytes.fromhex(problem.message) for problem in error.errors}
-                if attempt == _PATIENT_TRIES:
+                if attempt == _PARTIAL_TRIES:
                     self._stored.clear()
             else:
                 self._stored |= new

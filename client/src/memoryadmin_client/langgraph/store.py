@@ -1,7 +1,6 @@
 """LangGraph's long-term store, kept in memoryadmin."""
 
 import asyncio
-import logging
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
@@ -25,12 +24,11 @@ from langgraph.store.base import (
 from typing_extensions import Self
 
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
+from memoryadmin_client._logging import logger
 from memoryadmin_client.errors import ConflictError
 from memoryadmin_client.inputs import StorePut
 from memoryadmin_client.langgraph import _store_requests as requests
 from memoryadmin_client.models import StoreItem
-
-logger = logging.getLogger("memoryadmin_client")
 
 _UNWANTED = ("remembering_paused", "topic_excluded")
 

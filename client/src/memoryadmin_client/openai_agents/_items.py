@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from memoryadmin_client._history import chat
 from memoryadmin_client._history.chat import Json, Part
+from memoryadmin_client._text import as_text
 
 ITEMS = "openai_items"
 _WORDS = {"input_text": "text", "output_text": "text", "text": "text", "refusal": "refusal"}
@@ -90,8 +91,8 @@ def _parts(content: object) -> list[Part]:
 
 def _part(part: object) -> Part:
     if not isinstance(part, dict) or not isinstance(kind := part.get("type"), str):
-        return chat.as_text(part)
-    return chat.as_text(part.get(_WORDS[kind], "")) if kind in _WORDS else chat.outline(kind)
+        return as_text(part)
+    return as_text(part.get(_WORDS[kind], "")) if kind in _WORDS else chat.outline(kind)
 
 
 def _reworded(item: Json, text: str) -> Json:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from memoryadmin_client import errors
+from memoryadmin_client import _adapters, errors
 from memoryadmin_client._client import Client
 from memoryadmin_client._history import threads
 from memoryadmin_client._history.chat import Json
@@ -49,7 +49,7 @@ class MemoryAdminSession:
             raise TypeError("`session_settings` is a SessionSettings, from `agents`.")
         self.session_id, self.subject_id = session_id, subject_id
         self.session_settings = session_settings
-        self.client = threads.blocking(client)
+        self.client = _adapters.blocking_client(client)
         self._consolidate = consolidate
         self._lock = threading.Lock()
         # Writing on from what was read is how the server knows a run that an erasure overtook.

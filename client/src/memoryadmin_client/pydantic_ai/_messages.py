@@ -11,6 +11,7 @@ from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter
 
 from memoryadmin_client._history import chat
 from memoryadmin_client._history.chat import Json, Part
+from memoryadmin_client._text import as_text
 
 OWN = "pydantic_ai"
 _ROLES = {
@@ -96,14 +97,14 @@ def _said(part: Json) -> Part:
 def _parts(content: Any, role: str) -> list[Part]:
     items = content if isinstance(content, list) else [content]
     if role != "user" and not any(_kind(item) in _FILES for item in items):
-        return [chat.as_text(content)]
+        return [as_text(content)]
     return [_part(item) for item in items if _kind(item) != "cache-point" and item is not None]
 
 
 def _part(item: Any) -> Part:
     if (kind := _kind(item)) in _FILES:
         return chat.outline("image" if "image" in f"{kind} {item.get('media_type')}" else "file")
-    return chat.as_text(item.get("content") if kind in _WORDS else item)
+    return as_text(item.get("content") if kind in _WORDS else item)
 
 
 def _kind(item: object) -> object:

@@ -12,8 +12,9 @@ from memoryadmin_client import errors
 from memoryadmin_client._calls import Call
 from memoryadmin_client._client import Client
 from memoryadmin_client._guard import protocol, receipts, tools
-from memoryadmin_client._guard.blocks import AsyncGuard, Effect, see_through
+from memoryadmin_client._guard.blocks import AsyncGuard, Effect, shielded
 from memoryadmin_client._guard.options import Options
+from memoryadmin_client._text import as_text
 from memoryadmin_client.models import Start
 
 RETURN, DEFERRAL = "pydantic_ai_return", "pydantic_ai_deferral"
@@ -36,7 +37,7 @@ class ToolCall:
         """Raises `OperationUnresolved` if the run has to stop."""
         try:
             # Cancelling can't stop a tool that runs in a thread, so it must not stop its guard.
-            op = await see_through(self._guarded(tool), once=lambda: self._has_run)
+            op = await shielded(self._guarded(tool), once=lambda: self._has_run)
         except errors.ReceiptNotRecorded:
             if not self._results:  # A guard within the tool has lost its own.
                 raise
@@ -68,16 +69,16 @@ class ToolCall:
         if isinstance(error, errors.OperationFailed):
             return tools.failure(error.operation.receipt)
         if isinstance(error, errors.MismatchError):
-            return await asyncio.to_thread(self._made_otherwise)
+            return await asyncio.to_thread(self._arguments_differ)
         return tools.refusal(error) if isinstance(error, errors.APIError) else None
 
-    def _made_otherwise(self) -> str:
+    def _arguments_differ(self) -> str:
         """A run that was never saved made this call, or someone has edited it."""
         [first] = self._client.operations.list(operation_id=self._operation_id)
         if first.outcome not in ("succeeded", "failed"):
             raise protocol.error_for(first)
-        result = f" It gave: {tools.as_text(first.receipt)}" if first.receipt is not None else ""
-        return f"{tools.made_otherwise(first)}{result} Call again only if another is needed."
+        result = f" It gave: {as_text(first.receipt)}" if first.receipt is not None else ""
+        return f"{tools.arguments_differ(first)}{result} Call again only if another is needed."
 
 
 async def _outcome_of(tool: Callable[[], Awaitable[Any]]) -> Any:

@@ -11,12 +11,11 @@ from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from typing_extensions import Self, Unpack
 
-from memoryadmin_client import errors
+from memoryadmin_client import _adapters, errors
 from memoryadmin_client._client import Client
 from memoryadmin_client._guard import protocol, tools
-from memoryadmin_client._guard.options import GuardOptions, Options
-from memoryadmin_client._history import threads
-from memoryadmin_client._retries import logger
+from memoryadmin_client._guard.options import GuardOptions
+from memoryadmin_client._logging import logger
 from memoryadmin_client.pydantic_ai._naming import Turn
 from memoryadmin_client.pydantic_ai._tool_call import ToolCall, recorded
 
@@ -48,12 +47,8 @@ class GuardCapability(AbstractCapability[Any]):
             raise TypeError("`tools` is a list of tools, or a mapping of their names to options.")
         if on_unresolved not in ("raise", "defer"):
             raise ValueError('`on_unresolved` is "raise" or "defer".')
-        own = tools if isinstance(tools, Mapping) else {_name(tool): {} for tool in tools}
-        self._options = {
-            _name(tool): Options(**{"refuse_similar": True, **options, **its})
-            for tool, its in own.items()
-        }
-        self.client = threads.blocking(client)
+        self._options = _adapters.options_by_tool(tools, options, _name)
+        self.client = _adapters.blocking_client(client)
         self._on_unresolved = on_unresolved
         self._unchecked = set(self._options)  # shared by the runs, so that only the first warns
         self._turn: Turn | None = None

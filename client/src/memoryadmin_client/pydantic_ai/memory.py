@@ -1,7 +1,6 @@
 """Gives each run of an agent what memoryadmin recalls for it."""
 
 import asyncio
-import inspect
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -19,18 +18,15 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestContext
 from typing_extensions import Self, TypedDict, Unpack
 
-from memoryadmin_client import errors
+from memoryadmin_client import _adapters, errors
 from memoryadmin_client._client import Client
-from memoryadmin_client._history import threads
-from memoryadmin_client._retries import logger
+from memoryadmin_client._logging import logger
 from memoryadmin_client._text import storable
 from memoryadmin_client.models import Context, Hit
 from memoryadmin_client.models._contexts import Tokenizer
 from memoryadmin_client.pydantic_ai import _prompts
 
 QUERY_CHARS = 2_000
-_NO_WORDS = "…"  # The server needs a request.
-_UNAVAILABLE = (errors.NetworkError, errors.ServerError, errors.ThrottledError)
 
 
 class RecallOptions(TypedDict, total=False):
@@ -70,14 +66,9 @@ class MemoryCapability(AbstractCapability[Any]):
         on_context: Callable[[Context], object] | None = None,
         **options: Unpack[RecallOptions],
     ) -> None:
-        if unknown := options.keys() - RecallOptions.__annotations__.keys():
-            known = ", ".join(RecallOptions.__annotations__)
-            raise TypeError(f"There is no option {min(unknown)!r}. Recall has: {known}.")
-        if on_unavailable not in ("raise", "continue"):
-            raise ValueError('`on_unavailable` is "raise" or "continue".')
-        if inspect.iscoroutinefunction(on_context):
-            raise TypeError("`on_context` is a plain function. It is called in a thread.")
-        self.client = threads.blocking(client)
+        known = RecallOptions.__annotations__
+        _adapters.check_memory_arguments(options, known, on_unavailable, on_context)
+        self.client = _adapters.blocking_client(client)
         self._on_unavailable, self._on_context, self._options = on_unavailable, on_context, options
         self._tools = tools
         self._request = ""
@@ -151,7 +142,7 @@ class MemoryCapability(AbstractCapability[Any]):
                 messages=[{"role": "user", "content": _query(self._request)}],
                 **self._options,
             )
-        except _UNAVAILABLE as error:
+        except _adapters.UNAVAILABLE as error:
             if self._on_unavailable == "raise":
                 raise
             logger.warning("The model is called with no memory. %s", error)
@@ -179,7 +170,7 @@ def _query(request: str) -> str:
     if len(request := storable(request).strip()) > QUERY_CHARS:
         half = QUERY_CHARS // 2
         return f"{request[: half - 1]}\n{request[-half:]}"
-    return request or _NO_WORDS
+    return request or _adapters.NO_WORDS
 
 
 def _with(

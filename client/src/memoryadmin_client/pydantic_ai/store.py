@@ -17,7 +17,7 @@ from pydantic_ai.conversation_store import (
 )
 from pydantic_ai.usage import RunUsage
 
-from memoryadmin_client import errors
+from memoryadmin_client import _adapters, errors
 from memoryadmin_client._client import Client
 from memoryadmin_client._history import threads
 from memoryadmin_client.pydantic_ai._log import FRAMEWORK, Log
@@ -35,7 +35,7 @@ class MemoryAdminConversationStore(ConversationStore):
     """
 
     def __init__(self, *, client: Client | None = None, consolidate: bool = True) -> None:
-        self.client = threads.blocking(client)
+        self.client = _adapters.blocking_client(client)
         self._consolidate = consolidate
 
     async def append(

@@ -1,0 +1,3 @@
+import logging
+
+logger = logging.getLogger("memoryadmin_client")
