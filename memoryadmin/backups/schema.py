@@ -1,15 +1,15 @@
 """The tables as migrations make them. Everything here can be rolled back."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
 
 from django.apps.registry import Apps
 from django.contrib.postgres.operations import AddIndexConcurrently, RemoveIndexConcurrently
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
-from django.db.migrations import AddIndex, RemoveIndex
+from django.db.migrations import AddIndex, Migration, RemoveIndex, RunSQL
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.operations.base import Operation
 from django.db.migrations.recorder import MigrationRecorder
 
 from agents.core.migrating import join_additions
@@ -19,6 +19,8 @@ from memoryadmin.launcher.errors import LaunchError
 Name = tuple[str, str]  # of a migration: its app's, and its own
 
 _FIRST = ("core", "0001_extensions")
+# A table can't be altered while checks of its rows are deferred.
+_AS_A_COMMIT = RunSQL(["SET CONSTRAINTS ALL IMMEDIATE", "SET CONSTRAINTS ALL DEFERRED"])
 _FUNCTIONS = """
     SELECT oid::regprocedure::text FROM pg_proc
     WHERE pronamespace = to_regnamespace(quote_ident(current_schema)) AND proname ^@ ANY(%s)
@@ -58,7 +60,7 @@ def drop() -> None:
 
 def migrate_to(names: Collection[Name] | None = None) -> int:
     """Applies those migrations, or else all that are left, and says how many they were."""
-    executor = MigrationExecutor(connection, _between_migrations)
+    executor = MigrationExecutor(connection)
     latest = executor.loader.graph.leaf_nodes()
     plan = [
         (migration, backwards)
@@ -66,7 +68,7 @@ def migrate_to(names: Collection[Name] | None = None) -> int:
         if names is None or (migration.app_label, migration.name) in names
     ]
     for migration, _backwards in plan:
-        vars(migration)["operations"] = [_in_transaction(each) for each in migration.operations]
+        vars(migration)["operations"] = list(_in_transaction(migration))
     join_additions(plan)
     if plan:
         executor.migrate(latest, plan)
@@ -79,15 +81,15 @@ def _apps_of_ours() -> set[str]:
     return MigrationLoader(None).migrated_apps
 
 
-def _between_migrations(*_: object) -> None:
-    """Does what a commit would: a table can't be altered while checks of its rows are deferred."""
-    connection.check_constraints()
-
-
-def _in_transaction(operation: Any) -> Any:
+def _in_transaction(migration: Migration) -> Iterator[Operation]:
     """Nobody else can see the tables yet, so nothing needs to be done concurrently."""
-    if isinstance(operation, AddIndexConcurrently):
-        return AddIndex(operation.model_name, operation.index)
-    if isinstance(operation, RemoveIndexConcurrently):
-        return RemoveIndex(operation.model_name, operation.name)
-    return operation
+    for operation in migration.operations:
+        if isinstance(operation, AddIndexConcurrently):
+            yield AddIndex(operation.model_name, operation.index)
+        elif isinstance(operation, RemoveIndexConcurrently):
+            yield RemoveIndex(operation.model_name, operation.name)
+        else:
+            yield operation
+        if not migration.atomic:
+            yield _AS_A_COMMIT
+    yield _AS_A_COMMIT

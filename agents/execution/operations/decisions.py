@@ -74,10 +74,10 @@ def decide_retry(
                 code="needs_operator",
             )
         if not is_operator and restored.is_from_backup(operation):
-            raise Forbidden(
+            raise Conflict(
                 "This failure was restored from a backup, and may have been retried since. "
                 "An operator can allow a retry.",
-                code="needs_operator",
+                code="restored",
             )
         if allow and operation.retry_allowed:
             return operation
