@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.test import Client, RequestFactory
 from memoryadmin_client import Client as PythonClient
+from memoryadmin_client.langgraph import MemoryAdminSaver
 from redis import Redis
 
 from agents.access import options, rates, tally
@@ -82,9 +83,9 @@ def test_the_shortcut_counts_a_request_once_even_if_django_answers_it(transactio
     assert [*map(as_the_server_does, [bad, good, good, good])] == [400, "direct", "direct", 429]
 
 
-def test_the_client_waits_as_long_as_it_is_told_and_then_writes_once(
-    live_server, agent, time_machine, monkeypatch
-):
+@pytest.fixture
+def waits(time_machine, monkeypatch):
+    """The client's pauses, which move the clock on and take no time."""
     waits = []
 
     def wait(seconds):
@@ -92,6 +93,10 @@ def test_the_client_waits_as_long_as_it_is_told_and_then_writes_once(
         time_machine.shift(timedelta(seconds=seconds))
 
     monkeypatch.setattr("tenacity.nap.time", type("Time", (), {"sleep": wait}))
+    return waits
+
+
+def test_the_client_waits_as_long_as_it_is_told_and_then_writes_once(live_server, agent, waits):
     statuses(agent, 3)
 
     with PythonClient(live_server.url, agent.secret) as client:
@@ -99,6 +104,27 @@ def test_the_client_waits_as_long_as_it_is_told_and_then_writes_once(
 
     assert waits == [40]
     assert len(agent.get("memories/")["results"]) == 1
+
+
+def test_the_saver_waits_too(live_server, agent, waits):
+    statuses(agent, 3)
+
+    with MemoryAdminSaver(live_server.url, agent.secret) as saver:
+        assert saver.get_tuple({"configurable": {"thread_id": "t"}}) is None
+
+    assert waits == [40]
+
+
+def test_a_guarded_effect_runs_once_and_its_receipt_waits(live_server, agent, waits):
+    effects = []
+
+    with PythonClient(live_server.url, agent.secret) as client:
+        with client.guard("ticket-1", action="create_ticket") as operation:
+            effects.append(statuses(agent, 3))
+            operation.succeeded("T-1")
+
+    assert (effects, waits) == ([[200, 200, 429]], [40])
+    assert agent.get("operations/")["results"][0]["outcome"] == "succeeded"
 
 
 def test_pages_are_limited_for_each_person_and_each_review_link(acme):
