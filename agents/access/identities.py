@@ -22,7 +22,8 @@ class Claims:
 @transaction.atomic
 def sign_in(claims: Claims, *, invitation: Link | None = None) -> User:
     """The first time by the verified address, and from then on by the provider's own id."""
-    locks.lock_names(fingerprint("identity", claims.issuer, claims.sub))
+    # Two first sign-ins at once must not both make the account, or both tie it.
+    locks.lock_names(fingerprint("sub", claims.sub), fingerprint("email", claims.verified_email))
     if invitation and invitation.email != _address(claims):
         detail = _("This invitation is for %(invited)s, and you signed in as %(email)s.")
         raise Forbidden(detail % {"invited": invitation.email, "email": claims.verified_email})

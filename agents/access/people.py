@@ -13,6 +13,7 @@ from agents.access.actor import Actor
 from agents.access.models import Link, Membership, Purpose, Subject, User
 from agents.access.roles import PERSON_ROLES, Right, Role
 from agents.access.subjects import subject_to_write
+from agents.access.workspaces import delete_stranded
 from agents.core import limits
 from agents.core.errors import Conflict, Forbidden, Invalid, NotFound
 
@@ -78,7 +79,7 @@ def remove_person(actor: Actor, membership_id: UUID) -> None:
     membership = _someone_else(actor, membership_id)
     membership.delete()
     links.revoke_issued_by(actor.workspace_id, membership.user_id)
-    User.objects.filter(id=membership.user_id, memberships=None, is_owner=False).delete()
+    delete_stranded([membership.user_id])
     audit.log(actor, "person.remove", membership.user_id, membership.subject_id)
 
 

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 
 from agents.access import audit, locks
 from agents.access.actor import Actor
-from agents.access.models import Key, Link, Membership, Subject, User
+from agents.access.models import Key, Link, Membership, Subject
 from agents.access.roles import Right
+from agents.access.workspaces import delete_stranded
 from agents.core import limits
 from agents.core.errors import Forbidden, Invalid, NotFound
 
@@ -82,5 +83,5 @@ def end_access(subject_id: UUID, *, erasure_id: UUID | None = None) -> int:
     memberships = Membership.objects.filter(subject_id=subject_id)
     users = list(memberships.values_list("user_id", flat=True))
     count += memberships.delete()[0]
-    User.objects.filter(id__in=users, memberships=None, is_owner=False).delete()
+    delete_stranded(users)
     return count

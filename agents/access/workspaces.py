@@ -1,5 +1,6 @@
 """Workspaces, and what a person is in each."""
 
+from collections.abc import Iterable
 from typing import TypedDict, Unpack
 from uuid import UUID
 
@@ -64,6 +65,11 @@ def require_owner(user: User) -> None:
 def workspaces_of(user: User) -> QuerySet[Workspace]:
     workspaces, joined = tenants(), user.memberships.values("workspace_id")
     return workspaces if user.is_owner else workspaces.filter(id__in=joined)
+
+
+def delete_stranded(user_ids: Iterable[UUID]) -> None:
+    """An account goes with its last workspace, unless it is the owner's."""
+    User.objects.filter(id__in=user_ids, memberships=None, is_owner=False).delete()
 
 
 def actor_for(user: User, workspace_id: UUID) -> Actor | None:

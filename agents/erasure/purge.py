@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from agents.access import locks
 from agents.access.models import Membership, User, Workspace
+from agents.access.workspaces import delete_stranded
 from agents.core.errors import WorkspaceErased
 from agents.erasure.models import Erasure
 from agents.erasure.registry import HOLDERS
@@ -112,6 +113,6 @@ def _delete(workspace: Workspace, rows: QuerySet[Any]) -> None:
         people = User.objects.filter(id__in=rows.values("user"), is_owner=False).order_by("id")
         ids = list(people.select_for_update().values_list("id", flat=True))
         rows.delete()
-        User.objects.filter(id__in=ids, memberships=None).delete()
+        delete_stranded(ids)
     else:
         (rows.only("pk") if dependants(rows.model) else rows).delete()

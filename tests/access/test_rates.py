@@ -118,10 +118,12 @@ def test_the_saver_waits_too(live_server, agent, waits):
 def test_a_guarded_effect_runs_once_and_its_receipt_waits(live_server, agent, waits):
     effects = []
 
-    with PythonClient(live_server.url, agent.secret) as client:
-        with client.guard("ticket-1", action="create_ticket") as operation:
-            effects.append(statuses(agent, 3))
-            operation.succeeded("T-1")
+    with (
+        PythonClient(live_server.url, agent.secret) as client,
+        client.guard("ticket-1", action="create_ticket") as operation,
+    ):
+        effects.append(statuses(agent, 3))
+        operation.succeeded("T-1")
 
     assert (effects, waits) == ([[200, 200, 429]], [40])
     assert agent.get("operations/")["results"][0]["outcome"] == "succeeded"
