@@ -2,7 +2,9 @@
 
 import gc
 import os
+from string import punctuation
 from typing import Any
+from urllib.parse import quote
 
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
@@ -38,6 +40,8 @@ async def _dispatch(scope: Event, receive: Receive, send: Send) -> None:
 
     # WSGI spells X_Forwarded_For as it does X-Forwarded-For, and some proxies pass both on.
     scope["headers"] = [header for header in scope["headers"] if b"_" not in header[0]]
+    if not scope["query_string"].isascii():  # curl sends it so, and a2wsgi can't decode it.
+        scope["query_string"] = quote(scope["query_string"], safe=punctuation).encode()
     lane = _mcp if mcp.is_mcp(scope) else _slow_lane if is_slow(scope) else _shortcut
     await lane(scope, receive_event, send)
 

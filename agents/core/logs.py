@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 # Every other logger's words are left out: libraries quote addresses, bodies and exceptions.
 _OURS = r"agents|memoryadmin"
-_NEVER_GIVEN_CONTENT = r"_granian|celery(?!\.app\.trace)|kombu|multiprocessing|psycopg\.pool"
+_NEVER_GIVEN_CONTENT = r"_granian|celery(?!\.app\.trace)|kombu|multiprocessing"
 _QUOTED = re.compile(rf"({_OURS}|{_NEVER_GIVEN_CONTENT})(\.|$)")
 _WARNING_PLACE = re.compile(r".*?:\d+: \w+")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/]*@")
