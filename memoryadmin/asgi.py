@@ -11,6 +11,7 @@ from django.core.wsgi import get_wsgi_application
 
 from agents.core.asgi import Event, Receive, Send
 from agents.inference import background
+from memoryadmin.large_bodies import LargeBodies
 from memoryadmin.observing import InContext, Observed
 from memoryadmin.shortcut import Shortcut
 from memoryadmin.slow_lane import SlowLane, is_slow
@@ -46,4 +47,4 @@ async def _dispatch(scope: Event, receive: Receive, send: Send) -> None:
     await lane(scope, receive_event, send)
 
 
-application = Observed(_dispatch, [*_shortcut.routes, *mcp.PATHS])
+application = Observed(LargeBodies(_dispatch, unsized=mcp.PATHS), [*_shortcut.routes, *mcp.PATHS])

@@ -234,6 +234,8 @@ TIME_ZONE = "UTC"
 # REST API
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.FORM_FILES
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["agents.access.authentication.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": [],  # Use cases check rights; a missing key fails before them.

@@ -21,6 +21,7 @@ from agents.access.rest import REPLAY_HEADER, as_response
 from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.fields import Problem
+from agents.core.parsing import not_json
 from agents.core.text import storable
 
 _PLACE = re.compile(r" - at `\$\.?(.*)`$")
@@ -100,7 +101,7 @@ def _decoded(decoder: msgspec.json.Decoder[Any], request: Request) -> Any:
         problem, place, *_ = [*_PLACE.split(storable(str(error))[-1_000:]), ""]
         raise Invalid(f"{place}: {problem}".removeprefix(": "), field=place) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Invalid(f"The body is not valid JSON: {error}", code="malformed_json") from None
+        raise not_json(error, request) from None
     except RecursionError:
         raise Invalid(f"JSON may nest {limits.JSON_DEPTH} levels deep at most.") from None
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from agents.access.roles import KEY_ROLES, PERSON_ROLES, ActorType
 from agents.core import limits
-from agents.core.fields import Instant, Name, Paging, Shape, Strict
+from agents.core.fields import BoundedText, Instant, Name, Paging, Shape, Strict
 
 
 class SubjectName(serializers.CharField):
@@ -68,7 +68,7 @@ class Key(Shape):
 
 class KeyRequest(Strict):
     role = serializers.ChoiceField(KEY_ROLES)
-    name = serializers.CharField(max_length=limits.LABEL_CHARS, allow_blank=True, default="")
+    name = BoundedText(max_length=limits.LABEL_CHARS, allow_blank=True, default="")
     subject_id = Name(source="subject", required=False, allow_null=True)
     may_issue_review_links = serializers.BooleanField(default=False)
 

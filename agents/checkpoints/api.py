@@ -13,6 +13,7 @@ from agents.checkpoints.replay import replay_from
 from agents.core import limits
 from agents.core.fields import (
     AnyJSON,
+    BoundedDict,
     BoundedJSON,
     BoundedList,
     Instant,
@@ -90,7 +91,8 @@ class NewWrites(Strict):
 
     def to_internal_value(self, data: Any) -> Any:
         writes = data.get("writes")
-        for index, write in enumerate(writes if isinstance(writes, list) else ()):
+        listed = writes[: limits.WRITES_PER_REQUEST] if isinstance(writes, list) else []
+        for index, write in enumerate(listed):
             if isinstance(write, dict):
                 check_storable({**write, "value": None}, f"writes[{index}]")
         return super().to_internal_value(data)
@@ -148,7 +150,7 @@ class Fork(Strict):
     exact = ("values",)
 
     messages = BoundedList(child=NewMessageEdit(), max_length=limits.LIST_ITEMS, required=False)
-    tool_calls = serializers.DictField(
+    tool_calls = BoundedDict(
         child=AnyObject(), required=False, help_text="New arguments, by the call's id."
     )
     values = AnyObject(required=False, help_text="New values, by key of the state.")

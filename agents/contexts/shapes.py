@@ -8,7 +8,17 @@ from agents.access.shapes import SubjectName
 from agents.contexts.asking import Settings
 from agents.contexts.vocabulary import ItemType, Mark, Reason, Section, Verdict
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Name, OrNull, Paging, Scope, Shape, Strict
+from agents.core.fields import (
+    BoundedList,
+    BoundedText,
+    Instant,
+    Name,
+    OrNull,
+    Paging,
+    Scope,
+    Shape,
+    Strict,
+)
 from agents.inference.tokens import TOKENIZERS
 from agents.threads.api import NewMessage
 
@@ -16,7 +26,7 @@ _OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 
 
 def _text(help_text: str) -> serializers.CharField:
-    return serializers.CharField(
+    return BoundedText(
         max_length=limits.CONTEXT_TEXT_CHARS,
         allow_blank=True,
         trim_whitespace=False,

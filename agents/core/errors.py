@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from agents.core import logs
+from agents.core import limits, logs
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,11 @@ class LengthRequired(Refusal):
 class TooLarge(Refusal):
     status = 413
     code = "too_large"
+
+
+class BodyTooLarge(TooLarge):
+    def __init__(self) -> None:
+        super().__init__(f"A request body may be {limits.BODY_BYTES:,} bytes at most.")
 
 
 class Mismatch(Refusal):

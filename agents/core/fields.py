@@ -1,6 +1,6 @@
 """The building blocks of the API's serializers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import cache
@@ -11,6 +11,7 @@ from rest_framework import serializers
 
 from agents.core import limits, scopes
 from agents.core.ids import canonical_json
+from agents.core.responses import field_errors
 
 Shape = serializers.Serializer[Any]
 
@@ -47,7 +48,16 @@ class Strict(Shape):
         return f"Unknown field. Did you mean {close[0]}?" if close else "Unknown field."
 
 
-class Name(serializers.CharField):
+class BoundedText(serializers.CharField):
+    """Checks the length first, since another check goes through the text letter by letter."""
+
+    def run_validators(self, value: Any) -> None:
+        if self.max_length is not None and len(value) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        super().run_validators(value)
+
+
+class Name(BoundedText):
     """A name that the caller chose. It is kept exactly, spaces included."""
 
     def __init__(self, **options: Any) -> None:
@@ -115,11 +125,38 @@ class BoundedList(serializers.ListField):
     def run_child_validation(self, data: Any) -> Any:
         if self.max_length is not None and len(data) > self.max_length:
             self.fail("max_length", max_length=self.max_length)
-        return super().run_child_validation(data)
+        return list(_each_validated(self.child, enumerate(data)).values())
+
+
+class BoundedDict(serializers.DictField):
+    def __init__(self, *, max_length: int | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self.max_length = max_length
+
+    def run_child_validation(self, data: Any) -> Any:
+        if self.max_length is not None and len(data) > self.max_length:
+            raise serializers.ValidationError(f"May have {self.max_length:,} entries at most.")
+        return _each_validated(self.child, data.items())
+
+
+def _each_validated(child: Any, items: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Stops once there are more errors than will be shown."""
+    valid, wrong, count = {}, {}, 0
+    for place, item in items:
+        try:
+            valid[place] = child.run_validation(item)
+        except serializers.ValidationError as error:
+            wrong[place] = error.detail
+            count += sum(1 for _ in field_errors(error.detail))
+            if count >= limits.ERRORS_SHOWN:
+                break
+    if wrong:
+        raise serializers.ValidationError(wrong)
+    return valid
 
 
 class Paging(Strict):
-    cursor = serializers.CharField(required=False, max_length=1_000)
+    cursor = BoundedText(required=False, max_length=1_000)
     limit = serializers.IntegerField(
         min_value=1, max_value=limits.PAGE_SIZE_MAX, default=limits.PAGE_SIZE
     )

@@ -4,6 +4,11 @@ from datetime import timedelta
 
 BODY_BYTES = 16 * 1024 * 1024
 JSON_DEPTH = 64
+FORM_FIELDS = 1_000
+FORM_FILES = 100
+LARGE_BODY_BYTES = 256 * 1024  # A larger one waits its turn: see `memoryadmin.large_bodies`.
+ERRORS_SHOWN = 100
+ERROR_CHARS = 1_000  # An error may quote what was sent.
 
 NAME_CHARS = 512
 LABEL_CHARS = 100

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-_UPLOADS = (
+UPLOADS = (
     "/api/v1/artifacts/",
     "/api/v1/imports/",
     "/api/v1/evaluations/upload/",
@@ -81,7 +81,7 @@ def _is_upload(request: HttpRequest) -> bool:
     """Its body is streamed, and its use case has a limit of its own."""
     # A form's body would be read to the disk before anyone has signed in.
     is_form = _is_page_form(request) and request.content_type != "application/octet-stream"
-    return request.method == "POST" and request.path in _UPLOADS and not is_form
+    return request.method == "POST" and request.path in UPLOADS and not is_form
 
 
 def _is_page_form(request: HttpRequest) -> bool:
@@ -108,7 +108,7 @@ def _check_body_size(request: HttpRequest) -> None:
 def check_declared_size(request: HttpRequest) -> None:
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > limits.BODY_BYTES and not _is_upload(request):
-        raise errors.TooLarge(f"A request body may be {limits.BODY_BYTES:,} bytes at most.")
+        raise errors.BodyTooLarge
 
 
 def _check_slash(request: HttpRequest) -> None:

@@ -14,6 +14,7 @@ from agents.core import limits
 from agents.core.errors import Invalid, LengthRequired
 from agents.core.text import check_storable
 
+_COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
 _TOO_DEEP = f"JSON may nest {limits.JSON_DEPTH} levels deep at most."
 
 
@@ -23,6 +24,14 @@ def content_length(request: HttpRequest) -> int:
     if not length.isdecimal():
         raise LengthRequired("Send the body with a Content-Length header.")
     return int(length)
+
+
+def not_json(error: Exception, request: HttpRequest | None) -> Invalid:
+    if request is not None and request.headers.get("Content-Encoding", "") in _COMPRESSIONS:
+        detail = "A body can't be compressed. Send it without Content-Encoding."
+    else:
+        detail = f"The body is not valid JSON: {error}"
+    return Invalid(detail, code="malformed_json")
 
 
 class CheckedJSONParser(BaseParser):
@@ -42,7 +51,7 @@ class CheckedJSONParser(BaseParser):
         try:
             body = json.loads(stream.read())
         except ValueError as error:
-            raise Invalid(f"The body is not valid JSON: {error}", code="malformed_json") from None
+            raise not_json(error, (parser_context or {}).get("request")) from None
         except RecursionError:
             raise Invalid(_TOO_DEEP) from None
         if not isinstance(body, dict):
@@ -57,7 +66,7 @@ class CheckedJSONParser(BaseParser):
 def nests_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(limits.JSON_DEPTH):
-        containers = (item for item in level if isinstance(item, dict | list))
+        containers = (item for item in filter(None, level) if isinstance(item, dict | list))
         level = [item for c in containers for item in (c.values() if isinstance(c, dict) else c)]
     return any(isinstance(item, dict | list) for item in level)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from rest_framework import exceptions
 
+from agents.core import limits
 from agents.core.errors import FieldError, Refusal
 
 
@@ -32,7 +34,7 @@ def api_exception_handler(error: Exception, context: dict[str, Any]) -> HttpResp
     if isinstance(error, Refusal):
         return refuse(context["request"], error)
     if isinstance(error, exceptions.ValidationError):
-        found = list(_field_errors(error.detail))
+        found = list(islice(field_errors(error.detail), limits.ERRORS_SHOWN))
         refusal = Refusal(" ".join(f"{e.field}: {e.message}".removeprefix(": ") for e in found[:5]))
         refusal.errors = found
         return as_json(refusal)
@@ -56,17 +58,23 @@ def as_json(refusal: Refusal) -> HttpResponse:
     return with_retry_after(response, refusal)
 
 
-def _field_errors(detail: object, path: str = "") -> Iterator[FieldError]:
+def field_errors(detail: object, path: str = "") -> Iterator[FieldError]:
     if isinstance(detail, str):
-        yield FieldError(path, str(detail))
+        yield FieldError(_cut(path), _cut(detail))
     elif isinstance(detail, list):
         for index, item in enumerate(detail):
-            yield from _field_errors(item, path if isinstance(item, str) else f"{path}[{index}]")
+            yield from field_errors(item, path if isinstance(item, str) else f"{path}[{index}]")
     elif isinstance(detail, dict):
         for key, item in detail.items():
             if isinstance(key, int):
-                yield from _field_errors(item, f"{path}[{key}]")
+                yield from field_errors(item, f"{path}[{key}]")
             elif key == "non_field_errors":
-                yield from _field_errors(item, path)
+                yield from field_errors(item, path)
             else:
-                yield from _field_errors(item, f"{path}.{key}" if path else key)
+                yield from field_errors(item, f"{path}.{key}" if path else key)
+
+
+def _cut(text: str) -> str:
+    """From the middle, since a message has words on both sides of what it quotes."""
+    half = (limits.ERROR_CHARS - 1) // 2
+    return str(text) if len(text) <= limits.ERROR_CHARS else f"{text[:half]}…{text[-half:]}"

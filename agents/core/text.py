@@ -36,9 +36,12 @@ def _problem(value: object, path: list[str | int]) -> str | None:
     elif isinstance(value, dict | list):
         if len(path) >= limits.JSON_DEPTH:
             return f"JSON may nest {limits.JSON_DEPTH} levels deep at most."
+        is_object, has_room = isinstance(value, dict), len(path) + 1 < limits.JSON_DEPTH
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if not is_object and (type(item) is int or (has_room and not item)):
+                continue  # A body can hold millions of these.
             path.append(step)
-            if problem := _problem(step, path) or _problem(item, path):
+            if problem := (is_object and _problem(step, path)) or _problem(item, path):
                 return problem
             path.pop()
     return None

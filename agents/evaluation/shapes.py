@@ -8,7 +8,16 @@ from rest_framework import serializers
 from agents.access.shapes import Party
 from agents.contexts import shapes as contexts
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Name, OrNull, Paging, Shape, Strict
+from agents.core.fields import (
+    BoundedList,
+    BoundedText,
+    Instant,
+    Name,
+    OrNull,
+    Paging,
+    Shape,
+    Strict,
+)
 from agents.evaluation import links, summing
 from agents.evaluation.answers.reply import JudgedBy
 from agents.evaluation.caveats import Caveat
@@ -62,7 +71,7 @@ class NewEvaluation(_Choices):
 class EvaluationUpload(_Choices):
     name = Name(default="", allow_blank=True, help_text="The file's name.")
     sha256 = Sha256(help_text="If the body's differs, nothing is stored.")
-    arms = serializers.CharField(
+    arms = BoundedText(
         max_length=limits.LABEL_CHARS, required=False, help_text="With commas. Default: all."
     )
 

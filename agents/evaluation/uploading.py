@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from threading import Lock
 
 from django.utils.translation import gettext as _
 
@@ -19,6 +20,7 @@ from agents.execution.artifacts.storage import Readable
 from agents.execution.artifacts.uploading import arriving
 
 _UNNAMED = "upload"
+_reading = Lock()  # A small file can unpack to hundreds of megabytes, so they take turns.
 
 
 @dataclass(frozen=True)
@@ -48,4 +50,5 @@ def receive(actor: Actor, body: Readable, *, size: int, name: str) -> Iterator[R
         except OSError:
             detail = _("The server has no room for the upload. Try again later.")
             raise Unavailable(detail, code="storage_unavailable") from None
-        yield Received(Path(file.name), name or _UNNAMED, sha256.hexdigest())
+        with _reading:
+            yield Received(Path(file.name), name or _UNNAMED, sha256.hexdigest())

@@ -7,7 +7,16 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from agents.core import limits
-from agents.core.fields import BoundedJSON, BoundedList, Instant, Name, Paging, Scope, Strict
+from agents.core.fields import (
+    BoundedJSON,
+    BoundedList,
+    BoundedText,
+    Instant,
+    Name,
+    Paging,
+    Scope,
+    Strict,
+)
 from agents.memory.claims import Citation, Source
 from agents.memory.disputes import DECISIONS
 from agents.memory.reading import ANY_STATUS
@@ -72,7 +81,7 @@ class Versioned(Strict):
 class RecordFields(Strict):
     server_sets = ("id", "version", "status", "recorded_at", "created_at", "superseded_by")
 
-    statement = serializers.CharField(max_length=limits.STATEMENT_CHARS, trim_whitespace=False)
+    statement = BoundedText(max_length=limits.STATEMENT_CHARS, trim_whitespace=False)
     kind = serializers.ChoiceField(Kind.values, required=False)
     scope = Scope(**OPTIONAL)
     key = Name(allow_blank=True, **OPTIONAL)
@@ -131,7 +140,7 @@ class Succession(Versioned, ClaimFields):
 class MemoryCorrection(Versioned, RecordFields):
     example = {"version": 1, "statement": "Prefers short answers"}
 
-    statement = serializers.CharField(
+    statement = BoundedText(
         max_length=limits.STATEMENT_CHARS, trim_whitespace=False, required=False
     )
     value = _value_of_any_record()
@@ -156,7 +165,7 @@ class MemoryFilter(Paging):
     external_id = Name(required=False)
     evidence_kind = serializers.ChoiceField(EvidenceKind.values, required=False)
     pinned = serializers.BooleanField(required=False)
-    q = serializers.CharField(source="words", max_length=limits.QUERY_CHARS, required=False)
+    q = BoundedText(source="words", max_length=limits.QUERY_CHARS, required=False)
     status = serializers.ChoiceField([*Status.values, ANY_STATUS], required=False)
     valid_at = Instant(required=False, help_text="What held at this time.")
     known_at = Instant(required=False, help_text="What was believed at this time.")

@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from agents.access.rest import Call, Endpoint, route
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Name, OrNull, Scope, Shape, Strict
+from agents.core.fields import BoundedList, BoundedText, Instant, Name, OrNull, Scope, Shape, Strict
 from agents.core.filters import validated
 from agents.memory.inputs import OPTIONAL, JSONObject
 from agents.memory.outputs import Memory, Rival
@@ -19,7 +19,7 @@ _READINESS = ["ready", "loading", "off"]
 class SearchRequest(Strict):
     example = {"subject_id": "alice", "query": "where does she live?"}
 
-    query = serializers.CharField(max_length=limits.QUERY_CHARS)
+    query = BoundedText(max_length=limits.QUERY_CHARS)
     subject_id = Name(
         source="subject",
         required=False,

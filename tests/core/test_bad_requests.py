@@ -121,6 +121,16 @@ def test_a_list_that_is_too_long_is_refused_for_that_and_not_item_by_item(agent)
     assert [problem["field"] for problem in error["errors"]] == ["messages"]
 
 
+def test_a_refusal_stays_short_however_much_is_wrong(agent):
+    many = agent.post("store/read/", 400, listings=[{"prefixes": [[None] * 32] * 100}] * 100)
+    long = agent.post("messages/", 400, thread_id="t1", messages=[{"role": "r" * 100_000}])
+
+    assert len(many["errors"]) == limits.ERRORS_SHOWN
+    assert many["errors"][-1]["field"] == "listings[0].prefixes[3][3]"
+    assert len(long["errors"][0]["message"]) <= limits.ERROR_CHARS
+    assert "is none of: user" in long["detail"]
+
+
 def test_a_body_over_the_limit_is_refused(agent):
     assert field_of(agent.send("POST", "memories/", b" " * (limits.BODY_BYTES + 1)), 413)
 

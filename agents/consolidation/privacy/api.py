@@ -8,7 +8,7 @@ from agents.consolidation.privacy import choosing
 from agents.consolidation.privacy.choices import Choices
 from agents.consolidation.vocabulary import Topic
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Shape, Strict
+from agents.core.fields import BoundedList, BoundedText, Instant, Shape, Strict
 
 
 class PrivacyChoices(Shape):
@@ -40,7 +40,7 @@ class PrivacyChange(Strict):
         help_text="All the topics to exclude.",
     )
     words = BoundedList(
-        child=serializers.CharField(max_length=limits.EXCLUDED_PHRASE_CHARS),
+        child=BoundedText(max_length=limits.EXCLUDED_PHRASE_CHARS),
         max_length=limits.EXCLUDED_PHRASES,
         required=False,
         help_text="All the words and phrases to exclude.",

@@ -6,12 +6,12 @@ from rest_framework import serializers
 from agents.access.rest import Call, Endpoint, WithStatus, route
 from agents.access.shapes import Done, Party, SubjectName
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Name, Paging, Shape, Strict
+from agents.core.fields import BoundedList, BoundedText, Instant, Name, Paging, Shape, Strict
 from agents.evaluation.saved import keeping
 
 
 def _phrases(help_text: str, **options: Any) -> BoundedList:
-    child = serializers.CharField(max_length=limits.SAVED_CASE_PHRASE_CHARS)
+    child = BoundedText(max_length=limits.SAVED_CASE_PHRASE_CHARS)
     most = limits.SAVED_CASE_PHRASES
     return BoundedList(child=child, max_length=most, help_text=help_text, **options)
 
@@ -25,7 +25,7 @@ class NewEvaluationCase(Strict):
 
 
 class EvaluationCaseChange(Strict):
-    question = serializers.CharField(max_length=limits.QUERY_CHARS, required=False)
+    question = BoundedText(max_length=limits.QUERY_CHARS, required=False)
     evidence = _phrases(_EVIDENCE, required=False)
     stale = _phrases(_STALE, required=False)
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from agents.access.shapes import Party, SubjectName
 from agents.core import limits
-from agents.core.fields import Instant, Name, OrNull, Paging, Shape, Strict
+from agents.core.fields import BoundedText, Instant, Name, OrNull, Paging, Shape, Strict
 
 
 class Sha256(serializers.RegexField):
@@ -43,7 +43,7 @@ class LineRange(Strict):
 
 class LineQuery(Strict):
     query = Name(max_length=limits.QUERY_CHARS, help_text="Plain text, found in any case.")
-    cursor = serializers.CharField(required=False, max_length=1_000)
+    cursor = BoundedText(required=False, max_length=1_000)
     limit = serializers.IntegerField(
         min_value=1, max_value=limits.ARTIFACT_MATCHES, default=limits.PAGE_SIZE
     )

@@ -5,15 +5,27 @@ from rest_framework import serializers
 from agents.access.rest import Call, Endpoint, route
 from agents.access.shapes import Done
 from agents.core import limits
-from agents.core.fields import Instant, Name, OrNull, Paging, Shape, Strict
+from agents.core.fields import (
+    BoundedDict,
+    BoundedText,
+    Instant,
+    Name,
+    OrNull,
+    Paging,
+    Shape,
+    Strict,
+)
 from agents.execution.checks import configuring
 from agents.execution.operations.shapes import InFlight
 
 
 class CheckChange(Strict):
-    url = serializers.CharField(max_length=limits.URL_CHARS, required=False)
-    headers = serializers.DictField(
-        child=serializers.CharField(), required=False, help_text="Stored encrypted; never shown."
+    url = BoundedText(max_length=limits.URL_CHARS, required=False)
+    headers = BoundedDict(
+        child=serializers.CharField(),
+        max_length=limits.CHECK_HEADERS,
+        required=False,
+        help_text="Stored encrypted; never shown.",
     )
     found_field = Name(
         required=False,
@@ -28,7 +40,7 @@ class CheckChange(Strict):
 
 class NewCheck(CheckChange):
     action = Name(help_text="An operation's `action`, or an external object's `kind`.")
-    url = serializers.CharField(
+    url = BoundedText(
         max_length=limits.URL_CHARS,
         help_text="With `{operation_id}` or `{arguments.NAME}`; for an object, with `{id}`.",
     )

@@ -89,11 +89,11 @@ def _locked(actor: Actor) -> QuerySet[Check]:
 def _save(check: Check, *, headers: Mapping[str, str] | None = None, **fields: Any) -> None:
     for name, value in fields.items():
         setattr(check, name, value)
-    addresses.require_valid(check.url)
     if headers is not None:
         _require_valid(headers)
         check.header_names = list(headers)
         check.sealed_headers = seal("check", check.id).encrypt(json.dumps(headers).encode())
+    addresses.require_valid(check.url)
     check.save()
     # Operations that are unknown already are checked too.
     Operation.objects.filter(

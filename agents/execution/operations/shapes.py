@@ -6,7 +6,16 @@ from rest_framework import serializers
 
 from agents.access.shapes import Party, SubjectName
 from agents.core import limits
-from agents.core.fields import BoundedJSON, Instant, Name, OrNull, Paging, Shape, Strict
+from agents.core.fields import (
+    BoundedJSON,
+    BoundedText,
+    Instant,
+    Name,
+    OrNull,
+    Paging,
+    Shape,
+    Strict,
+)
 from agents.execution.vocabulary import DEFINITE, Found, Outcome, Ruling, SettledBy
 
 _REPORTED = [outcome.value for outcome in (*DEFINITE, Outcome.UNKNOWN)]
@@ -62,7 +71,7 @@ class NewReceipt(Strict):
     attempt_token = Name(required=False, allow_null=True, help_text="A check needs none.")
     outcome = serializers.ChoiceField(_REPORTED, help_text="`failed`: known to have had no effect.")
     receipt = BoundedJSON(max_bytes=limits.RECEIPT_BYTES, required=False, allow_null=True)
-    source = serializers.CharField(  # type: ignore[assignment]
+    source = BoundedText(  # type: ignore[assignment]
         max_length=limits.LABEL_CHARS, default="agent", help_text="`check`, or any label."
     )
     attempt = serializers.IntegerField(
@@ -80,7 +89,7 @@ class Absence(Strict):
 
 class Reasoned(Strict):
     version = serializers.IntegerField(min_value=1)
-    reason = serializers.CharField(max_length=limits.REASON_CHARS)
+    reason = BoundedText(max_length=limits.REASON_CHARS)
 
 
 class OperationResolution(Reasoned):

@@ -8,8 +8,10 @@ from rest_framework import serializers
 from agents.access.shapes import Party, SubjectName
 from agents.core import limits
 from agents.core.fields import (
+    BoundedDict,
     BoundedJSON,
     BoundedList,
+    BoundedText,
     Instant,
     Name,
     OrNull,
@@ -90,15 +92,14 @@ class NewTask(TaskFields):
     subject_id = Name(source="subject", required=False, allow_null=True)
     thread_id = Name(source="thread", required=False, allow_null=True)
     status = serializers.ChoiceField(["queued", "running"], default="queued")
-    merge_rules = serializers.DictField(
+    merge_rules = BoundedDict(
         child=serializers.ChoiceField(MergeRule.values),
+        max_length=limits.LIST_ITEMS,
         required=False,
         help_text='For your own entries, such as `{"scratchpad.cost": "add"}`.',
     )
 
     def validate_merge_rules(self, rules: dict[str, str]) -> dict[str, str]:
-        if len(rules) > limits.LIST_ITEMS:
-            raise serializers.ValidationError(f"A task may declare {limits.LIST_ITEMS} rules.")
         for path, rule in rules.items():
             is_own = path.startswith(PAD) and path != f"{PAD}needs_person"
             is_sound = STANDARD_RULES[path] == rule if path in STANDARD_RULES else is_own
@@ -127,7 +128,7 @@ class Transition(Strict):
 
 class TaskAnswer(Strict):
     state_version = Version()
-    answer = serializers.CharField(max_length=limits.TASK_TEXT_CHARS)
+    answer = BoundedText(max_length=limits.TASK_TEXT_CHARS)
 
 
 class TaskFilter(Paging):

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from agents.core import limits
-from agents.core.fields import BoundedJSON, BoundedList, Instant, Name, Strict
+from agents.core.fields import BoundedJSON, BoundedList, BoundedText, Instant, Name, Strict
 from agents.core.text import check_storable
 from agents.integrations.mem0 import showing, times
 from agents.integrations.mem0.changing import VERDICTS, Update
@@ -199,7 +199,7 @@ class Selecting(Versioned):
 
 
 class Mem0Search(Selecting):
-    query = serializers.CharField(max_length=limits.QUERY_CHARS)
+    query = BoundedText(max_length=limits.QUERY_CHARS)
     top_k = serializers.IntegerField(min_value=1, max_value=limits.PAGE_SIZE_MAX, default=10)
     threshold = serializers.FloatField(min_value=0, max_value=1, default=None)
     rerank = serializers.BooleanField(default=False)

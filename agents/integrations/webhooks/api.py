@@ -6,7 +6,7 @@ from agents.access.events import EventType
 from agents.access.rest import Call, Endpoint, route
 from agents.access.shapes import Done
 from agents.core import limits
-from agents.core.fields import BoundedList, Instant, Paging, Shape, Strict
+from agents.core.fields import BoundedList, BoundedText, Instant, Paging, Shape, Strict
 from agents.integrations.webhooks import configuring
 from agents.integrations.webhooks.vocabulary import ERROR_LABELS, TYPE_LABELS, DeliveryStatus
 
@@ -17,16 +17,16 @@ def _events(*, required: bool) -> BoundedList:
 
 
 class WebhookChange(Strict):
-    url = serializers.CharField(max_length=limits.URL_CHARS, required=False)
+    url = BoundedText(max_length=limits.URL_CHARS, required=False)
     events = _events(required=False)
-    label = serializers.CharField(  # type: ignore[assignment]
+    label = BoundedText(  # type: ignore[assignment]
         max_length=limits.LABEL_CHARS, allow_blank=True, required=False
     )
     enabled = serializers.BooleanField(required=False)
 
 
 class NewWebhook(WebhookChange):
-    url = serializers.CharField(
+    url = BoundedText(
         max_length=limits.URL_CHARS, help_text="On a host in `MEMORYADMIN_OUTBOUND_HOSTS`."
     )
     events = _events(required=True)

@@ -3,7 +3,7 @@
 from rest_framework import serializers
 
 from agents.core import limits
-from agents.core.fields import Instant, Name, OrNull, Scope, Shape, Strict
+from agents.core.fields import BoundedText, Instant, Name, OrNull, Scope, Shape, Strict
 from agents.execution.artifacts.shapes import Sha256
 from agents.transfer.notes import Level, Unit
 from agents.transfer.options import DateOrder
@@ -11,7 +11,7 @@ from agents.transfer.vocabulary import State, Thing
 
 
 def _word(help_text: str) -> serializers.CharField:
-    return serializers.CharField(
+    return BoundedText(
         max_length=limits.LABEL_CHARS, required=False, allow_blank=True, help_text=help_text
     )
 
