@@ -4,6 +4,7 @@ import random
 from typing import Any
 from uuid import UUID
 
+from agents.access import replays
 from agents.core import limits
 from benchmarks.contract.stock import WORKSPACE, Stock, Values
 
@@ -41,6 +42,9 @@ class Steering:
                     real.pop("id", None)
                 if real:
                     setattr(case, place, sent | real)
+        if replays.HEADER in (case.headers or {}):
+            # An empty or a used one is refused, which would hide whatever else is wrong.
+            case.headers = {**case.headers, replays.HEADER: f"{self._random.getrandbits(64):x}"}
         is_first = _name(case) not in self._succeeded
         if "body" in target and case.meta.generation.mode.is_positive and is_first:
             case.body = target["body"]

@@ -287,6 +287,11 @@ class Stock:
         task = self._task()
         return task | {"body": {"state_version": task["state_version"], "status": "completed"}}
 
+    def _to_create_artifact(self) -> Values:
+        return {"body": b"Likes tea", "query": {"name": "notes.txt"}}
+
+    _to_create_import = _to_create_artifact
+
     def _to_add_receipt(self) -> Values:
         started = self._operation()
         return started | {"body": {"attempt_token": started["attempt_token"], "outcome": "failed"}}
