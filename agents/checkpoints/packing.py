@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import ormsgpack
 
+from agents.core import limits
 from agents.core.errors import Invalid
 
 Node: TypeAlias = Any  # None, bool, int, float, str, bytes, list, dict, or a class below
@@ -74,7 +75,8 @@ class Unread:
 
 class Malformed(Invalid):
     def __init__(self, field: str = "pieces") -> None:
-        super().__init__("This is not MessagePack in the documented form.", field=field)
+        detail = "This is not MessagePack in the documented form, at most %d levels deep."
+        super().__init__(detail % limits.STATE_DEPTH, field=field)
 
 
 def digest_of(body: bytes) -> bytes:

@@ -42,7 +42,9 @@ class Steering:
                     real.pop("id", None)
                 if real:
                     setattr(case, place, sent | real)
-        if replays.HEADER in (case.headers or {}):
+        # Schemathesis would put the key back into a changed request that is meant to lack it.
+        is_keyless = getattr(case.meta.phase.data, "parameter", None) == "Authorization"
+        if replays.HEADER in (case.headers or {}) and not is_keyless:
             # An empty or a used one is refused, which would hide whatever else is wrong.
             case.headers = {**case.headers, replays.HEADER: f"{self._random.getrandbits(64):x}"}
         is_first = _name(case) not in self._succeeded

@@ -71,6 +71,7 @@ def _ordinary_seconds(caller: Caller) -> float:
 def _try(case: Case, caller: Caller, web: psutil.Process, ordinary: float) -> str:
     """Prints the case's row, and gives what was wrong, if anything."""
     body, folder = case.body(), Path(f"/proc/{web.pid}")
+    caller.send(Case("", "", "/healthz", method="GET"), b"")  # Waits while the last one is freed.
     (folder / "clear_refs").write_text("5")  # Forgets the peak so far.
     with ThreadPoolExecutor(case.at_once) as pool:
         answers = list(pool.map(lambda _: caller.send(case, body), range(case.at_once)))

@@ -204,7 +204,9 @@ def _nesting() -> Iterator[Case]:
     for path, template in templates.items():
         for what, depth in (("just past", limits.JSON_DEPTH + 1), ("a full body", ROOM // 2)):
             body = partial(lambda t, depth: filled(t, bodies.nested(depth)), template, depth)
-            yield Case("JSON_DEPTH", what, path, body, is_heavy=depth > 1_000)
+            # The MCP SDK's parser gives up at a depth of its own, and says so in its own words.
+            says = "recursion limit" if path == MCP and depth > 1_000 else ""
+            yield Case("JSON_DEPTH", what, path, body, says=says, is_heavy=depth > 1_000)
 
 
 def _states() -> Iterator[Case]:
