@@ -4,6 +4,7 @@ from django.utils import translation
 
 from agents.core import limits
 from agents.evaluation import summing
+from agents.evaluation.management import printing
 from agents.evaluation.models import Evaluation
 from agents.evaluation.reporting import report_of
 from agents.evaluation.running import job
@@ -71,3 +72,10 @@ def test_the_built_in_notice_is_read_in_the_readers_language_whoever_started_it(
         run = Evaluation(suite_format=suite.format, notice=suite.notice)
         assert "размечены тоже моделью" in run.translated_notice
     assert "model-labelled" in run.translated_notice
+
+
+def test_a_models_name_is_printed_as_it_is(acme):
+    report = report_of(started(acme.id, suite_of([*MOVED])))
+    report["setup"] = {"embedder": None, "reranker": None, "llm": "NoneSuch-7B"}
+
+    assert "Models: embedder none, reranker none, llm NoneSuch-7B" in printing.as_text(report)
