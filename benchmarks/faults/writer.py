@@ -85,7 +85,8 @@ class Writer:
         """The saver does its own retries."""
         checkpoint = empty_checkpoint()
         checkpoint["channel_values"] = {"step": number}
-        checkpoint["channel_versions"] = versions = {"step": number + 1}
+        versions = checkpoint["channel_versions"]
+        versions["step"] = number + 1
         self._graph = self._saver.put(self._graph, checkpoint, {"step": number}, versions)
         self.acknowledged.graph_checkpoints.append(checkpoint["id"])
 

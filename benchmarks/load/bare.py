@@ -51,5 +51,5 @@ def load(_target: str) -> Callable[..., Awaitable[None]]:
 
 if __name__ == "__main__":
     port, workers = map(int, sys.argv[1:])
-    options = {"interface": Interfaces.ASGINL, "log_level": LogLevels.error}
+    options: dict[str, Any] = {"interface": Interfaces.ASGINL, "log_level": LogLevels.error}
     Granian("bare", port=port, workers=workers, **options).serve(target_loader=load)

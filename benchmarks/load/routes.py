@@ -76,7 +76,8 @@ def _first_checkpoint(url: str, key: str) -> dict[str, Any]:
     sent: list[httpx.Request] = []
     checkpoint = empty_checkpoint()
     checkpoint["channel_values"] = {"messages": [HumanMessage(sentence(), id="m1")]}
-    checkpoint["channel_versions"] = versions = {"messages": 1}
+    versions = checkpoint["channel_versions"]
+    versions["messages"] = 1
     with httpx.Client(event_hooks={"request": [sent.append]}) as http:
         saver = MemoryAdminSaver(url, key, http_client=http)
         saver.put({"configurable": {"thread_id": "graph"}}, checkpoint, {"step": 0}, versions)
