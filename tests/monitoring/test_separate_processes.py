@@ -92,7 +92,15 @@ def test_every_request_is_counted_and_logged_whichever_process_and_lane_serves_i
         eventually(lambda: any(line["logger"] == "_granian" for line in lines()))
         eventually(lambda: len(served_by()) == 3)
         eventually(lambda: scrape()["heartbeat_age_seconds"] < 3_600)
+
+        with psycopg.connect(database, dbname="postgres", autocommit=True) as server:
+            name = database.rpartition("/")[2]
+            server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+            ending = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
+            server.execute(ending, [name])
         counted = scrape()
+        assert (counted["database_up"], counted["redis_up"]) == (0, 1)
+        assert send("GET", "/metrics").status_code == 503
 
     assert not folder.exists()
     by_id = {line["request_id"]: line for line in lines() if "status" in line}
