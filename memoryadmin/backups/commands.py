@@ -53,11 +53,8 @@ def check(home: Home, path: Path) -> None:
 
         with step("Verifying the backup"):
             restoring.require_readable(backup)
-    print(
-        "It is whole, and this release can restore it.",
-        *report.of_backup(backup.manifest),
-        sep="\n",
-    )
+    told = ["It is whole, and this release can restore it.", *report.of_backup(backup.manifest)]
+    print("\n".join(told))
 
 
 def restore(home: Home, path: Path, *, replace: bool) -> None:
@@ -80,9 +77,8 @@ def restore(home: Home, path: Path, *, replace: bool) -> None:
         with step("Restoring"):
             with_key = partial(secret_key.installing, backup, home)
             restored = restoring.restore(backup, replace=replace, alongside=with_key)
-    print(*report.of_restore(backup.manifest, restored), sep="\n")
-    if not secret_key.is_kept_in(home):
-        print(f"Start every process with the same {environment.SECRET_KEY}.")
+    told = report.of_restore(backup.manifest, restored, has_key=secret_key.is_kept_in(home))
+    print("\n".join(told))
 
 
 @contextmanager

@@ -17,11 +17,13 @@ def of_backup(manifest: Manifest) -> Iterator[str]:
         yield f"The file {id} was lost before the backup, and is not in it."
 
 
-def of_restore(manifest: Manifest, restored: Restored) -> Iterator[str]:
+def of_restore(manifest: Manifest, restored: Restored, *, has_key: bool = True) -> Iterator[str]:
     later, taken = restored.later, restored.taken
     yield f"Restored the backup of {manifest.time}: {manifest.contents}."
     yield from _counted({"Migrations that brought it up to date": restored.migrations_applied})
     yield from _counted({"Files that were lost before the backup": len(manifest.lost_files)})
+    if not has_key:
+        yield f"Start every process with the same {SECRET_KEY}."
     if restored.files_left:
         yield "Not all of the replaced files could be deleted. A worker will delete the rest."
     yield ""

@@ -19,8 +19,7 @@ _PASSAGES, _EMBEDDING = "recall_passage", "embedding"
 _SETTINGS = """
     SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3;
     SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
-    SET LOCAL row_security = off;
-    SELECT set_config(name, '0', true) FROM pg_settings WHERE name = 'transaction_timeout'
+    SET LOCAL row_security = off
 """
 _COLUMNS = """
     SELECT attname, format_type(atttypid, atttypmod),
@@ -55,6 +54,8 @@ def quoted(names: Iterable[str]) -> str:
 
 def configure() -> None:
     query(_SETTINGS)
+    if query("SELECT current_setting('transaction_timeout', true)")[0][0]:  # from PostgreSQL 17
+        query("SET LOCAL transaction_timeout = 0")
 
 
 def dump(name: str, writer: Writer) -> Table:

@@ -67,9 +67,9 @@ def _snapshot() -> Iterator[datetime]:
     with transaction.atomic():
         if is_outermost:
             tables.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        now = tables.query("SELECT statement_timestamp()")[0][0]
+        now = tables.query("SELECT extract(epoch FROM statement_timestamp())")[0][0]
         tables.configure()
-        yield now.astimezone(UTC)
+        yield datetime.fromtimestamp(float(now), UTC)
 
 
 def _require_known(migrations: list[schema.Name]) -> list[schema.Name]:

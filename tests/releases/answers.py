@@ -2,6 +2,8 @@
 
 from django.test import Client
 
+from memoryadmin.backups.tables import query
+
 # Each list, and what else there is to ask about each of its rows. The audit log comes first,
 # since some reads are noted in it.
 _LISTS = {
@@ -54,6 +56,16 @@ def of_everything(key):
             for detail in (each.format(**row) for each in details):
                 answers[detail] = whole(key, detail)
     return answers
+
+
+def rules():
+    """The names of the indexes and constraints, which a backup leaves to the migrations."""
+    found = query("""
+        SELECT indexname FROM pg_indexes WHERE schemaname = 'public' UNION
+        SELECT conname FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+            AND contype <> 'n'
+    """)
+    return sorted(name for (name,) in found)
 
 
 def losses(then, now, place=""):

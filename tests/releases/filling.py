@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.types import interrupt
 from memoryadmin_client.langgraph import MemoryAdminSaver
 
-from agents.access import people
+from agents.access import identities, people
 from agents.access.workspaces import ensure_workspace
 from agents.archives import retention
 from agents.consolidation.models import Spending
@@ -70,6 +70,8 @@ def _settle():
 def _set_up(admin):
     invitation = people.invite(admin.actor, email=PERSON["email"], role="operator")
     people.accept_invitation(invitation.link, user=None, password=PERSON["password"])
+    claims = {"issuer": "https://id.example", "sub": "17", "verified_email": PERSON["email"]}
+    identities.sign_in(identities.Claims(**claims, name="Vera"))
     asked = {"url": f"https://{RECEIVER}/{{operation_id}}", "headers": {"X-Token": "made-up"}}
     admin.post("checks/", action="look_up", **asked)
 

@@ -12,13 +12,14 @@ from pathlib import Path
 from django.utils import timezone
 
 from agents.access.models import Workspace
-from tests.backups.copies import manifest_of, taken
+from tests.backups.copies import files_in, manifest_of, taken
 from tests.releases import answers, filling
 from tests.transfer.archive.packing import exported, shown
 
 # A table that is not named here must get rows from `filling`.
 PASSING_OR_UNUSED = {
     *("access_replay", "access_throttle", "django_session", "execution_upload", "jobs_heartbeat"),
+    *("dashboard_bookmark", "dashboard_measurement", "dashboard_tally"),  # counted again if lost
     *("auth_group", "auth_group_permissions"),
 }
 
@@ -28,11 +29,14 @@ def test_make_the_fixtures(wire, folder, scripted_endpoint, settings):
     settings.OUTBOUND_HOSTS = [filling.RECEIVER]
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     admin = filling.fill(wire)
+    # A lease ends by the database's clock, which the tests can't set back.
+    assert not admin.get("operations/", outcome="pending")["results"]
 
     backup = taken()
     empty = {table["name"] for table in manifest_of(backup)["tables"] if not table["rows"]}
     assert empty <= PASSING_OR_UNUSED, f"filling.py leaves {empty - PASSING_OR_UNUSED} empty."
     expected = {"at": timezone.now().isoformat(), "key": admin.secret}
+    expected |= {"files": sorted(files_in(folder)), "rules": answers.rules()}
     expected["restored"] = answers.of_everything(admin.secret)
     archive = exported(admin.key.workspace)
     expected["imported"] = shown(Workspace.objects.get(name=filling.WORKSPACE))

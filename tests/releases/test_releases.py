@@ -14,7 +14,8 @@ from agents.access.models import User, Workspace
 from agents.execution.operations.restored import ACTION
 from agents.integrations.models import Webhook
 from agents.integrations.webhooks.messages import secrets_of
-from tests.backups.copies import members_of, restored
+from memoryadmin.backups import tables
+from tests.backups.copies import files_in, members_of, restored
 from tests.cast import Api
 from tests.releases import answers, filling
 from tests.releases.filling import ERASED, PERSON
@@ -58,12 +59,22 @@ def test_the_first_release_is_kept():
     assert RELEASES[0].name == "0.1.0"
 
 
-def test_its_backup_is_restored_whole(release, expected, wire, settings):
+def test_its_backup_is_restored_whole(release, expected, wire, folder, settings, monkeypatch):
     body, key = (release / "backup.zip").read_bytes(), expected["key"]
     settings.SECRET_KEY = members_of(body)["secret_key"].decode()
     settings.OUTBOUND_HOSTS = [filling.RECEIVER]
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
+    load = tables.load
+
+    def load_into_the_released_tables(*arguments):
+        assert answers.rules() == expected["rules"], "A released migration was changed."
+        load(*arguments)
+
+    monkeypatch.setattr(tables, "load", load_into_the_released_tables)
     restored(body, replace=False)
+
+    # An upgrade in place finds the files where that release put them.
+    assert sorted(files_in(folder)) == expected["files"]
 
     now = {path: answers.whole(key, path) for path in expected["restored"]}
     assert now["audit/"]["results"].pop(0)["action"] == ACTION
