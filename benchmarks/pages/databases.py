@@ -12,8 +12,8 @@ from memoryadmin.launcher import database, environment
 from memoryadmin.launcher.checks import NO_MODELS
 from memoryadmin.launcher.console import say
 from memoryadmin.launcher.embedded_postgres import EmbeddedPostgres
+from memoryadmin.launcher.embedded_redis import EmbeddedRedis
 from memoryadmin.launcher.home import Home
-from memoryadmin.launcher.management import NO_BROKER
 from memoryadmin.launcher.supervisor import Supervisor
 
 NEIGHBOUR = "neighbour"
@@ -21,12 +21,12 @@ NEIGHBOUR = "neighbour"
 
 @contextmanager
 def running(folder: Path) -> Iterator[None]:
-    """Starts PostgreSQL and loads Django. The first database holds the demo and nothing else."""
+    """Starts the services and loads Django. The first database holds the demo and nothing else."""
     home = Home(folder.resolve())
     home.create()
-    postgres = EmbeddedPostgres(home, durable=False)
+    postgres, redis = EmbeddedPostgres(home, durable=False), EmbeddedRedis(home)
     os.environ.update(
-        NO_MODELS, MEMORYADMIN_HOME=str(home.path), DATABASE_URL=postgres.url, REDIS_URL=NO_BROKER
+        NO_MODELS, MEMORYADMIN_HOME=str(home.path), DATABASE_URL=postgres.url, REDIS_URL=redis.url
     )
     environment.fill_in({"DJANGO_SETTINGS_MODULE": "memoryadmin.settings"})
     environment.fill_in_secret_key(home)
@@ -35,6 +35,7 @@ def running(folder: Path) -> Iterator[None]:
             raise SystemExit(f"Another process is using {home.path}.")
         with Supervisor(lock) as supervisor:
             postgres.start(supervisor)
+            redis.start(supervisor)
             database.load_django()
             yield
 
