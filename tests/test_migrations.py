@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from io import StringIO
 
 import pytest
@@ -6,6 +8,8 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from agents.core.migrating import join_additions
+from memoryadmin.launcher import database
+from tests.running import eventually
 
 
 def test_the_migrations_describe_the_models(db):
@@ -35,3 +39,40 @@ def test_joining_additions_changes_neither_the_sql_nor_the_models(db, app):
 
     assert fewer_steps < steps
     assert joined == plain
+
+
+def build_again(app, name):
+    loader = MigrationLoader(None)
+    with connection.schema_editor(atomic=False) as editor:
+        loader.get_migration(app, name).apply(
+            loader.project_state((app, name), at_end=False), editor
+        )
+
+
+def test_indexing_that_was_cut_short_can_run_again_while_another_machine_waits(transactional_db):
+    def wait_for_turn():
+        with closing(connection):
+            database._wait_for_turn()
+
+    def is_asking():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT FROM pg_stat_activity WHERE datname = current_database()"
+                " AND pid <> pg_backend_pid() AND query LIKE '%advisory_lock%'"
+            )
+            return cursor.rowcount
+
+    database._wait_for_turn()
+    with ThreadPoolExecutor(1) as pool, closing(connection):
+        waiter = pool.submit(wait_for_turn)
+        eventually(is_asking)
+
+        build_again("checkpoints", "0002_list_indexes")
+
+        assert not waiter.done()
+    waiter.result()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT indisvalid FROM pg_index WHERE indexrelid = 'checkpoint_by_age'::regclass"
+        )
+        assert cursor.fetchall() == [(True,)]

@@ -197,6 +197,12 @@ class AuditEntry(InWorkspace, Authored, Row):
             models.Index(fields=["workspace", "id"], name="audit_by_age"),
             models.Index(fields=["target_id"], name="audit_by_target"),
             models.Index(fields=["subject_id", "id"], name="audit_by_subject"),
+            # For a rare action, family of actions or actor. It is small: its keys repeat.
+            models.Index(
+                fields=["workspace", "action", "actor_id"],
+                opclasses=["uuid_ops", "varchar_pattern_ops", "uuid_ops"],
+                name="audit_by_action",
+            ),
         ]
 
     @property

@@ -55,6 +55,7 @@ class Checkpoint(InThread, Authored):
                 name="checkpoint_of_subgraph",
             ),
             models.Index(fields=["run_id"], condition=~Q(run_id=""), name="checkpoint_by_run"),
+            models.Index(fields=["position"], name="checkpoint_by_age"),
         ]
 
     @cached_property

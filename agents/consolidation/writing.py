@@ -19,9 +19,9 @@ from agents.consolidation.privacy.choices import choices_of
 from agents.consolidation.vocabulary import Outcome, Skipped
 from agents.core import limits
 from agents.core.errors import Erased
-from agents.memory.ageing import REVIEW_INTERVAL
 from agents.memory.claims import Citation, Claim
 from agents.memory.models import Evidence, Record
+from agents.memory.perishable import REVIEW_INTERVAL
 from agents.memory.reconcile import Outcome as Reconciled
 from agents.memory.reconcile import Result
 from agents.memory.remember import remember

@@ -15,6 +15,7 @@ from agents.core import limits
 from agents.memory import ageing
 from agents.memory.describe import Memory
 from agents.memory.models import Record
+from agents.memory.perishable import REVIEW_INTERVAL
 from agents.memory.vocabulary import EvidenceKind, Kind, Request, Standing, Status
 from agents.recall.passages import Outdated
 
@@ -133,4 +134,4 @@ def _is_old(memory: Memory, now: datetime) -> bool:
         return memory.is_due
     said = (row.said_at for row in memory.evidence)
     dates = (record.asserted_at, record.decided_at, record.corrected_at, *said)
-    return record.kind != Kind.EPISODIC and max(filter(None, dates)) < now - ageing.REVIEW_INTERVAL
+    return record.kind != Kind.EPISODIC and max(filter(None, dates)) < now - REVIEW_INTERVAL

@@ -9,6 +9,7 @@ from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.contexts import hearsay
 from agents.contexts.models import Context, Use
+from agents.core.sifting import has_any, sift
 from agents.erasure.tombstones import why_missing
 from agents.memory.models import Evidence, Record, Version
 from agents.memory.reading import visible_records
@@ -45,7 +46,11 @@ def list_contexts(
             used_version=Subquery(uses.values("version")), verdict=Subquery(uses.values("verdict"))
         )
     heard = hearsay.uses_with(claims).filter(context=OuterRef("id"))
-    contexts = contexts.annotate(outdated=Exists(uses.exclude(Q(since=""))) | Exists(heard))
+    contexts = contexts.annotate(outdated=has_any(uses.exclude(Q(since=""))) | has_any(heard))
+    if outdated and not (memory_id or subject or thread or actor.subject_id):
+        here = Q(workspace_id=actor.workspace_id)
+        misled = _of_records().filter(here).exclude(Q(since="")).values("context")
+        return sift(contexts, Q(outdated=True), passing=misled.union(_hearers(claims.filter(here))))
     return contexts if outdated is None else contexts.filter(outdated=outdated)
 
 

@@ -42,4 +42,8 @@ def _after(order: list[str], values: list[str]) -> Q:
         name, comparison = (column[1:], "lt") if column.startswith("-") else (column, "gt")
         after |= tied & Q(**{f"{name}__{comparison}": value})
         tied &= Q(**{name: value})
-    return after
+    if len(order) == 1:
+        return after
+    # An index can start from this, and not from the alternatives.
+    bound = "lte" if order[0].startswith("-") else "gte"
+    return after & Q(**{f"{order[0].lstrip('-')}__{bound}": values[0]})

@@ -1,7 +1,9 @@
 """Everything that waits for a person, as one queue."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -20,9 +22,11 @@ from agents.execution.operations.reading import list_operations
 from agents.execution.tasks.reading import list_tasks
 from agents.jobs.models import Status
 from agents.jobs.queue import list_jobs
-from agents.memory import reading
+from agents.memory import ageing, reading
 from agents.memory.disputes import list_disputes
 from agents.threads.reading import list_threads
+
+Content = DisputeCard | Card | FailedJob | Wait | Case | Task
 
 SHOWN = 30
 LABELS = {
@@ -50,11 +54,11 @@ class Item:
     queue: str
     id: UUID
     since: datetime
-    content: DisputeCard | Card | FailedJob | Wait | Case | Task
+    content: Content
 
 
 def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
-    """Each is ordered oldest first."""
+    """`head_of` gives each oldest first."""
     found: dict[str, QuerySet[Any]] = {}
     if actor.may(Right.INSPECT):
         found["operations"] = list_operations(actor, needs_person=True).order_by("asked_at")
@@ -64,36 +68,47 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     found |= {
         "disputes": list_disputes(actor),
         "proposals": reading.proposals(actor).order_by("recorded_at"),
-        "due": reading.due_for_review(actor).order_by("due_at"),
+        "due": reading.due_for_review(actor),
     }
     if actor.may(Right.OVERSEE):
         found["jobs"] = list_jobs(actor, status=Status.FAILED).order_by("finished_at")
     return found
 
 
+def head_of(queue: str, rows: QuerySet[Any]) -> QuerySet[Any]:
+    """To take the first few from."""
+    return ageing.longest_due(rows) if queue == "due" else rows
+
+
 def oldest_items(actor: Actor, found: dict[str, QuerySet[Any]], only: str = "") -> list[Item]:
-    items = []
-    for queue, rows in found.items():
-        if only in ("", queue):
-            items += _items(actor, queue, list(rows[:SHOWN]))
-    return sorted(items, key=lambda item: item.since)[:SHOWN]
+    """The rows are chosen first, since making an item of each is what takes time."""
+    heads = [
+        (getattr(row, SINCE[queue]), queue, row)
+        for queue, rows in found.items()
+        if only in ("", queue)
+        for row in head_of(queue, rows)[:SHOWN]
+    ]
+    chosen = sorted(heads, key=itemgetter(0))[:SHOWN]
+    contents = {
+        queue: _contents(actor, queue, [row for _since, its, row in chosen if its == queue])
+        for queue in {queue for _since, queue, _row in chosen}
+    }
+    return [
+        Item(queue, row.id, since, contents[queue][row.id])
+        for since, queue, row in chosen
+        if row.id in contents[queue]
+    ]
 
 
-def _items(actor: Actor, queue: str, rows: list[Any]) -> list[Item]:
+def _contents(actor: Actor, queue: str, rows: list[Any]) -> Mapping[UUID, Content]:
     if queue == "disputes":
-        cards = dispute_cards(actor, rows)
-        return [Item(queue, c.dispute.id, c.dispute.opened_at, c) for c in cards]
+        return {card.dispute.id: card for card in dispute_cards(actor, rows)}
     if queue == "operations":
-        asked = {operation.id: operation.asked_at for operation in rows}
-        cases = cases_for(actor, rows, in_brief=True)
-        return [Item(queue, c.operation.id, asked[c.operation.id], c) for c in cases]
+        return {case.operation.id: case for case in cases_for(actor, rows, in_brief=True)}
     if queue == "tasks":
-        return [Item(queue, task.id, task.asked_at, task) for task in rows]
+        return {task.id: task for task in rows}
     if queue == "threads":
-        began = {thread.id: thread.waiting_since for thread in rows}
-        return [Item(queue, w.thread.id, began[w.thread.id], w) for w in waits_of(actor, rows)]
+        return {wait.thread.id: wait for wait in waits_of(actor, rows)}
     if queue == "jobs":
-        ended = {job.id: job.finished_at for job in rows}
-        return [Item(queue, f.job.id, ended[f.job.id], f) for f in failed_jobs(actor, rows)]
-    since = {row.id: row.due_at if queue == "due" else row.recorded_at for row in rows}
-    return [Item(queue, c.record.id, since[c.record.id], c) for c in cards_for(actor, rows)]
+        return {failed.job.id: failed for failed in failed_jobs(actor, rows)}
+    return {card.record.id: card for card in cards_for(actor, rows)}

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.access.actor import Actor
 from agents.access.audit import party_names
 from agents.core import limits
+from agents.core.sifting import among
 from agents.dashboard.cards import Card, cards_for, message_url
 from agents.dashboard.words import STEP_LABELS, field_label, field_text, party_label, readable
 from agents.memory import paths, reading, timeline
@@ -183,7 +184,8 @@ def lineage(actor: Actor, memory: Memory) -> tuple[list[Relative], list[Relative
         id__in=[*record.source_ids[:RELATIVES_SHOWN], memory.supersedes, record.superseded_by]
     )
     visible = reading.visible_records(actor).order_by("id")
-    derived = visible.filter(source_ids__contains=[record.id])[:RELATIVES_SHOWN]
+    drawn = Record.objects.filter(source_ids__contains=[record.id]).values("id")
+    derived = visible.filter(among(drawn))[:RELATIVES_SHOWN]
     before, after = [], []
     relatives = sorted({*visible.filter(related), *derived}, key=lambda relative: relative.id)
     for card in cards_for(actor, relatives):

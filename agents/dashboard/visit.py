@@ -27,6 +27,7 @@ from agents.access.subjects import list_subjects
 from agents.access.workspaces import actor_for, get_workspace, workspaces_of
 from agents.core import logs
 from agents.dashboard import dates, inbox
+from agents.dashboard.action_bars import ActionBars
 from agents.dashboard.cards import item_of
 from agents.dashboard.navigation import NavItem, capped_counts, navigation
 from agents.execution.operations import reading as operations
@@ -100,6 +101,10 @@ class Visit:
         """Suggestions for a field that names an action, from the latest operations."""
         latest = operations.visible(self.actor).values_list("action", flat=True)
         return sorted(set(latest[:_SUGGESTIONS]))
+
+    @cached_property
+    def action_bars(self) -> ActionBars:
+        return ActionBars(self.request)
 
     @cached_property
     def worker_is_up(self) -> bool:

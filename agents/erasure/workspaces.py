@@ -23,12 +23,15 @@ from agents.jobs.models import UNFINISHED, Job
 from agents.jobs.queue import enqueue
 
 
-def preview(actor: Actor, *, name: str | None = None) -> Preview:
-    """It locks nothing, so the counts may have grown by the time of the erasure."""
+def preview(actor: Actor, *, name: str | None = None, up_to: int | None = None) -> Preview:
+    """It locks nothing, so the counts may have grown by the time of the erasure.
+
+    With `up_to`, no more rows of a kind are counted than that.
+    """
     actor.require(Right.ADMINISTER)
     if name is not None:
         _require_named(actor, name)
-    return Preview(counts=_totals(actor.workspace_id), target_type=TargetType.WORKSPACE)
+    return Preview(counts=_totals(actor.workspace_id, up_to), target_type=TargetType.WORKSPACE)
 
 
 @transaction.atomic
@@ -85,9 +88,9 @@ def _require_named(actor: Actor, name: str) -> None:
         raise Invalid(_("This is not the name of this workspace."), field="workspace")
 
 
-def _totals(workspace_id: UUID) -> dict[str, int]:
+def _totals(workspace_id: UUID, up_to: int | None = None) -> dict[str, int]:
     totals = {
-        name: model._default_manager.filter(workspace_id=workspace_id).count()
+        name: model._default_manager.filter(workspace_id=workspace_id)[:up_to].count()
         for holder in HOLDERS
         for name, model in holder.totals.items()
     }

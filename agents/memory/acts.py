@@ -17,7 +17,6 @@ from agents.memory import (
     rulings,
     timeline,
 )
-from agents.memory.ageing import REVIEW_INTERVAL
 from agents.memory.candidates import Candidate, waits
 from agents.memory.claims import check_period
 from agents.memory.derivation import current_source_versions
@@ -25,6 +24,7 @@ from agents.memory.edit import Edit
 from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection, Voice
+from agents.memory.perishable import REVIEW_INTERVAL
 from agents.memory.reconcile import Outcome, Result, audited
 from agents.memory.status import status_of
 from agents.memory.vocabulary import (

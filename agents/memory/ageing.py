@@ -6,45 +6,49 @@ due a year after it was last stated, corrected or decided on.
 
 import re
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
+from functools import cache
 from uuid import UUID
 
 from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Greatest
 
+from agents.core.sifting import among
 from agents.memory.models import Evidence, Record
+from agents.memory.perishable import AGEING_KEY, AGES, EARLIEST_REVIEW, IS_REVIEWED, REVIEW_INTERVAL
 from agents.memory.vocabulary import Kind
 
-REVIEW_INTERVAL = timedelta(days=365)
-
-# Callers choose their own keys, so `homeCity`, `user.employer` and `Job title` count too.
-_NAMES = (
-    *("home", "home city", "city", "country", "location", "address", "home address", "residence"),
-    *("lives in", "time zone", "phone", "phone number", "age"),
-    *("employer", "company", "work", "work place", "works at", "school", "university"),
-    *("role", "job", "job title", "occupation", "profession", "position", "team", "manager"),
-    *("город", "адрес", "телефон", "возраст", "работа", "работодатель", "должность", "профессия"),
-)
-_GAP = "[ ._/-]?"
-_KEY = f"^((user|profile|current){_GAP})*({'|'.join(_NAMES).replace(' ', _GAP)})$"
-_AGES = Q(key__iregex=_KEY, kind=Kind.SEMANTIC, is_document=False) & ~Q(key="")
+_CONSIDERED = 300
 
 
 def due(records: QuerySet[Record], now: datetime) -> QuerySet[Record]:
     """Those whose time has come, whatever their status, each with that time as `due_at`."""
+    # An index has this, and leaves few rows to work the date out for.
+    near = records.alias(earliest=EARLIEST_REVIEW).filter(IS_REVIEWED, earliest__lte=now)
+    return near.annotate(due_at=_due_at()).filter(due_at__lte=now)
+
+
+def longest_due(records: QuerySet[Record]) -> QuerySet[Record]:
+    """The head of a queue that `due` gave, oldest first.
+
+    Only the first to come up are weighed, since the date of each takes a look at its evidence.
+    """
+    first = among(records.order_by("earliest").values("id")[:_CONSIDERED])
+    head = Record.objects.filter(first).select_related("subject").defer("keywords")
+    return head.annotate(due_at=_due_at()).order_by("due_at", "id")
+
+
+@cache
+def _due_at() -> Case:
     latest = Evidence.objects.filter(record=OuterRef("id")).order_by("-said_at").values("said_at")
     said_at = Subquery(latest[:1])
     stated = Greatest("asserted_at", "decided_at", "corrected_at", said_at)
     # To say it again once its date has come is to answer the question.
-    answered = Q(review_after__lte=said_at, created_at__lt=said_at)
-    due_at = Case(
-        When(_AGES & (Q(review_after=None) | answered), then=stated + REVIEW_INTERVAL),
+    answered = AGES & Q(review_after__lte=said_at, created_at__lt=said_at)
+    return Case(
+        When(Q(review_after=None) | answered, then=stated + REVIEW_INTERVAL),
         default=F("review_after"),
     )
-    # Each half can start from an index, and leaves few rows to work the date out for.
-    long_ago = Q(review_after=None, asserted_at__lte=now - REVIEW_INTERVAL) & _AGES
-    near = records.filter(Q(review_after__lte=now) | long_ago)
-    return near.annotate(due_at=due_at).filter(due_at__lte=now)
 
 
 def due_among(records: Sequence[Record], now: datetime) -> set[UUID]:
@@ -58,7 +62,7 @@ def due_among(records: Sequence[Record], now: datetime) -> set[UUID]:
 def is_reviewed(record: Record) -> bool:
     """Whether it ever comes up for review."""
     is_fact = record.kind == Kind.SEMANTIC and not record.is_document
-    return bool(record.review_after or (is_fact and re.match(_KEY, record.key, re.IGNORECASE)))
+    return bool(record.review_after or (is_fact and re.match(AGEING_KEY, record.key, re.I)))
 
 
 def _may_be_due(record: Record, now: datetime) -> bool:

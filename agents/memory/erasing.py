@@ -221,8 +221,10 @@ def _stand_on(edit: Edit, record: Record, left: list[Evidence], gone: list[Evide
 
 
 def _end_disputes(plan: Plan, edit: Edit) -> None:
-    held_gone, challenger_gone = Q(held__erasure_id=plan.id), Q(challenger__erasure_id=plan.id)
-    challenger_gone |= Q(cause__erasure_id=plan.id)
+    held_gone = Q(held__erasure_id=plan.id)
+    challenged = Dispute.objects.filter(challenger__erasure_id=plan.id).values("id")
+    caused = Dispute.objects.filter(cause__erasure_id=plan.id).values("id")
+    challenger_gone = Q(id__in=challenged.union(caused))  # With OR, every dispute would be read.
     for dispute in Dispute.objects.filter(held_gone, closed_at=None, challenger__erasure_id=None):
         consequences.lapse(edit, dispute)
     cut_short = Dispute.objects.filter(challenger_gone, closed_at=None).values_list("id", flat=True)

@@ -3,18 +3,20 @@ from uuid import UUID
 
 from django.contrib.postgres.constraints import ExclusionConstraint
 from django.contrib.postgres.fields import ArrayField, DateTimeRangeField, RangeOperators
-from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
 from django.db.models import F, Func, Q, Value
-from django.db.models.functions import Cast, Coalesce, Left
+from django.db.models.functions import Cast, Coalesce, Left, Upper
 
 from agents.access.models import Authored, InWorkspace, Subject
 from agents.access.roles import ActorType
 from agents.core import keywords, limits
 from agents.core.columns import ExactJSON
 from agents.core.models import Erasable, Row, hidden_rows_index, one_of
+from agents.memory import perishable
 from agents.memory.paths import Path
 from agents.memory.vocabulary import (
+    BELIEVED,
     IN_LINE,
     WAITING,
     Act,
@@ -148,7 +150,18 @@ class Record(InWorkspace, Erasable, Snapshot):
             ),
         ]
         indexes = [
-            models.Index(fields=["workspace", "id"], name="record_by_age"),
+            # With the dates, a list of long ago passes over later rows without reading them.
+            models.Index(
+                fields=["workspace", "id", "valid_from", "created_at"], name="record_in_order"
+            ),
+            models.Index(fields=["workspace", "evidence_kind", "kind"], name="record_by_kind"),
+            models.Index(fields=["workspace", "key"], condition=~Q(key=""), name="record_by_key"),
+            models.Index(fields=["workspace"], condition=Q(pinned=True), name="record_pinned"),
+            models.Index(
+                fields=["workspace", "external_id"],
+                condition=~Q(external_id=""),
+                name="record_by_external_id",
+            ),
             models.Index(fields=["subject", "fingerprint"], name="record_by_claim"),
             models.Index(fields=["subject", "wording"], name="record_by_wording"),
             models.Index(fields=["line", "valid_from"], name="record_by_line"),
@@ -159,14 +172,11 @@ class Record(InWorkspace, Erasable, Snapshot):
                 fields=["workspace"], condition=Q(standing__in=WAITING), name="record_waiting"
             ),
             models.Index(
-                fields=["workspace", "review_after"],
-                condition=Q(review_after__isnull=False),
-                name="record_review_date",
-            ),
-            models.Index(
-                fields=["workspace", "asserted_at"],
-                condition=Q(review_after=None) & ~Q(key=""),
-                name="record_ageing",
+                F("workspace"),
+                perishable.EARLIEST_REVIEW,
+                perishable.END,
+                condition=perishable.IS_REVIEWED & Q(standing__in=BELIEVED),
+                name="record_to_review",
             ),
             models.Index(
                 fields=["superseded_by"],
@@ -189,6 +199,7 @@ class Record(InWorkspace, Erasable, Snapshot):
             GinIndex(fields=["source_ids"], name="record_by_source"),
             GinIndex(fields=["copy_of"], name="record_by_original"),
             GinIndex(fields=["keywords"], name="record_keywords"),
+            GinIndex(OpClass(Upper("statement"), "gin_trgm_ops"), name="record_substrings"),
             hidden_rows_index("record_hidden"),
         ]
 

@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.core import keywords, scopes
+from agents.core.sifting import among, sift
 from agents.erasure.tombstones import why_missing
-from agents.memory import ageing
+from agents.memory import ageing, perishable
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
 from agents.memory.status import having_status, holding_at
 from agents.memory.vocabulary import WAITING, Status
@@ -53,19 +54,23 @@ def get_record(actor: Actor, record_id: UUID) -> Record:
 def list_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
     """Newest first. With `known_at`, `describe` gives each the content that it had then."""
     records = visible_records(actor).order_by("-id")
+    if wanted.words:
+        # The substring finds what stemming can't: stop words, and scripts with no spaces.
+        said = Q(keywords=keywords.every_prefix(wanted.words))
+        said |= Q(statement__icontains=wanted.words)
+        is_narrow = actor.subject_id or wanted.subject is not None
+        records = records.filter(said) if is_narrow else sift(records, said)
     if wanted.subject is not None:
         records = records.filter(subject__name=wanted.subject)
     if wanted.shared is not None:
         records = records.filter(SHARED if wanted.shared else Q(subject__isnull=False))
     if wanted.external_id:
-        named = Evidence.objects.filter(record=OuterRef("id"), external_id=wanted.external_id)
-        records = records.filter(Q(external_id=wanted.external_id) | Exists(named))
-    if wanted.words:
-        # The substring finds what stemming can't: stop words, and scripts with no spaces.
-        stemmed = Q(keywords=keywords.every_prefix(wanted.words))
-        records = records.filter(stemmed | Q(statement__icontains=wanted.words))
+        named = Q(workspace_id=actor.workspace_id, external_id=wanted.external_id)
+        again = Evidence.objects.filter(named).values("record_id")
+        records = records.filter(among(Record.objects.filter(named).values("id").union(again)))
     if wanted.known_at is None:
         return records.filter(_matching(wanted, timezone.now(), record_id="id"))
+    records = records.filter(created_at__lte=wanted.known_at)  # Implied, but an index has it.
     then = versions_known_at(wanted.known_at).filter(record=OuterRef("id"))
     return records.filter(Exists(then.filter(_matching(wanted, wanted.known_at, "record_id"))))
 
@@ -95,7 +100,8 @@ def due_for_review(actor: Actor) -> QuerySet[Record]:
     """Records in force whose review date, `due_at`, has come. Oldest first."""
     now = timezone.now()
     records = visible_records(actor).filter(having_status(Status.ACTIVE, now))
-    return ageing.due(records, now).order_by("id")
+    lasting = records.alias(end=perishable.END).filter(end__gt=now)  # as the index has it
+    return ageing.due(lasting, now).order_by("id")
 
 
 def _matching(wanted: Selection, now: datetime, record_id: str) -> Q:

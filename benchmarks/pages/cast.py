@@ -14,6 +14,8 @@ from agents.consolidation.models import Run
 from agents.contexts.models import Context
 from agents.core.paging import paginate
 from agents.dashboard.demo.loading import WORKSPACE
+from agents.dashboard.models import Measurement
+from agents.dashboard.overview import storage, tallies
 from agents.erasure.models import Erasure
 from agents.evaluation import directing
 from agents.evaluation.models import Evaluation, SavedCase, Trial
@@ -31,6 +33,7 @@ from benchmarks.pages.shape import HEAVY, TYPICAL
 
 _HOST = "localhost"
 _DEPTH = 0.9
+_TALLY_TURNS = 5
 _NOWHERE = "http://receiver.invalid/"  # No worker runs, so nothing is ever sent.
 
 
@@ -117,6 +120,11 @@ def _deep_cursor(rows: QuerySet[Any]) -> str | None:
 
 
 def _add_what_the_demo_lacks(demo: Workspace) -> None:
+    """And does what workers would have done by now."""
+    for _ in range(_TALLY_TURNS):
+        tallies.catch_up()
+    if not Measurement.objects.filter(workspace=demo).exists():
+        storage.measure(demo.id, demo.id)
     Check.objects.get_or_create(workspace=demo, action="other", url=_NOWHERE, found_field="id")
     Webhook.objects.get_or_create(workspace=demo, url=_NOWHERE, events=[], enabled=False)
     for job in Job.objects.filter(workspace=demo, kind="erase", status=Status.QUEUED):

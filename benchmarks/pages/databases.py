@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import django
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -28,7 +29,7 @@ def running(folder: Path) -> Iterator[None]:
     os.environ.update(
         NO_MODELS, MEMORYADMIN_HOME=str(home.path), DATABASE_URL=postgres.url, REDIS_URL=redis.url
     )
-    environment.fill_in({"DJANGO_SETTINGS_MODULE": "memoryadmin.settings"})
+    os.environ.update(DJANGO_SETTINGS_MODULE="memoryadmin.settings", MEMORYADMIN_RATE_LIMIT="off")
     environment.fill_in_secret_key(home)
     with home.data_lock() as lock:
         if not lock.try_acquire():
@@ -36,7 +37,7 @@ def running(folder: Path) -> Iterator[None]:
         with Supervisor(lock) as supervisor:
             postgres.start(supervisor)
             redis.start(supervisor)
-            database.load_django()
+            django.setup()
             yield
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.urls import URLPattern, URLResolver, get_resolver
 
@@ -61,7 +61,7 @@ INSTEAD = {
 _WORDS = (COMMON, UNCOMMON, RARE, ABSENT)
 _STATUSES = ("disputed", "proposed", "scheduled", "superseded", "expired", "retracted", "all")
 _QUEUES = ("operations", "tasks", "threads", "disputes", "proposals", "due", "jobs")
-_LONG_AGO = date.today() - timedelta(days=600)
+_LONG_AGO = datetime.now(UTC).date() - timedelta(days=600)
 _SUBJECTS = (HEAVY, TYPICAL)
 
 
@@ -92,10 +92,17 @@ VARIANTS = {
         *_each("consolidation/?", f"subject={TYPICAL}", "show=failed", "cursor={deep_runs}"),
         *_each("tasks/?", "status=failed", f"subject={TYPICAL}", "cursor={deep_tasks}"),
         *_each("tasks/?", "q=trip", f"q={ABSENT}", "owner=nobody"),
-        *_each("operations/?", "outcome=unknown", "needs_person=1", f"subject={TYPICAL}"),
+        *_each(
+            "operations/?",
+            "outcome=unknown",
+            "outcome=conflict",
+            "needs_person=1",
+            f"subject={TYPICAL}",
+        ),
         *_each("operations/?", "action=create_ticket", "cursor={deep_operations}"),
         "tasks/artifacts/?cursor={deep_artifacts}",
         *_each("audit/?", "action=memory", "action=erasure", f"subject={HEAVY}"),
+        *_each("audit/?action=corrections", "", f"&first_day={_LONG_AGO}&last_day={_LONG_AGO}"),
         *_each("audit/?", "target={memory}", "cursor={deep_audit}"),
         *_each("health/?", "status=failed", "cursor={deep_jobs}"),
     ],

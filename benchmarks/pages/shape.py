@@ -2,7 +2,8 @@
 
 A thread has ten messages, and ten records drawn from them. A subject has about ten threads, far
 apart on the disk, and the heavy one has a hundredth of all. Ids are worked out from a row's
-number, so that rows can name each other without a join.
+number, so that rows can name each other without a join. The newest rows, and the heavy subject's
+oldest, are alike at every size, so that a page shows the same kinds of things.
 """
 
 from dataclasses import dataclass
@@ -49,7 +50,10 @@ SELECT t, person, pg_temp.id(1, person) AS subject, pg_temp.id(2, t * 10) AS thr
         'car', 'drink', 'newspaper', 'sport'
     ])[(t / ({{subjects}} - 1) + person) % 12 + 1] END AS profile_key
 FROM generate_series(0, {{threads}} - 1) t,
-    LATERAL (SELECT CASE WHEN t % 101 = 0 THEN 0 ELSE 1 + t % ({{subjects}} - 1) END) p (person);
+    LATERAL (
+        SELECT CASE WHEN t < 20 OR ({{threads}} - t) % 101 = 0 THEN 0
+            ELSE 1 + t % ({{subjects}} - 1) END
+    ) owner (person);
 ANALYZE threads;
 
 CREATE TEMP TABLE facts AS

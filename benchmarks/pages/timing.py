@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
+import psycopg
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from benchmarks.pages import cast, paths
@@ -32,19 +35,25 @@ class Site:
             self._places = cast.places()
 
     def get(self, viewer: str, path: str) -> Cost:
-        queries = 0
-
-        def count(execute: Callable[..., Any], *arguments: Any) -> Any:
-            nonlocal queries
-            queries += 1
-            return execute(*arguments)
-
         url = "/" + path.format(**self._places)
-        with using(self.database), self.database.execute_wrapper(count):
+        with using(self.database), _statements() as made:
             started = time.perf_counter()
             response = self._viewers[viewer].get(url)
             response.getvalue()
-            return Cost(response.status_code, 1000 * (time.perf_counter() - started), queries)
+            return Cost(response.status_code, 1000 * (time.perf_counter() - started), len(made))
+
+
+@contextmanager
+def _statements() -> Iterator[list[object]]:
+    """At the driver, since prepared statements pass Django by."""
+    made, execute = [], psycopg.Cursor.execute
+
+    def noted(cursor: psycopg.Cursor, statement: Any, *values: Any, **options: Any) -> Any:
+        made.append(statement)
+        return execute(cursor, statement, *values, **options)
+
+    with patch.object(psycopg.Cursor, "execute", noted):
+        yield made
 
 
 def cases(site: Site, wanted: Callable[[str], object]) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,7 @@
 """Loads Django, checks that the database is fit for use, and migrates it."""
 
+import time
+
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
@@ -59,13 +61,22 @@ def migrate() -> None:
     if is_migrated():
         return
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        _wait_for_turn()
         call_command("migrate", interactive=False, verbosity=0)
     except DatabaseError as error:
         raise LaunchError(f"The database could not be migrated: {error}") from None
     finally:
         connection.close()  # Releases the lock, whatever state the session is in.
+
+
+def _wait_for_turn() -> None:
+    """Waiting inside a statement would deadlock with an index that is built concurrently."""
+    with connection.cursor() as cursor:
+        while True:
+            cursor.execute("SELECT pg_try_advisory_lock(%s)", [MIGRATION_LOCK])
+            if cursor.fetchone()[0]:
+                return
+            time.sleep(0.2)
 
 
 def _folds_cyrillic() -> bool:

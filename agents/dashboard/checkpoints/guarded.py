@@ -41,21 +41,23 @@ def paused_on_operations(actor: Actor, waiting: QuerySet[Thread]) -> list[UUID]:
 
 def _open_interrupts(threads: QuerySet[Thread]) -> dict[UUID, list[Node]]:
     """The values of `waiting.open_interrupts` at each thread's latest checkpoint."""
-    checkpoints = Checkpoint.objects.filter(thread=OuterRef("id"), namespace=ROOT)
+    checkpoints = Checkpoint.objects.filter(thread=OuterRef("thread"), namespace=ROOT)
     newest = Subquery(checkpoints.order_by("-position", "-name").values("id")[:1])
-    latest = dict(threads.values_list("id", newest)[:_THREADS])
-    if not latest:
-        return {}
-    writes = Write.objects.filter(thread_id__in=latest, checkpoint_id__in=latest.values())
     results = Write.objects.filter(
         thread=OuterRef("thread"),
         checkpoint_id=OuterRef("checkpoint_id"),
         task_id=OuterRef("task_id"),
         index__gte=0,
     )
+    writes = Write.objects.filter(
+        ~Exists(results),
+        thread__in=threads.values("id")[:_THREADS],
+        checkpoint_id=newest,
+        index=INTERRUPT_INDEX,
+    )
     found = defaultdict(list)
-    for write in writes.filter(~Exists(results), index=INTERRUPT_INDEX):
-        found[write.thread_id].append(write.value)
+    for thread_id, packed in writes.values_list("thread_id", "packed_value"):
+        found[thread_id].append(unpack(packed))
     return found
 
 
@@ -64,6 +66,8 @@ def _shelves(values: dict[UUID, list[Node]]) -> list[Shelf]:
     shelves = {thread_id: Shelf(thread_id) for thread_id in values}
     wanted = {(id, digest) for id, nodes in values.items() for digest in digests_in(nodes)}
     for _ in range(_PAUSE_LEVELS):
+        if not wanted:
+            break
         pieces = Piece.objects.filter(
             thread_id__in={id for id, _digest in wanted},
             digest__in={digest for _id, digest in wanted},

@@ -39,7 +39,7 @@ def waiting_for_people(
     actor: Actor, queues: Mapping[str, QuerySet[Any]], counts: Mapping[str, int]
 ) -> list[Waiting]:
     oldest = {
-        f"oldest_{kind}": Subquery(rows.values(inbox.SINCE[kind])[:1])
+        f"oldest_{kind}": Subquery(inbox.head_of(kind, rows).values(inbox.SINCE[kind])[:1])
         for kind, rows in queues.items()
     }
     times = Workspace.objects.filter(id=actor.workspace_id).values(**oldest).first() or {}

@@ -19,6 +19,8 @@ from agents.checkpoints.plain import TYPE
 from agents.consolidation.rules.profile import KEYS
 from agents.core import limits
 from agents.dashboard import dates
+from agents.dashboard.action_bars import ActionBars
+from agents.dashboard.cards import Card
 from agents.dashboard.playground.names import is_from_playground
 from agents.dashboard.profile_values import value_label
 from agents.dashboard.tasks.answering import question_digest
@@ -56,6 +58,11 @@ def icon(name: str) -> str:
 @register.simple_tag
 def limit(name: str) -> str:
     return str(getattr(limits, name))
+
+
+@register.filter
+def action_bar(card: Card, bars: ActionBars) -> SafeString:
+    return bars.of(card)
 
 
 @register.filter

@@ -34,6 +34,7 @@ from agents.threads.models import Thread
 from agents.threads.reading import get_message, get_thread
 
 _FAREWELL_KEY = "own_erasure"  # in the session
+_COUNTED = 9_999  # of each kind in a workspace. Its receipt has the whole numbers.
 _NAMED: dict[str, Callable[[Actor, UUID], Subject | Thread | Task | Operation | Artifact]] = {
     TargetType.SUBJECT: get_subject,
     TargetType.THREAD: get_thread,
@@ -94,7 +95,8 @@ def erase_workspace(visit: Visit) -> HttpResponse:
         "erasure/workspace.html",
         status=form.http_status,
         form=form,
-        counts=_counts(workspaces.preview(visit.actor).counts),
+        counts=_counts(workspaces.preview(visit.actor, up_to=_COUNTED + 1).counts),
+        counted=_COUNTED,
     )
 
 

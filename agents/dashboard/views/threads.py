@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.urls import reverse
@@ -18,6 +18,7 @@ from agents.archives.reading import archive_of
 from agents.checkpoints import copying, upkeep
 from agents.core import keywords
 from agents.core.paging import paginate
+from agents.core.sifting import has_any, sift
 from agents.dashboard import summary, transcript
 from agents.dashboard.checkpoints.waits import standing_of
 from agents.dashboard.forms.access import AssignForm
@@ -75,14 +76,23 @@ def thread_list(visit: Visit) -> HttpResponse:
     )
     is_partial = bool(given["q"]) and threads.filter(archived_at__isnull=False).exists()
     if given["q"]:
-        matches = reading.list_messages(actor).filter(keywords=keywords.every_prefix(given["q"]))
-        named = threads.none() if actor.is_member else threads.filter(name__icontains=given["q"])
-        titled = threads.filter(title__icontains=given["q"])
-        threads = named | titled | threads.filter(Exists(matches.filter(thread=OuterRef("id"))))
+        threads = _matching(actor, threads, given["q"])
     rows = (recognisable if actor.is_member else with_openings)(actor, threads)
     found = paginate(rows.order_by("-last_message_at", "-id"), cursor=given["cursor"], size=_ROWS)
     template = "threads/mine.html" if actor.is_member else "threads/list.html"
     return visit.render(template, filters=filters, page=found, skips_archives=is_partial)
+
+
+def _matching(actor: Actor, threads: QuerySet[Thread], words: str) -> QuerySet[Thread]:
+    called = Q(title__icontains=words)
+    if not actor.is_member:
+        called |= Q(name__icontains=words)
+    said = reading.list_messages(actor).filter(keywords=keywords.every_prefix(words)).order_by()
+    return sift(
+        threads.order_by("-last_message_at"),
+        called | has_any(said.filter(thread=OuterRef("id"))),
+        passing=threads.filter(called).order_by().values("id").union(said.values("thread_id")),
+    )
 
 
 @page("GET")

@@ -54,6 +54,7 @@ class Operation(InWorkspace, Erasable):
             models.Index(fields=["workspace", "outcome", "id"], name="operation_by_outcome"),
             models.Index(fields=["workspace", "thread_name"], name="operation_by_thread"),
             models.Index(fields=["fingerprint", "outcome"], name="operation_by_intent"),
+            models.Index(fields=["workspace", "action"], name="operation_by_action"),
             models.Index(
                 fields=["workspace", "asked_at"],
                 condition=Q(asked_at__isnull=False),

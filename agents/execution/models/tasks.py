@@ -57,6 +57,8 @@ class Task(InWorkspace, Erasable):
             models.Index(fields=["workspace", "id"], name="task_by_age"),
             models.Index(fields=["workspace", "status", "id"], name="task_by_status"),
             models.Index(fields=["workspace", "thread_name"], name="task_by_thread"),
+            models.Index(fields=["run_id"], condition=~Q(run_id=""), name="task_by_run"),
+            models.Index(fields=["owner"], condition=~Q(owner=""), name="task_by_owner"),
             models.Index(
                 fields=["workspace", "asked_at"],
                 condition=Q(asked_at__isnull=False),
