@@ -204,9 +204,7 @@ def _nesting() -> Iterator[Case]:
     for path, template in templates.items():
         for what, depth in (("just past", limits.JSON_DEPTH + 1), ("a full body", ROOM // 2)):
             body = partial(lambda t, depth: filled(t, bodies.nested(depth)), template, depth)
-            # The MCP SDK's parser gives up at a depth of its own, and says so in its own words.
-            says = "recursion limit" if path == MCP and depth > 1_000 else ""
-            yield Case("JSON_DEPTH", what, path, body, says=says, is_heavy=depth > 1_000)
+            yield Case("JSON_DEPTH", what, path, body, is_heavy=depth > 1_000)
 
 
 def _states() -> Iterator[Case]:
@@ -339,7 +337,7 @@ def _crowds() -> Iterator[Case]:
     fact = {"statement": "s", "evidence": HERE}
     *_, rest = _both("LIST_ITEMS", f"{API}memories/", fact, OBJECTS)
     *_, saver = _both("LIST_ITEMS", f"{API}checkpoints/packed/list/", {"metadata": HERE}, ENTRIES)
-    *_, mcp = _both("LIST_ITEMS", MCP, _tool("remember", **fact), OBJECTS)
+    *_, mcp = _both("VALUE_BYTES", MCP, _tool("remember", statement="s", metadata=HERE), JSON_BYTES)
     suite = next(case for case in _uploads() if case.limit == "IMPORT_ITEM_CHARS")
     for case in (rest, saver, mcp, suite):
         yield replace(case, what=f"{CROWD} at once", at_once=CROWD)

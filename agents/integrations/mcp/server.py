@@ -3,13 +3,14 @@
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from agents.access.actor import Actor
 from agents.access.rest import rendered
@@ -20,6 +21,8 @@ from agents.integrations.mcp.schemas import json_schema
 from agents.integrations.mcp.tool import Effect, Tool
 
 InThread = Callable[[Callable[[], types.CallToolResult]], Awaitable[types.CallToolResult]]
+
+_PARSE_ERROR = b'"Parse error: send JSON that nests %d levels deep at most."' % limits.JSON_DEPTH
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,25 @@ async def serve(
     manager = StreamableHTTPSessionManager(
         _SERVER, stateless=True, json_response=True, max_request_body_size=limits.BODY_BYTES
     )
+    scope = {**scope, "user": _Caller(actor, in_thread)}
     async with manager.run():
-        await manager.handle_request({**scope, "user": _Caller(actor, in_thread)}, receive, send)
+        await manager.handle_request(scope, receive, _explaining(send))
+
+
+def _explaining(send: Send) -> Send:
+    """The SDK says only "Parse error", also of good JSON that nests too deep for it."""
+    is_refusal = False
+
+    async def send_explained(event: Message) -> None:
+        nonlocal is_refusal
+        if event.get("status") == HTTPStatus.BAD_REQUEST:
+            is_refusal = True
+            event["headers"] = [pair for pair in event["headers"] if pair[0] != b"content-length"]
+        elif is_refusal and "body" in event:
+            event["body"] = event["body"].replace(b'"Parse error"', _PARSE_ERROR)
+        await send(event)
+
+    return send_explained
 
 
 def _caller(context: ServerRequestContext[Any]) -> _Caller:
