@@ -44,7 +44,7 @@ SLOW = (
     "tests/mcp/",
     "tests/mem0/",
     "tests/recall/",
-    "tests/test_schema.py",
+    "tests/schema/",
     "tests/webhooks/",
 )
 

@@ -1,172 +1,23 @@
-"""docs/openapi.json is the API's contract: current, true, and only ever added to."""
+"""A real answer of every route matches the schema."""
 
 import json
 import re
 
 import pytest
-from django.core.management import CommandError
-from django.test import Client
-from django.urls import path
 from django.utils import timezone
 from jsonschema import Draft4Validator, FormatChecker
-from rest_framework.views import APIView
 
 from agents.access.models import Membership, User
-from agents.core import limits
 from agents.dashboard.overview import storage
 from agents.integrations.webhooks.queueing import queue_due
 from agents.jobs.models import Job
-from tests import write_schema
 from tests.cast import Api, run_jobs
 from tests.evaluation import sending
 from tests.execution import files, ledger
 from tests.loopback import Loopback
-from tests.openapi import COMMITTED, breaking_changes, committed, operations
+from tests.openapi import operations
+from tests.schema.editing import changed, field, shape
 from tests.transfer import importing, uploading
-
-MANUAL = COMMITTED.with_name("api.md")
-
-
-@pytest.fixture(scope="module")
-def served():
-    return Client().get("/api/v1/schema/").json()
-
-
-def test_nothing_that_callers_rely_on_is_lost(served):
-    assert breaking_changes(committed(), served) == []
-
-
-def test_the_committed_schema_is_the_served_one(served):
-    is_current = committed() == served  # Kept from pytest, which would diff thousands of lines.
-
-    assert is_current, f"Run `{write_schema.COMMAND}`."
-
-
-def test_the_schema_is_valid_and_has_no_warnings(served):
-    assert write_schema.generate()["paths"].keys() == served["paths"].keys()
-
-
-def test_a_route_that_the_schema_cannot_describe_is_refused(settings):
-    class Undescribed(APIView):
-        def get(self, request): ...
-
-    class Routes:
-        urlpatterns = [path("undescribed/", Undescribed.as_view())]
-
-    settings.ROOT_URLCONF = Routes
-
-    with pytest.raises(CommandError, match="warnings"):
-        write_schema.generate()
-
-
-def test_the_manual_has_every_route(served):
-    listed = set(re.findall(r"^\| `([A-Z]+ \S+)`", MANUAL.read_text(), re.MULTILINE))
-
-    assert listed == {name.replace("/api/v1/", "") for name in operations(served)}
-
-
-def test_the_manual_has_every_limit():
-    listed = set(re.findall(r"`([A-Z0-9_]+)` \|$", MANUAL.read_text(), re.MULTILINE))
-
-    assert listed == {name for name in vars(limits) if name.isupper()}
-
-
-# The comparison
-
-
-def shape(document, name):
-    return document["components"]["schemas"][name]
-
-
-def field(document, name):
-    component, _, field_name = name.partition(".")
-    return shape(document, component)["properties"][field_name]
-
-
-def memories(document):
-    return document["paths"]["/api/v1/memories/"]
-
-
-def retry(document):
-    return document["paths"]["/api/v1/jobs/{id}/retry/"]["post"]
-
-
-def parameter(document, name):
-    return next(p for p in memories(document)["get"]["parameters"] if p["name"] == name)
-
-
-BREAKING = {
-    "GET /api/v1/status/ is gone": lambda d: d["paths"].pop("/api/v1/status/"),
-    "POST /api/v1/memories/ is gone": lambda d: memories(d).pop("post"),
-    "another operationId": lambda d: memories(d)["get"].update(operationId="other"),
-    "answer 200 is gone": lambda d: memories(d)["post"]["responses"].pop("200"),
-    "query key is gone": lambda d: memories(d)["get"]["parameters"].remove(parameter(d, "key")),
-    "query key is now required": lambda d: parameter(d, "key").update(required=True),
-    "query kind lost the value semantic": lambda d: parameter(d, "kind")["schema"]["enum"].pop(0),
-    "body: messages: name is gone": lambda d: shape(d, "NewMessage")["properties"].pop("name"),
-    "body: scope is now required": lambda d: shape(d, "NewMemory")["required"].append("scope"),
-    "key no longer takes null": lambda d: field(d, "NewMemory.key").pop("nullable"),
-    "key has a tighter maxLength": lambda d: field(d, "NewMemory.key").update(maxLength=8),
-    "key has a tighter minLength": lambda d: field(d, "NewMemory.key").update(minLength=8),
-    "key now takes only listed values": lambda d: field(d, "NewMemory.key").update(enum=["a"]),
-    "content lost its form 2": lambda d: field(d, "NewMessage.content")["oneOf"].pop(),
-    "memory: evidence: quote is gone": lambda d: shape(d, "Evidence")["properties"].pop("quote"),
-    "values: scope is gone": lambda d: shape(d, "ProfileValue")["properties"].pop("scope"),
-    "worker lost the value down": lambda d: field(d, "Status.worker")["enum"].remove("down"),
-    "text may now be missing": lambda d: shape(d, "Hit")["required"].remove("text"),
-    "text may now be null": lambda d: field(d, "Hit.text").update(nullable=True),
-    "score has another type": lambda d: field(d, "Hit.score").update(type="string"),
-    "retry/ body: statement is now required": lambda d: retry(d).update(
-        requestBody=memories(d)["post"]["requestBody"]
-    ),
-}
-HARMLESS = {
-    "a route": lambda d: d["paths"].update({"/api/v1/more/": memories(d)}),
-    "an optional input": lambda d: shape(d, "NewMemory")["properties"].update(more={}),
-    "an input made optional": lambda d: shape(d, "NewMemory")["required"].remove("statement"),
-    "an input that takes null": lambda d: field(d, "NewMemory.pinned").update(nullable=True),
-    "a looser limit": lambda d: field(d, "NewMemory.key").update(maxLength=9_999),
-    "a value": lambda d: field(d, "Status.worker")["enum"].append("draining"),
-    "a description": lambda d: field(d, "Hit.text").update(description="Other words."),
-    "a field in an answer": lambda d: (
-        shape(d, "Hit")["properties"].update(more={}),
-        shape(d, "Hit")["required"].append("more"),
-    ),
-    "a renamed component": lambda d: d.update(
-        json.loads(re.sub(r'(["/])Hit"', r'\1Match"', json.dumps(d)))
-    ),
-}
-
-
-def changed(change):
-    document = committed()
-    change(document)
-    assert document != committed()
-    return document
-
-
-@pytest.mark.parametrize("report", BREAKING)
-def test_a_breaking_change_is_named(report):
-    assert report in "\n".join(breaking_changes(committed(), changed(BREAKING[report])))
-
-
-@pytest.mark.parametrize("name", HARMLESS)
-def test_an_addition_is_allowed(name):
-    assert breaking_changes(committed(), changed(HARMLESS[name])) == []
-
-
-def test_regenerating_writes_an_addition_and_refuses_a_loss(tmp_path):
-    target, grown = tmp_path / "openapi.json", changed(HARMLESS["a route"])
-    write_schema.write(committed(), target)
-
-    write_schema.write(grown, target)
-    with pytest.raises(SystemExit, match="GET /api/v1/more/ is gone"):
-        write_schema.write(committed(), target)
-
-    assert json.loads(target.read_text()) == grown
-
-
-# Real answers
 
 
 def as_json_schema(node):
