@@ -1,15 +1,19 @@
 """Short forms of the benchmarks that send a real server what it must refuse."""
 
+import json
 import subprocess
 import sys
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from agents.core import limits
+from benchmarks.contract.conversions import is_valid_once_converted
 from benchmarks.oversize.cases import all_cases
 from benchmarks.oversize.untried import UNTRIED
+from tests.openapi import committed
 
 
 def benchmark(name, *arguments):
@@ -33,6 +37,26 @@ def test_a_body_past_a_limit_is_refused_with_that_limit_under_a_memory_cap():
     printed = benchmark("oversize", "--light", "--cap", "1024")
 
     assert printed.count("| yes |") == sum(not case.is_heavy for case in all_cases())
+
+
+@pytest.mark.parametrize(
+    ("sent", "is_excused"),
+    [
+        ({"statement": 42}, True),
+        ({"statement": "s", "pinned": "true", "confidence": "0.5"}, True),
+        ({"statement": "s", "confidence": "1.5"}, False),
+        ({"statement": 42, "kind": "other"}, False),
+        ({"statement": 42, "unknown": 1}, False),
+        ({"statement": True}, False),
+        ({"statement": "s"}, False),  # Whatever was wrong with it, it was not a type.
+    ],
+)
+def test_accepting_invalid_data_is_excused_only_for_a_documented_conversion(sent, is_excused):
+    document = committed()
+    operation = document["paths"]["/api/v1/memories/"]["post"]
+    request = SimpleNamespace(url="/api/v1/memories/", body=json.dumps(sent))
+
+    assert is_valid_once_converted(document, operation, request) == is_excused
 
 
 @pytest.mark.long

@@ -1,5 +1,7 @@
 """Who may use each route and page. A new one needs an entry here, or the walk fails."""
 
+import json
+import re
 from dataclasses import dataclass, field
 
 # Roles, as letters: member, reader, agent, operator, admin. W is the installation's owner.
@@ -27,6 +29,19 @@ class Entry:
     query: str = ""  # for a form whose URL says what it edits
     is_raw: bool = False  # a page that takes a file as its body, and no form
     answers: int = 0  # the status for those who may, if it is not a success
+
+    def paths(self, pattern, ids):
+        """One for each object that `of` names."""
+        for target in self.of.split() or [""]:
+            path = pattern.replace("<uuid:id>", str(ids.get(target)))
+            path = path.replace("<uuid:trial_id>", str(ids["trial"]))
+            yield re.sub(r"<slug:\w+>", target or "unknown", path) + self.query
+
+    def sent(self, ids):
+        def value(placeholder):
+            return json.dumps(str(ids[placeholder[1]]))[1:-1]
+
+        return json.loads(re.sub(r"\{(\w+)\}", value, json.dumps(self.send)))
 
 
 def memory(roles, **send):

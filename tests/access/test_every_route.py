@@ -24,12 +24,13 @@ from tests.access.routes import ANN, ANYONE, API, PAGES, WEBHOOK
 from tests.cast import Api
 from tests.evaluation import runs
 from tests.execution import files, ledger
+from tests.markup.marks import mark
 from tests.transfer import importing
 from tests.visitors import Visitor, through_review_link, with_account
 
 # Ann's texts hold this. Others must never get it, and no page may hold it as markup.
 SECRET = "zqxsecret"
-MARKED = f'<i-marked>"{SECRET}'
+MARKED = f"{mark('')}{SECRET}"
 OF_THE_WORKSPACE = [
     "workspace",
     "job",
@@ -290,20 +291,16 @@ def _walk(entries, prefix, anns, callers):
     faults, audited = [], AuditEntry.objects.count()
     for name, entry in entries.items():
         method, pattern = name.split(" ")
-        for target in entry.of.split() or [""]:
-            path = prefix + pattern.replace("<uuid:id>", str(anns.get(target)))
-            path = path.replace("<uuid:trial_id>", str(anns["trial"]))
-            path = re.sub(r"<slug:\w+>", target or "unknown", path) + entry.query
+        for path in entry.paths(prefix + pattern, anns):
             for who, caller in callers.items():
                 if entries is PAGES and method == "GET" and _is_in_between(caller, entry):
                     continue
-                values = anns | {"email": getattr(caller.client, "email", "")}
-                send = json.loads(re.sub(r"\{(\w+)\}", _filler(values), json.dumps(entry.send)))
+                send = entry.sent(anns | {"email": getattr(caller.client, "email", "")})
                 with transaction.atomic():
                     fault = _try(entry, caller, method, path, send, audited)
                     transaction.set_rollback(True)
                 if fault:
-                    faults.append(f"{name} {target} as {who}: {fault}")
+                    faults.append(f"{method} {path} as {who}: {fault}")
     return faults
 
 
@@ -313,10 +310,6 @@ def _is_in_between(caller, entry):
     """
     next_lower = {"O": "R", "X": "O"}.get(caller.role)
     return caller.in_acme and next_lower and {next_lower, caller.role} <= set(entry.roles)
-
-
-def _filler(values):
-    return lambda placeholder: json.dumps(str(values[placeholder[1]]))[1:-1]
 
 
 def _try(entry, caller, method, path, send, audited):
