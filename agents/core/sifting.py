@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db import connection
 from django.db.models import BooleanField, F, Func, Model, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.db.models.lookups import IsNull
 
 M = TypeVar("M", bound=Model)
@@ -23,7 +24,8 @@ def sift(rows: QuerySet[M], test: Q, *, passing: QuerySet[Any, Any] | None = Non
     `passing` gives the ids of all that pass, if `test` itself can't find them by an index.
     """
     if _passes_often(rows, test):
-        return rows.filter(test)
+        # Wrapped, it is hidden from the indexes, and is taken to pass half of the rows.
+        return rows.filter(Coalesce(test, False, output_field=BooleanField()))
     ids = rows.filter(test).values("id") if passing is None else passing
     return rows.filter(among(ids.order_by()))
 

@@ -43,7 +43,7 @@ def create_memory(call: Call) -> object:
 )
 def list_memories(call: Call) -> object:
     """List records, newest first. By default, those in force now."""
-    return reading.list_records(call.actor, reading.Selection(**call.given))
+    return reading.browse_records(call.actor, reading.Selection(**call.given))
 
 
 @Endpoint(outputs.Memory)

@@ -155,7 +155,11 @@ class Record(InWorkspace, Erasable, Snapshot):
                 fields=["workspace", "id", "valid_from", "created_at"], name="record_in_order"
             ),
             models.Index(fields=["workspace", "evidence_kind", "kind"], name="record_by_kind"),
-            models.Index(fields=["workspace", "key"], condition=~Q(key=""), name="record_by_key"),
+            # For one key. With `<>`, PostgreSQL would also use it for all of a subject's keys.
+            models.Index(
+                fields=["workspace", "key"], condition=Q(key__gt=""), name="record_by_key"
+            ),
+            models.Index(fields=["subject", "pinned", "id"], name="record_by_subject"),
             models.Index(fields=["workspace"], condition=Q(pinned=True), name="record_pinned"),
             models.Index(
                 fields=["workspace", "external_id"],

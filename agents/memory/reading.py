@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from agents.access.actor import Actor
@@ -54,14 +54,15 @@ def get_record(actor: Actor, record_id: UUID) -> Record:
 def list_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
     """Newest first. With `known_at`, `describe` gives each the content that it had then."""
     records = visible_records(actor).order_by("-id")
+    if wanted.subject is not None:
+        records = records.filter(subject__name=wanted.subject)
     if wanted.words:
         # The substring finds what stemming can't: stop words, and scripts with no spaces.
         said = Q(keywords=keywords.every_prefix(wanted.words))
         said |= Q(statement__icontains=wanted.words)
-        is_narrow = actor.subject_id or wanted.subject is not None
-        records = records.filter(said) if is_narrow else sift(records, said)
-    if wanted.subject is not None:
-        records = records.filter(subject__name=wanted.subject)
+        # Any of a subject's records will do for a sample, and they have no index by age.
+        sampled = records if _is_of_everyone(actor, wanted) else records.order_by()
+        records = sift(sampled, said).order_by("-id")
     if wanted.shared is not None:
         records = records.filter(SHARED if wanted.shared else Q(subject__isnull=False))
     if wanted.external_id:
@@ -70,9 +71,23 @@ def list_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
         records = records.filter(among(Record.objects.filter(named).values("id").union(again)))
     if wanted.known_at is None:
         return records.filter(_matching(wanted, timezone.now(), record_id="id"))
-    records = records.filter(created_at__lte=wanted.known_at)  # Implied, but an index has it.
     then = versions_known_at(wanted.known_at).filter(record=OuterRef("id"))
     return records.filter(Exists(then.filter(_matching(wanted, wanted.known_at, "record_id"))))
+
+
+def browse_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
+    """`list_records`, for paging. It passes over all that began after a date by an index alone."""
+    records = list_records(actor, wanted)
+    if not (_is_of_everyone(actor, wanted) and (wanted.known_at or wanted.valid_at)):
+        return records
+    begun = (
+        Q(created_at__lte=wanted.known_at)
+        if wanted.known_at
+        else Q(valid_from__lte=wanted.valid_at)
+    )
+    rows = Record.with_hidden.filter(begun, workspace_id=actor.workspace_id)
+    last = rows.order_by("-id", "-valid_from", "-created_at")  # Only that index has this order.
+    return records.filter(id__lte=Subquery(last.values("id")[:1]))
 
 
 def versions_known_at(moment: datetime) -> QuerySet[Version]:
@@ -102,6 +117,10 @@ def due_for_review(actor: Actor) -> QuerySet[Record]:
     records = visible_records(actor).filter(having_status(Status.ACTIVE, now))
     lasting = records.alias(end=perishable.END).filter(end__gt=now)  # as the index has it
     return ageing.due(lasting, now).order_by("id")
+
+
+def _is_of_everyone(actor: Actor, wanted: Selection) -> bool:
+    return actor.subject_id is None and wanted.subject is None
 
 
 def _matching(wanted: Selection, now: datetime, record_id: str) -> Q:

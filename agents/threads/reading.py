@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
+from agents.access.subjects import list_subjects
 from agents.erasure.tombstones import why_missing
 from agents.threads import archived as archives
 from agents.threads.models import SPOKEN, Message, Thread
@@ -50,7 +51,8 @@ def list_messages(
         archives.restore(actor, named := list(list_threads(actor, thread=thread, subject=subject)))
         messages = messages.filter(thread__in=named)
     elif subject is not None:
-        messages = messages.filter(thread__in=list_threads(actor, subject=subject))
+        owner = list_subjects(actor).filter(name=subject)
+        messages = messages.filter(thread__subject__in=owner, thread__erasure_id=None)
     return messages.select_related("thread__subject").defer("keywords").order_by(*ORDER)
 
 

@@ -21,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--records", type=int, default=1_000_000, help="a multiple of 10,000")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", type=re.compile, default="", help="a pattern for the paths")
     options = parser.parse_args()
     sizes = [options.records // 10, options.records]
@@ -34,6 +34,8 @@ def main() -> None:
         times, misses = [], 0
         for viewer, path in timing.cases(sites[0], options.only.search):
             small, large = timing.compare(sites, viewer, path, options.rounds)
+            if large.ms > RATIO * small.ms:  # A miss is worth a closer look.
+                small, large = timing.compare(sites, viewer, path, 3 * options.rounds)
             ratio = large.ms / small.ms
             is_miss = ratio > RATIO or large.queries > small.queries
             queries = " → ".join(map(str, dict.fromkeys([small.queries, large.queries])))

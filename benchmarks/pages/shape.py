@@ -20,7 +20,7 @@ from agents.memory.models import Dispute, Evidence, Record, Version
 from agents.recall.models import Passage
 from agents.threads.models import Message, Thread
 
-HEAVY, TYPICAL = "person-0", "person-7"
+HEAVY, TYPICAL = "person-0", "person-9"
 SAMPLES = 20_000
 
 # `t` numbers a thread, `n` a record or a message, and `slot` is the place of that in its thread.

@@ -14,7 +14,7 @@ from agents.dashboard.forms.memories import MemoryFilters
 from agents.dashboard.visit import Visit, page
 from agents.evaluation.saved.keeping import offer_for
 from agents.memory.disputes import list_disputes
-from agents.memory.reading import Selection, get_record, list_records
+from agents.memory.reading import Selection, browse_records, get_record
 
 _ROWS = 50
 
@@ -29,7 +29,7 @@ def memories(visit: Visit) -> HttpResponse:
         valid_at=end_of(given["valid_at"]),
         known_at=end_of(given["known_at"]),
     )
-    found = paginate(list_records(visit.actor, wanted), cursor=given["cursor"], size=_ROWS)
+    found = paginate(browse_records(visit.actor, wanted), cursor=given["cursor"], size=_ROWS)
     return visit.render(
         "memories/list.html",
         filters=filters,

@@ -32,10 +32,14 @@ class Migration(migrations.Migration):
         BuildIndex(
             model_name="record",
             index=models.Index(
-                condition=models.Q(("key", ""), _negated=True),
+                condition=models.Q(("key__gt", "")),
                 fields=["workspace", "key"],
                 name="record_by_key",
             ),
+        ),
+        BuildIndex(
+            model_name="record",
+            index=models.Index(fields=["subject", "pinned", "id"], name="record_by_subject"),
         ),
         BuildIndex(
             model_name="record",
