@@ -21,7 +21,7 @@ from rest_framework.views import APIView
 from agents.access import replays
 from agents.access.actor import Actor
 from agents.core.errors import Invalid
-from agents.core.fields import Paging, Problem, Shape, Strict, shown
+from agents.core.fields import Paging, Problem, Shape, Strict, shown, validated
 from agents.core.paging import paginate
 from agents.core.parsing import CheckedJSONParser
 
@@ -84,9 +84,9 @@ class Handler:
         if request.method in ("GET", "HEAD"):
             sent = query
         else:
-            _validated(Strict, query)
+            validated(Strict, query)
             sent = dict(request.data)
-        call = Call(actor, _validated(self.endpoint.takes, sent), request.build_absolute_uri())
+        call = Call(actor, validated(self.endpoint.takes, sent), request.build_absolute_uri())
         key = request.headers.get(replays.HEADER)
         if key is None or request.method in ("GET", "HEAD") or not self.endpoint.stores_answer:
             answer = self._answer(request, call, ids)
@@ -160,7 +160,7 @@ class RawHandler:
         endpoint = self.endpoint
 
         def view_method(view: APIView, request: Request, **ids: Any) -> HttpResponseBase:
-            given = _validated(endpoint.takes, _single_values(request.query_params))
+            given = validated(endpoint.takes, _single_values(request.query_params))
             return self.function(Call(cast(Actor, request.auth), given), request._request, **ids)
 
         takes = [] if endpoint.takes is Strict else [endpoint.takes]
@@ -212,12 +212,6 @@ def _documented(function: Callable[..., object]) -> dict[str, Any]:
         "summary": summary.removesuffix("."),
         "description": description,
     }
-
-
-def _validated(shape: type[Strict], sent: dict[str, Any]) -> dict[str, Any]:
-    serializer = shape(data=sent)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def _single_values(query: QueryDict) -> dict[str, Any]:

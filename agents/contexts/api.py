@@ -12,7 +12,7 @@ from agents.access.roles import Right
 from agents.contexts import feedback, making, reading, shapes
 from agents.contexts.asking import Ask, Settings
 from agents.contexts.models import Context
-from agents.core.fields import Strict, shown
+from agents.core.fields import Strict, shown, validated
 from agents.threads.writing import NewMessage
 
 
@@ -23,10 +23,8 @@ class _AssemblingFirst(Handler):
         actor, key = cast(Actor, request.auth), request.headers.get(replays.HEADER)
         if key is None:
             return super().respond(request, ids)
-        Strict(data=request.query_params.dict()).is_valid(raise_exception=True)
-        body = shapes.ContextRequest(data=dict(request.data))
-        body.is_valid(raise_exception=True)
-        ask = _ask(body.validated_data)
+        validated(Strict, request.query_params.dict())
+        ask = _ask(validated(shapes.ContextRequest, dict(request.data)))
         if not actor.may(Right.CONVERSE):
             return as_response(_answer(making.preview(actor, ask)))
         same = (request.method, request.path, request.data)

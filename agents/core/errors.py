@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
 from agents.core import limits, logs
@@ -119,3 +120,10 @@ class Unavailable(Refusal):
     status = 503
     code = "unavailable"
     retry_after = 2
+
+
+class DatabaseUnavailable(Unavailable):
+    CAUSES = (OperationalError, InterfaceError)
+
+    def __init__(self) -> None:
+        super().__init__(_("The database can't be reached. Try again in a moment."))

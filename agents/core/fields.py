@@ -21,6 +21,13 @@ def shown(shape: type[Shape], thing: object) -> dict[str, Any]:
     return _the_one(shape).to_representation(thing)
 
 
+def validated(shape: type[Shape], sent: dict[str, Any]) -> dict[str, Any]:
+    """Raises DRF's `ValidationError`, which `responses` turns into a refusal."""
+    serializer = shape(data=sent)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
 @cache
 def _the_one(shape: type[Shape]) -> Shape:
     return shape()

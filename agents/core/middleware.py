@@ -4,10 +4,9 @@ import logging
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import is_valid_path
-from django.utils.translation import gettext as _
 
 from agents.core import errors, limits, logs
 from agents.core.responses import is_for_programs, refuse
@@ -71,9 +70,9 @@ class RequestGuard:
         logs.note(route=f"/{request.resolver_match.route}")
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, OperationalError | InterfaceError):
+        if isinstance(error, errors.DatabaseUnavailable.CAUSES):
             logger.error("The database failed a request.", exc_info=error)
-            error = errors.Unavailable(_("The database can't be reached. Try again in a moment."))
+            error = errors.DatabaseUnavailable()
         return refuse(request, error) if isinstance(error, errors.Refusal) else None
 
 

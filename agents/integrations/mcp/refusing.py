@@ -2,10 +2,9 @@
 
 import logging
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpResponse
 
-from agents.core.errors import Broken, Refusal, Unavailable
+from agents.core.errors import Broken, DatabaseUnavailable, Refusal
 from agents.core.responses import api_exception_handler, as_json
 
 logger = logging.getLogger(__name__)
@@ -20,6 +19,5 @@ def refusal_for(error: Exception) -> HttpResponse:
         return response
     # The SDK would send the exception's own words, which often quote data.
     logger.error("An MCP request failed.", exc_info=error)
-    if isinstance(error, OperationalError | InterfaceError):
-        return as_json(Unavailable("The database can't be reached. Try again in a moment."))
-    return as_json(Broken())
+    is_outage = isinstance(error, DatabaseUnavailable.CAUSES)
+    return as_json(DatabaseUnavailable() if is_outage else Broken())

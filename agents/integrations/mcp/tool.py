@@ -12,7 +12,7 @@ from rest_framework import serializers
 from agents.access.actor import Actor
 from agents.access.rest import Call, Handler, WithStatus
 from agents.access.roles import Right
-from agents.core.fields import Shape, Strict, shown
+from agents.core.fields import Shape, Strict, shown, validated
 from agents.core.paging import paginate
 from agents.core.text import check_storable
 
@@ -54,9 +54,7 @@ class Tool:
         if self.needs:
             actor.require(self.needs)
         check_storable(arguments)
-        form = self.takes(data=arguments)
-        form.is_valid(raise_exception=True)
-        call = Call(actor, dict(form.validated_data))
+        call = Call(actor, validated(self.takes, arguments))
         if self.prepare:
             self.prepare(call)
         result = self._page(call) if self.route.is_paged else self._one(call)

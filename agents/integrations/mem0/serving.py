@@ -15,7 +15,7 @@ from agents.access.authentication import KeyAuthentication
 from agents.access.replays import Answer
 from agents.access.rest import Call, as_response, rendered
 from agents.core.errors import Erased, NotFound, Refusal
-from agents.core.fields import Strict
+from agents.core.fields import Strict, validated
 from agents.core.text import check_storable
 from agents.integrations.mem0.shapes import Options
 
@@ -61,7 +61,7 @@ def endpoint(
     def decorate(function: Callable[..., object]) -> Method:
         def method(view: APIView, request: Request, **names: Any) -> HttpResponse:
             asked = {name: v[0] if len(v) == 1 else v for name, v in request.query_params.lists()}
-            given = _validated(query, asked) | _validated(body, dict(request.data))
+            given = validated(query, asked) | validated(body, dict(request.data))
             check_storable(names)
             if "id" in names:
                 names["id"] = _uuid(names["id"])
@@ -75,12 +75,6 @@ def endpoint(
 
 def route(pattern: str, **methods: Method) -> URLPattern:
     return path(pattern, cast(type[APIView], type("Route", (Mem0View,), methods)).as_view())
-
-
-def _validated(shape: type[Strict], sent: dict[str, Any]) -> dict[str, Any]:
-    serializer = shape(data=sent)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def _uuid(text: str) -> UUID:
