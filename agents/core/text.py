@@ -1,8 +1,10 @@
 """What text may be stored, and how two texts are compared."""
 
+import json
 import math
 import re
 import unicodedata
+from typing import Any
 
 from agents.core import limits
 from agents.core.errors import Invalid
@@ -23,6 +25,16 @@ def check_storable(value: object, field: str = "") -> None:
 def storable(text: str) -> str:
     """For text that can't be refused: U+FFFD stands for each NUL and half surrogate pair."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def storable_json(text: str | bytes) -> Any:
+    """Raises ValueError unless it is JSON that can be stored."""
+    try:
+        value = json.loads(text)
+        check_storable(value)
+    except (RecursionError, Invalid) as error:
+        raise ValueError("This JSON can't be stored.") from error
+    return value
 
 
 def _problem(value: object, path: list[str | int]) -> str | None:

@@ -24,6 +24,8 @@ from agents.threads.models import Message, Speaker
 from agents.transfer.provenance import parse_ref
 
 EXCERPT_CHARS = 280
+# A withheld message also holds an erased fact, which must not show up beside another.
+EXCERPT = Case(When(withheld=False, then=Left("text", EXCERPT_CHARS + 1)))
 _SOURCES = 3
 
 
@@ -146,12 +148,10 @@ def dispute_cards(actor: Actor, disputes: Sequence[Dispute]) -> list[DisputeCard
 def _cards(actor: Actor, memories: Sequence[Memory]) -> list[Card]:
     best = {memory.record.id: _best_evidence(memory) for memory in memories}
     messages = Message.objects.filter(id__in=[row.message_id for row in best.values() if row])
-    # A withheld message also holds an erased fact, which must not show up on another card.
-    excerpt = Case(When(withheld=False, then=Left("text", EXCERPT_CHARS + 1)))
     spoken: dict[UUID | None, Spoken] = {
         id: Spoken(thread, name, role, subject, Truncator(text or "").chars(EXCERPT_CHARS))
         for id, thread, name, role, subject, text in messages.values_list(
-            "id", "thread_id", "name", "role", "thread__subject_id", excerpt
+            "id", "thread_id", "name", "role", "thread__subject_id", EXCERPT
         )
     }
     by_people = [m.record.id for m in memories if m.record.evidence_kind == EvidenceKind.HUMAN_EDIT]

@@ -1,12 +1,14 @@
-"""The fixed values that the rules give to profile keys, in the reader's language."""
+"""The profile keys that the rules know, and their fixed values, in the reader's language."""
 
 from functools import cache
 from typing import Any
 
 from babel import Locale
 from django.utils.translation import get_language, pgettext_lazy
+from django.utils.translation import gettext as _
 
-from agents.dashboard.words import readable
+from agents.consolidation.rules.profile import KEYS
+from agents.dashboard.words import in_words, readable
 
 LABELS = {
     ("diet", "vegan"): pgettext_lazy("diet", "vegan"),
@@ -27,6 +29,32 @@ LABELS = {
     ("form_of_address", "ты"): pgettext_lazy("form of address", "informal (ты)"),
     ("form_of_address", "вы"): pgettext_lazy("form of address", "polite (вы)"),
 }
+
+
+def key_label(key: str) -> str:
+    known = {
+        "name": _("Name"),
+        "home": _("Home"),
+        "employer": _("Employer"),
+        "role": _("Occupation"),
+        "age": _("Age"),
+        "language": _("Language"),
+        "diet": _("Diet"),
+        "reply_style": _("Reply style"),
+        "last_name": _("Last name"),
+        "birthday": _("Birthday"),
+        "pronouns": _("Pronouns"),
+        "native_language": _("Native language"),
+        "email": _("E-mail"),
+        "timezone": _("Time zone"),
+        "marital_status": _("Marital status"),
+        "tone": _("Tone of replies"),
+        "form_of_address": _("Form of address"),
+        "units": _("Units"),
+    }
+    if key.startswith("favorite_") and key in KEYS:
+        return _("Favourite")  # The statement beside it says of what.
+    return known.get(key) or in_words(key)
 
 
 def value_label(value: Any, key: str | None) -> str:

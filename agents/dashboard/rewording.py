@@ -1,8 +1,7 @@
 """How one text differs from another, word by word, however long they are."""
 
 import re
-
-from agents.dashboard.story import word_diff
+from difflib import SequenceMatcher
 
 Words = list[tuple[str, str]]  # ("same", "removed" or "added", text)
 
@@ -24,6 +23,20 @@ def changed_words(old: str, new: str) -> Words:
         middle = [("removed", old), ("added", new)]
     words = [("same", head), *middle, ("same", tail)]
     return [(change, _shortened(change, text)) for change, text in words if text]
+
+
+def word_diff(old: str, new: str) -> Words:
+    """The whole of both texts, which must be short. Empty if they are the same."""
+    if old == new:
+        return []
+    before, after = (re.findall(r"\w+|\W", text) for text in (old, new))
+    pieces = []
+    for tag, i1, i2, j1, j2 in SequenceMatcher(None, before, after).get_opcodes():
+        if tag == "equal":
+            pieces.append(("same", "".join(after[j1:j2])))
+        else:
+            pieces += [("removed", "".join(before[i1:i2])), ("added", "".join(after[j1:j2]))]
+    return [(change, text) for change, text in pieces if text]
 
 
 def _shared_start(old: str, new: str) -> str:

@@ -1,8 +1,6 @@
 """What a record's page tells beyond its card: sources in context, history, timeline, lineage."""
 
-import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from django.db.models import Q
 from django.utils import timezone
@@ -13,6 +11,7 @@ from agents.access.audit import party_names
 from agents.core import limits
 from agents.core.sifting import among
 from agents.dashboard.cards import Card, cards_for, message_url
+from agents.dashboard.rewording import Words, word_diff
 from agents.dashboard.words import STEP_LABELS, field_label, field_text, party_label, readable
 from agents.memory import paths, reading, timeline
 from agents.memory.describe import Memory
@@ -39,7 +38,7 @@ class Citation:
 class Revision:
     version: Version
     by: str
-    words: list[tuple[str, str]]  # ("same", "removed" or "added", text); empty if unchanged
+    words: Words  # empty if unchanged
     changes: list[tuple[str, str, str]]  # (what, from, to)
 
 
@@ -128,7 +127,7 @@ def revisions(actor: Actor, record: Record) -> list[Revision]:
     found = []
     for version, previous in zip(versions[:VERSIONS_SHOWN], [*versions[1:], None], strict=False):
         comparable = previous if previous and not (previous.redacted or version.redacted) else None
-        words, changes = word_diff(None, version.statement), []
+        words, changes = [("same", version.statement)], []
         if comparable and record.is_document:
             words, changes = [], _field_changes(comparable, version)
             changes += _changes(comparable, version, but="value")
@@ -139,21 +138,6 @@ def revisions(actor: Actor, record: Record) -> list[Revision]:
         by = _("An import") if version in imported else by
         found.append(Revision(version, by, words, changes))
     return found
-
-
-def word_diff(old: str | None, new: str) -> list[tuple[str, str]]:
-    if old is None:
-        return [("same", new)]
-    if old == new:
-        return []
-    before, after = (re.findall(r"\w+|\W", text) for text in (old, new))
-    pieces = []
-    for tag, i1, i2, j1, j2 in SequenceMatcher(None, before, after).get_opcodes():
-        if tag == "equal":
-            pieces.append(("same", "".join(after[j1:j2])))
-        else:
-            pieces += [("removed", "".join(before[i1:i2])), ("added", "".join(after[j1:j2]))]
-    return [(change, text) for change, text in pieces if text]
 
 
 def validity(record: Record) -> Timeline:

@@ -1,8 +1,6 @@
 """A stretch of a thread, with what was drawn from each message."""
 
-import json
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -10,11 +8,9 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.access.actor import Actor
-from agents.checkpoints.redaction import ERASED_TOOL
-from agents.core.errors import Invalid
-from agents.core.text import check_storable
 from agents.dashboard.cards import Card, cards_for
 from agents.dashboard.rewording import Words, changed_words
+from agents.dashboard.tool_calls import ToolCall, read_call, structure
 from agents.memory.models import Evidence, Record
 from agents.memory.reading import visible_records
 from agents.threads import reading
@@ -23,18 +19,6 @@ from agents.threads.writing import spoken_text
 
 SHOWN = 100
 _LEAD_IN = 3
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    id: str
-    name: str
-    arguments: Any
-    unanswered: bool = False
-
-    @property
-    def is_erased(self) -> bool:
-        return self.name == ERASED_TOOL
 
 
 @dataclass(frozen=True)
@@ -145,23 +129,6 @@ def _rewording(message: Message, wordings: list[Message]) -> Words:
 def _calls(message: Message, answered: set[str]) -> list[ToolCall]:
     calls = map(read_call, message.tool_calls or [])
     return [replace(call, unanswered=bool(call.id) and call.id not in answered) for call in calls]
-
-
-def read_call(call: dict[str, Any]) -> ToolCall:
-    """Reads OpenAI's shape, LangChain's and Anthropic's."""
-    function = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = next((function[n] for n in ("arguments", "args", "input") if n in function), call)
-    if isinstance(arguments, str) and (parsed := structure(arguments)) is not None:
-        arguments = parsed
-    return ToolCall(str(call.get("id", "")), str(function.get("name", "")), arguments)
-
-
-def structure(text: str | None) -> dict[str, Any] | list[Any] | None:
-    with suppress(ValueError, RecursionError, Invalid):
-        parsed = json.loads(text or "")
-        check_storable(parsed)
-        return parsed if isinstance(parsed, dict | list) else None
-    return None
 
 
 def _attachments(message: Message) -> list[Any]:

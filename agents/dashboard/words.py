@@ -157,6 +157,12 @@ def field_text(value: Any) -> str:
     return _("(removed)") if value is ABSENT else readable(value) or "—"
 
 
+def in_words(name: str) -> str:
+    """`create_ticket` as “Create ticket”."""
+    words = name.replace("_", " ").replace(".", " · ")
+    return words[:1].upper() + words[1:]
+
+
 def readable(value: Any) -> str:
     """A stored value as one line of words."""
     if value is None or value == "":

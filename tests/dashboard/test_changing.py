@@ -2,9 +2,11 @@
 
 import re
 from itertools import product
+from urllib.parse import quote
 
 import pytest
 
+from agents.core import limits
 from agents.jobs.models import Job
 from tests import canary
 from tests.cast import run_jobs
@@ -92,6 +94,50 @@ def test_correcting_the_words_leaves_the_dates_to_the_second(agent, ann):
     edit(ann, "correct", memory, statement="Has a cat", valid_from="2020-01-01", valid_to="")
 
     assert agent.read(memory)["valid_from"] == "2020-01-01T10:20:30Z"
+
+
+def test_dates_beyond_what_can_be_typed_do_not_block_a_correction(agent, ann):
+    dates = {"valid_from": "0800-01-01", "valid_to": "9998-12-31"}
+    memory = agent.remember("Has a kat", **dates)
+    assert 'value="0800-01-01"' in ann.read(f"/memories/{memory['id']}/correct/")
+
+    typed = edit(ann, "correct", memory, statement="Has a cat", valid_to="9999-12-31")
+    edit(ann, "correct", memory, statement="Has a cat", **dates)
+
+    assert (typed.status_code, agent.statements()) == (400, ["Has a cat"])
+
+
+def test_a_line_break_in_a_statement_is_one_character_as_in_the_box(agent, ann):
+    lines = ["Step"] * (limits.STATEMENT_CHARS // 5)
+
+    edit(ann, "correct", agent.remember("Steps"), statement="\r\n".join(lines))
+
+    assert agent.statements() == ["\n".join(lines)]
+
+
+@pytest.mark.parametrize(
+    "value", ["1 Main Street\nKazan", "x" * (limits.STATEMENT_CHARS + 1)], ids=["lines", "long"]
+)
+def test_a_value_that_was_not_touched_survives_a_correction(agent, ann, value):
+    memory = agent.remember("Her adress", key="address", value=value)
+    page = ann.read(f"/memories/{memory['id']}/correct/")
+    # A browser drops the line breaks of an input, and sends a textarea's as CR LF.
+    sent = value.replace("\n", "\r\n" if '<textarea name="value"' in page else "")
+
+    edit(ann, "correct", memory, statement="Her address", value=sent, value_checked=1)
+
+    assert (agent.statements(), agent.profile()) == (["Her address"], {"address": value})
+
+
+@pytest.mark.parametrize(("offered", "stored"), [("ann ", "ann "), ("", "ann")])
+def test_spaces_are_trimmed_off_a_typed_subject_but_not_off_the_one_offered(
+    agent, staff, offered, stored
+):
+    path = f"/memories/new/?subject={quote(offered)}"
+
+    staff.submit(path, statement="Has a cat", subject_id="ann ")
+
+    assert [memory["subject_id"] for memory in agent.get("memories/")["results"]] == [stored]
 
 
 def test_after_an_edit_conflict_the_form_keeps_what_was_typed_and_can_be_saved(agent, ann):

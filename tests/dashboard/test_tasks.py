@@ -6,6 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from agents.core import limits
+from agents.execution.tasks import transitions
 from tests.cast import run_jobs
 from tests.dashboard.pages import link, typed, words
 from tests.execution.files import own_folder, stored_files, upload  # noqa: F401
@@ -261,3 +263,40 @@ def test_a_busy_task_takes_an_answer_for_as_long_as_it_asks_the_same(staff, agen
     assert staff.submit(url(task, "answer/"), answer="Go on", **seen).status_code == 200
     assert staff.submit(url(task, "answer/"), answer="Again", **seen).status_code == 409
     assert read_task(agent, task)["answer"] == "Go on"
+
+
+@pytest.fixture
+def busy(agent, asking, monkeypatch):
+    """A task that its agent changes again just before each act gets the lock."""
+    lock = transitions.lock_task
+
+    def lock_after_a_step(actor, id):
+        version = read_task(agent, asking)["state_version"]
+        change(agent, asking, phase=f"step {version}")
+        return lock(actor, id)
+
+    monkeypatch.setattr(transitions, "lock_task", lock_after_a_step)
+    return asking
+
+
+def test_an_answer_reaches_a_task_however_often_its_agent_changes_it(staff, agent, busy):
+    form = fields(staff.read(url(busy)))
+
+    staff.submit(url(busy, "answer/"), **form, answer="Card")
+
+    assert read_task(agent, busy)["answer"] == "Card"
+
+
+def test_cancelling_anyway_does_not_lose_a_race_with_the_agent(staff, agent, busy):
+    staff.submit(url(busy, "cancel/"), state_version=1, reason="It loops", anyway=1)
+
+    assert read_task(agent, busy)["status"] == "cancelled"
+
+
+def test_a_line_break_in_an_answer_is_one_character_as_in_the_box(staff, agent, asking):
+    lines = ["Card"] * (limits.TASK_TEXT_CHARS // 5)
+    form = {"state_version": asking["state_version"], "answer": "\r\n".join(lines)}
+
+    staff.post(url(asking, "answer/"), form)
+
+    assert read_task(agent, asking)["answer"] == "\n".join(lines)

@@ -81,7 +81,7 @@ def _side(node: Node) -> Side:
 
 
 def _is_same_message(old: Said, new: Said) -> bool:
-    """As against two branches' different messages in the same place."""
+    """Two branches may have different messages in the same place."""
     return (old.message.id, old.message.role) == (new.message.id, new.message.role)
 
 

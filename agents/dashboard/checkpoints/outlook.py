@@ -7,7 +7,7 @@ from agents.checkpoints.folding import length
 from agents.checkpoints.models import Checkpoint
 from agents.checkpoints.replay import replay_from
 from agents.checkpoints.shelf import Shelf
-from agents.dashboard.transcript import ToolCall, read_call
+from agents.dashboard.tool_calls import ToolCall, read_call
 
 _LOOK_AHEAD = 100  # messages
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agents.checkpoints import messages
 from agents.checkpoints.packing import Node
-from agents.dashboard.transcript import ToolCall, read_call, structure
+from agents.dashboard.tool_calls import ToolCall, read_call, structure
 from agents.dashboard.words import readable
 from agents.threads.models import Speaker
 from agents.threads.writing import NewMessage

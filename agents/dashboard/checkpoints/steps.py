@@ -32,7 +32,7 @@ class Step:
     checkpoint: Checkpoint
     parent: Checkpoint | None  # None for the first, and where it was pruned
     title: str
-    is_intervention: bool  # an edit or a fork, as against a step of a run
+    is_intervention: bool  # an edit or a fork, and not a step of a run
     said: Said | None  # the last message that it added or reworded
     changed: list[str]  # the other keys of the state
     due: list[str]

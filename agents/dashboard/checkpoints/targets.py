@@ -20,7 +20,7 @@ from agents.core.errors import Invalid
 from agents.core.text import storable
 from agents.dashboard.checkpoints.glimpse import Bounds, glimpses
 from agents.dashboard.checkpoints.said import Said
-from agents.dashboard.transcript import read_call
+from agents.dashboard.tool_calls import read_call
 from agents.threads.models import Message
 from agents.threads.writing import NewMessage
 

@@ -16,7 +16,7 @@ from agents.checkpoints.shelf import Shelf
 from agents.contexts.reading import list_contexts
 from agents.dashboard.checkpoints.said import Said
 from agents.dashboard.navigation import capped_count
-from agents.dashboard.transcript import ToolCall, read_call
+from agents.dashboard.tool_calls import ToolCall, read_call
 from agents.execution.models import Operation
 from agents.execution.operations import reading as operations
 from agents.execution.tasks import reading as tasks

@@ -14,7 +14,7 @@ from agents.contexts.models import Context
 from agents.contexts.vocabulary import ItemType, Section
 from agents.dashboard.bars import Span, stacked
 from agents.dashboard.contexts.items import Item, Wording, items_of, wording
-from agents.dashboard.transcript import ToolCall, read_call
+from agents.dashboard.tool_calls import ToolCall, read_call
 from agents.memory.vocabulary import Standing
 from agents.threads.models import Speaker
 

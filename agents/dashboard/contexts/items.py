@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, When
-from django.db.models.functions import Left
 from django.urls import reverse
 from django.utils.text import Truncator
 from django_stubs_ext import StrOrPromise
@@ -17,7 +15,7 @@ from agents.contexts import reading
 from agents.contexts.models import Context, Use
 from agents.contexts.vocabulary import ItemType, Mark, PointKind, Reason, Section
 from agents.core.text import fold
-from agents.dashboard.cards import EXCERPT_CHARS, Card, cards_for, message_url
+from agents.dashboard.cards import EXCERPT, EXCERPT_CHARS, Card, cards_for, message_url
 from agents.dashboard.search.signals import Why, explain
 from agents.dashboard.words import readable
 from agents.execution.operations import reading as operations
@@ -129,8 +127,6 @@ def _records(actor: Actor, entries: Sequence[Entry]) -> dict[str, Source]:
 
 
 def _messages(actor: Actor, ids: set[str]) -> dict[str, Source]:
-    # A withheld message holds an erased fact.
-    opening = Case(When(withheld=False, then=Left("text", EXCERPT_CHARS + 1)))
     messages = list_messages(actor).filter(id__in=ids).defer("text", "parts", "tool_calls")
     return {
         str(message.id): Source(
@@ -138,7 +134,7 @@ def _messages(actor: Actor, ids: set[str]) -> dict[str, Source]:
             url=message_url(message.thread_id, message.id),
             message=message,
         )
-        for message in messages.annotate(opening=opening)
+        for message in messages.annotate(opening=EXCERPT)
     }
 
 

@@ -44,7 +44,7 @@ def usage_of(actor: Actor, record: Record) -> Usage | None:
 
 
 def aftermath_of(actor: Actor, old: Record) -> Link | None:
-    """To the contexts that had the value that `old` has, now that it is known to be wrong."""
+    """A link to the contexts that were given the value of `old`, which proved wrong."""
     if not actor.may(Right.INSPECT):
         return None
     count = reading.count_misled(actor, old)

@@ -25,11 +25,13 @@ class Series:
     tint: str
 
     @property
-    def told(self) -> dict[str, Any]:
+    def results(self) -> dict[str, Any]:
         return dict(self.run.arms[self.arm])
 
     def estimate(self, metric: Metric, category: str = "") -> Estimate:
-        group = self.told["categories"].get(category, {}) if category else self.told[metric.group]
+        group = (
+            self.results["categories"].get(category, {}) if category else self.results[metric.group]
+        )
         return Estimate(**group.get(metric.key, {"status": NO_CASES}))
 
     def trials_url(self, **filters: str) -> str:
@@ -143,7 +145,7 @@ class Missed:
 
     @property
     def count(self) -> int | None:
-        count: int | None = self.series.told["misses"][self.miss]
+        count: int | None = self.series.results["misses"][self.miss]
         return count
 
     @property
@@ -199,7 +201,7 @@ class Board:
 
     @property
     def by_category(self) -> list[tuple[Metric, Table]]:
-        names = sorted({name for one in self.series for name in one.told["categories"]})
+        names = sorted({name for one in self.series for name in one.results["categories"]})
         measured = [row.metric for row in self.headlines if not row.absence]
         return [(m, Table([self.row(m, name) for name in names])) for m in measured if names]
 

@@ -61,7 +61,7 @@ def verdict_on(run: Evaluation) -> Verdict:
     if not {Arm.BASELINE, Arm.MEMORY} <= set(arms):
         return Verdict(unknown, lines=[_("That takes both the Baseline and the Memory arm.")])
     memory, baseline = arms[Arm.MEMORY], arms[Arm.BASELINE]
-    found = Estimate(**memory.told["gain"][metric.key])
+    found = Estimate(**memory.results["gain"][metric.key])
     if found.status != MEASURED:
         why = _("It finished no case that names its evidence or was answered by an LLM.")
         return Verdict(unknown, lines=[why])
@@ -82,7 +82,7 @@ def verdict_on(run: Evaluation) -> Verdict:
     headline = headlines.get(gain.tone, _("Memory makes no clear difference here"))
     lines = [
         f"{told % shares} {gain.sentence}",
-        _setbacks(memory, baseline, beside=metric),
+        _setbacks(memory, baseline, besides=metric),
         _price(memory, baseline),
     ]
     return Verdict(headline, gain.tone, list(filter(None, lines)))
@@ -102,10 +102,10 @@ def _on_corrections(memory: Series) -> Verdict:
     return Verdict(_("Every saved case passed"), "good", [told])
 
 
-def _setbacks(memory: Series, baseline: Series, *, beside: Metric) -> str:
+def _setbacks(memory: Series, baseline: Series, *, besides: Metric) -> str:
     """A gain in the main metric must not hide what got worse."""
     worse = []
-    for metric in (m for m in Metric if m.unit == Unit.SHARE and m != beside):
+    for metric in (m for m in Metric if m.unit == Unit.SHARE and m != besides):
         ours, theirs = memory.estimate(metric).value, baseline.estimate(metric).value
         if ours is None or theirs is None or ours == theirs:
             continue

@@ -9,7 +9,7 @@ from django_stubs_ext import StrOrPromise
 
 from agents.access.roles import KEY_ROLES, Role
 from agents.core import limits
-from agents.dashboard.forms.base import Form, SubjectField
+from agents.dashboard.forms.base import VERBATIM, Form, SubjectField
 from agents.memory.vocabulary import APPROVABLE
 
 
@@ -146,9 +146,7 @@ class EraseWorkspaceForm(Form):
     workspace = forms.CharField(
         label=_("To confirm, type the workspace's name"),
         max_length=limits.LABEL_CHARS,
-        widget=forms.TextInput(
-            attrs={"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
-        ),
+        widget=forms.TextInput(attrs=VERBATIM),
     )
 
 

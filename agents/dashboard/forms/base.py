@@ -8,10 +8,14 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.text import normalize_newlines
 from django.utils.translation import pgettext_lazy
 
 from agents.core import limits
 from agents.core.errors import Conflict, Invalid, Refusal, Throttled
+
+# For a box that takes a name or an address, which a phone must not capitalise or correct.
+VERBATIM = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
 
 
 class Form(forms.Form):
@@ -22,6 +26,10 @@ class Form(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
+        for name, field in self.fields.items():
+            # "ann " and "ann" are two subjects, so only a name that was typed is trimmed.
+            if isinstance(field, NameField) and self.data.get(name) == self.initial.get(name):
+                field.strip = False
 
     @classmethod
     def of(cls, request: HttpRequest, **options: Any) -> Self:
@@ -68,6 +76,13 @@ class Filters(Form):
         return any(value for name, value in self.checked().items() if name != "cursor")
 
 
+class TextField(forms.CharField):
+    """A browser sends a line break as CR LF. It is counted and stored as one character."""
+
+    def to_python(self, value: Any) -> str | None:
+        return super().to_python(value and normalize_newlines(value))
+
+
 class NameField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=limits.NAME_CHARS, **options)
@@ -79,13 +94,7 @@ class SubjectField(NameField):
 
 class ActionField(NameField):
     widget = forms.TextInput(
-        attrs={
-            "list": "action-names",
-            "placeholder": "create_ticket",
-            "autocomplete": "off",
-            "autocapitalize": "off",
-            "spellcheck": "false",
-        }
+        attrs={"list": "action-names", "placeholder": "create_ticket", **VERBATIM}
     )
 
 

@@ -4,13 +4,14 @@ import json
 from typing import Any
 
 from django import forms
+from django.utils.text import normalize_newlines
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.core import limits
 from agents.core.parsing import nests_too_deep
 from agents.dashboard.checkpoints.targets import Target
-from agents.dashboard.forms.base import Form, NameField
+from agents.dashboard.forms.base import Form, NameField, TextField
 
 _MIN_ROWS, _MAX_ROWS, _COLUMNS = 4, 16, 60
 
@@ -22,7 +23,7 @@ class ForkForm(Form):
 class EditForm(ForkForm):
     """`text` is cleaned to a message's words, or to the value that its JSON stands for."""
 
-    text = forms.CharField(required=False, strip=False, widget=forms.Textarea)
+    text = TextField(required=False, strip=False, widget=forms.Textarea)
 
     def __init__(self, *args: Any, target: Target, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -36,8 +37,8 @@ class EditForm(ForkForm):
             field.widget.attrs |= {"class": "code", "spellcheck": "false"}
 
     def clean_text(self) -> Any:
-        text = as_typed(self.cleaned_data["text"])
-        if text == as_typed(self.target.text):
+        text = self.cleaned_data["text"]
+        if text == normalize_newlines(self.target.text):
             raise forms.ValidationError(_("Nothing was changed."))
         if self.target.kind == "message":
             if len(text.encode()) > limits.MESSAGE_BYTES:
@@ -65,11 +66,6 @@ class PruneForm(Form):
         max_value=2**31 - 1,
         initial=10,
     )
-
-
-def as_typed(text: str) -> str:
-    """A browser sends every line break as CR LF."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(text: str) -> Any:

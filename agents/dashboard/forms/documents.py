@@ -5,13 +5,14 @@ import math
 from typing import Any
 
 from django import forms
+from django.utils.text import normalize_newlines
 from django.utils.translation import gettext as _
 
 from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.ids import fingerprint
-from agents.core.text import check_storable
-from agents.dashboard.forms.base import Form
+from agents.core.text import check_storable, storable_json
+from agents.dashboard.forms.base import Form, TextField
 from agents.dashboard.forms.memories import SupersedeForm
 from agents.dashboard.words import field_label
 from agents.memory import paths
@@ -38,7 +39,7 @@ class Control:
         return ""
 
     def widget(self) -> forms.Widget:
-        lines = _with_plain_breaks(self.shown()).split("\n")
+        lines = normalize_newlines(self.shown()).split("\n")
         if len(lines) == 1 and len(lines[0]) <= _ONE_LINE_CHARS:
             return forms.TextInput(attrs={"autocomplete": "off"})
         rows = sum(1 + len(line) // _ONE_LINE_CHARS for line in lines)
@@ -110,9 +111,8 @@ class Data(Control):
 
     def read(self, text: str) -> Any:
         try:
-            value = json.loads(text)
-            check_storable(value)
-        except (ValueError, RecursionError, Invalid):
+            value = storable_json(text)
+        except ValueError:
             raise ValueError(_("This is not valid JSON.")) from None
         if self.value is not None and type(value) is not type(self.value):
             raise ValueError(_("Keep the outer brackets."))
@@ -147,7 +147,7 @@ class DocumentForm(Form):
         for path, value in _parts((earlier or record).value):
             name, control = f"field_{fingerprint(path).hex[:12]}", _control_for(value)
             self.controls[name], self.initial[name] = (path, control), control.shown()
-            self.fields[name] = forms.CharField(
+            self.fields[name] = TextField(
                 label=field_label(path),
                 help_text=control.hint(),
                 widget=control.widget(),
@@ -170,8 +170,8 @@ class DocumentForm(Form):
                 if paths.at(value, path) is not ABSENT:
                     value = paths.replaced(value, path, ABSENT)
             elif name in given and name in self.data:
-                text = _with_plain_breaks(given[name])
-                if text != _with_plain_breaks(control.shown()):
+                text = given[name]
+                if text != normalize_newlines(control.shown()):
                     try:
                         value = paths.replaced(value, path, control.read(text))
                     except ValueError as problem:
@@ -200,8 +200,3 @@ def _parts(value: dict[str, Any]) -> list[tuple[Path, Any]]:
         if len(parts) <= limits.STORE_FORM_FIELDS:
             return parts
     return [(WHOLE, value)]
-
-
-def _with_plain_breaks(text: str) -> str:
-    """A browser sends every kind of line break as CRLF."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -12,9 +13,16 @@ from django_stubs_ext import StrOrPromise
 from agents.consolidation.findings import Finding
 from agents.consolidation.rules.reading import read
 from agents.core import limits, scopes
-from agents.core.errors import Invalid
-from agents.core.text import check_storable
-from agents.dashboard.forms.base import DayField, Filters, Form, NameField, SubjectField, start_of
+from agents.core.text import storable_json
+from agents.dashboard.forms.base import (
+    DayField,
+    Filters,
+    Form,
+    NameField,
+    SubjectField,
+    TextField,
+    start_of,
+)
 from agents.dashboard.words import STEP_LABELS
 from agents.memory.models import Record
 from agents.memory.reading import ANY_STATUS
@@ -25,17 +33,17 @@ def _profile_values(statement: str) -> list[Finding]:
     return [found for found in read(statement, timezone.now()).findings if found.key]
 
 
-def _statement(label: StrOrPromise) -> forms.CharField:
+def _statement(label: StrOrPromise) -> TextField:
     widget = forms.Textarea(attrs={"rows": 3, "autofocus": True})
-    return forms.CharField(label=label, max_length=limits.STATEMENT_CHARS, widget=widget)
+    return TextField(label=label, max_length=limits.STATEMENT_CHARS, widget=widget)
 
 
-def _value() -> forms.CharField:
-    return forms.CharField(
+def _value(max_length: int) -> TextField:
+    return TextField(
         label=_("Short value"),
         help_text=_("What the agent reads in the profile."),
         required=False,
-        max_length=limits.STATEMENT_CHARS,
+        max_length=max_length,
     )
 
 
@@ -50,7 +58,7 @@ class NewMemoryForm(Form):
         required=False,
         help_text=_("For things with one value at a time, such as “home”."),
     )
-    value = _value()
+    value = _value(limits.STATEMENT_CHARS)
     scope = NameField(
         label=_("Scope"), required=False, help_text=_("Where it applies. Empty means everywhere.")
     )
@@ -77,7 +85,9 @@ class Rewording(Form):
 
     version = forms.IntegerField(widget=forms.HiddenInput)
     statement = _statement(_("What is right?"))
-    value = _value()
+    value = _value(
+        2 * limits.VALUE_BYTES
+    )  # room for any that is stored; the use case has the limit
 
     def __init__(self, *args: Any, record: Record, **kwargs: Any) -> None:
         self.record = record
@@ -93,6 +103,8 @@ class Rewording(Form):
         super().__init__(*args, initial=initial, **kwargs)
         if record.value is None:
             del self.fields["value"]
+        elif "\n" in self.old_value:  # A box of one line would drop the breaks.
+            self.fields["value"].widget = forms.Textarea(attrs={"rows": 3})
         for name, label in STEP_LABELS.items() if record.kind == Kind.PROCEDURAL else ():
             steps = getattr(record, name) or []
             self.initial[name] = steps if isinstance(steps, str) else "\n".join(steps)
@@ -117,10 +129,9 @@ class Rewording(Form):
         given = self.cleaned_data
         if "statement" not in given:
             return
-        given["statement"] = given["statement"].replace("\r\n", "\n")
         if "value" in given:
             self._keep_in_step(given)
-        if "value" in given:
+        if "value" in given:  # An error on the field has taken it out.
             given["value"] = self._typed(given["value"])
 
     def _keep_in_step(self, given: dict[str, Any]) -> None:
@@ -153,12 +164,8 @@ class Rewording(Form):
     def _typed(self, text: str) -> Any:
         """A value that was a number or a structure stays one, if the new text can be read so."""
         if not isinstance(self.record.value, str):
-            try:
-                value = json.loads(text)
-                check_storable(value)
-            except (ValueError, RecursionError, Invalid):
-                return text or None
-            return value
+            with suppress(ValueError):
+                return storable_json(text)
         return text or None
 
 
@@ -178,6 +185,8 @@ class CorrectForm(Rewording):
         self.initial["scope"] = record.scope
         self.initial["valid_from"] = timezone.localdate(record.valid_from)
         self.initial["valid_to"] = record.ends_at and timezone.localdate(record.ends_at)
+        for name in {"valid_from", "valid_to"}.difference(self.changed_data):
+            self.fields[name].validators = []  # The API takes years that can't be typed here.
 
     def corrections(self) -> dict[str, Any]:
         """Only what was changed: a date field has lost the time of day that the record has."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Case as Either
+from django.db import models
 from django.db.models import (
     OuterRef,
     Prefetch,
@@ -196,8 +196,8 @@ def _histories(operations: Sequence[Operation], in_brief: bool) -> list[reading.
         )
         note = Value(_("It is too long to show here. Open the operation to read it."))
         receipts = receipts.defer("body").annotate(
-            short_body=Either(When(is_short, then="body")),
-            instead=Either(When(is_short, then=None), default=note),
+            short_body=models.Case(When(is_short, then="body")),
+            instead=models.Case(When(is_short, then=None), default=note),
         )
     rows: dict[str, QuerySet[Any]] = {
         "attempts": Attempt.objects.order_by("number"),

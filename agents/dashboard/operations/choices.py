@@ -13,8 +13,8 @@ from agents.access.actor import Actor
 from agents.core import limits
 from agents.core.errors import Invalid
 from agents.core.text import check_storable
-from agents.dashboard.forms.base import Form
-from agents.dashboard.forms.checkpoints import as_typed, parse_json
+from agents.dashboard.forms.base import Form, TextField
+from agents.dashboard.forms.checkpoints import parse_json
 from agents.execution.models import Operation
 from agents.execution.operations import decisions
 from agents.execution.vocabulary import IN_DOUBT, Outcome
@@ -93,11 +93,11 @@ class DecisionForm(Form):
     reason = forms.CharField(
         max_length=limits.REASON_CHARS, error_messages={"required": _("Say why.")}
     )
-    result = forms.CharField(required=False)
+    result = TextField(required=False)
 
     def clean_result(self) -> Any:
         """Only what looks like JSON is read as JSON, so that a ticket “1.10” stays as typed."""
-        text = as_typed(self.cleaned_data["result"])
+        text = self.cleaned_data["result"]
         if not text or self.cleaned_data.get("choice") != HAPPENED.name:
             return None
         if len(text.encode()) > limits.RECEIPT_BYTES:

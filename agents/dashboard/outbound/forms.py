@@ -9,11 +9,9 @@ from django_stubs_ext import StrOrPromise
 
 from agents.access.events import EventType
 from agents.core import limits
-from agents.dashboard.forms.base import ActionField, Filters, Form, NameField
+from agents.dashboard.forms.base import VERBATIM, ActionField, Filters, Form, NameField
 from agents.execution.models import Check
 from agents.integrations.webhooks.vocabulary import DeliveryStatus
-
-_VERBATIM = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
 
 
 def _address(example: str, help_text: StrOrPromise = "") -> forms.CharField:
@@ -21,7 +19,7 @@ def _address(example: str, help_text: StrOrPromise = "") -> forms.CharField:
         label=_("Address"),
         help_text=help_text,
         max_length=limits.URL_CHARS,
-        widget=forms.TextInput(attrs={"inputmode": "url", "placeholder": example, **_VERBATIM}),
+        widget=forms.TextInput(attrs={"inputmode": "url", "placeholder": example, **VERBATIM}),
     )
 
 
@@ -46,9 +44,7 @@ class DeliveryFilter(Filters):
 
 
 class HeadersField(forms.CharField):
-    widget = forms.Textarea(
-        attrs={"rows": 2, "placeholder": "Authorization: Bearer …", **_VERBATIM}
-    )
+    widget = forms.Textarea(attrs={"rows": 2, "placeholder": "Authorization: Bearer …", **VERBATIM})
 
     def clean(self, value: Any) -> dict[str, str]:
         headers: dict[str, str] = {}
@@ -88,7 +84,7 @@ class CheckForm(Form):
             "answer. If it has a value, the action took place. If it is empty, or the answer is "
             "404, nothing was found. Any other answer decides nothing."
         ),
-        widget=forms.TextInput(attrs=_VERBATIM),
+        widget=forms.TextInput(attrs=VERBATIM),
     )
     in_flight_seconds = forms.IntegerField(
         label=_("Longest time a request can take to show there, in seconds"),
@@ -118,7 +114,7 @@ class CheckForm(Form):
             "the objects' kind, and the address has {id}. If this field differs from the version "
             "that the task saw, the object has changed."
         ),
-        widget=forms.TextInput(attrs=_VERBATIM),
+        widget=forms.TextInput(attrs=VERBATIM),
     )
 
     def __init__(self, *args: Any, check: Check | None = None, **options: Any) -> None:

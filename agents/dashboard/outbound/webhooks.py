@@ -60,7 +60,7 @@ def webhook(visit: Visit, id: UUID) -> HttpResponse:
         "settings/webhook.html",
         webhook=found,
         events=[TYPE_LABELS[type] for type in found.events],
-        failure=_a_failure(visit, found, now) if found.failing_since else None,
+        failure=_last_failure(visit, found, now) if found.failing_since else None,
         page=log,
         lines=lines,
         is_sending=found.enabled and is_due,
@@ -135,8 +135,8 @@ def _show_secret(visit: Visit, secret: str) -> HttpResponse:
     return show_once(visit, title=_("The webhook's secret"), intro=intro, secret=secret)
 
 
-def _a_failure(visit: Visit, webhook: Webhook, now: datetime) -> TryLine | None:
-    """In the log it may lie behind thousands that have not been tried."""
+def _last_failure(visit: Visit, webhook: Webhook, now: datetime) -> TryLine | None:
+    """Shown above the log, where it may lie behind thousands of untried deliveries."""
     tried = configuring.list_deliveries(visit.actor, webhook.id).filter(try_count__gt=0)
     delivery = tried.exclude(status=DeliveryStatus.DELIVERED).first()
     return _line(webhook, delivery, now).tries[0] if delivery else None

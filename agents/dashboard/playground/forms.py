@@ -4,8 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from agents.core import limits, scopes
-from agents.dashboard.forms.base import Filters, NameField, SubjectField
-from agents.dashboard.forms.checkpoints import as_typed
+from agents.dashboard.forms.base import Filters, NameField, SubjectField, TextField
 from agents.dashboard.playground.chatting import Window
 
 SUBJECT = "playground"
@@ -48,10 +47,5 @@ class Press(Setup):
 
 
 class Saying(Press):
-    text = forms.CharField(label=_("Message"))
+    text = TextField(label=_("Message"), max_length=limits.PLAYGROUND_MESSAGE_CHARS)
     confirmed = forms.BooleanField(required=False)
-
-    def clean_text(self) -> str:
-        """Measured as in the box, where a line break is one character."""
-        field = forms.CharField(max_length=limits.PLAYGROUND_MESSAGE_CHARS)
-        return str(field.clean(as_typed(self.cleaned_data["text"])))

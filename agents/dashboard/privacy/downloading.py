@@ -27,7 +27,7 @@ from agents.transfer.archive.writing import write_archive
 T = TypeVar("T")
 PAGE = "my-data.html"
 _BATCH = 100
-_HOLE = "<!-- more -->"
+_PLACEHOLDER = "<!-- more -->"
 
 
 def download(actor: Actor) -> IO[bytes]:
@@ -35,24 +35,24 @@ def download(actor: Actor) -> IO[bytes]:
     if not (actor.is_member and actor.subject_id):
         raise Forbidden(_("Only the person themself can download this."))
     subject = get_subject(actor, actor.subject_id)
-    with ExitStack() as unless_whole:
-        file = unless_whole.enter_context(tempfile.TemporaryFile())
+    with ExitStack() as close_on_failure:
+        file = close_on_failure.enter_context(tempfile.TemporaryFile())
         write_archive(actor, subject, file)
         member = zipfile.ZipInfo(PAGE, timezone.localtime().timetuple()[:6])
         member.compress_type = zipfile.ZIP_DEFLATED
         with zipfile.ZipFile(file, "a") as archive, archive.open(member, "w") as page:
             page.writelines(part.encode() for part in _page(actor, subject))
         audit.log(actor, "privacy.download", subject.id, subject.id)
-        unless_whole.pop_all()
+        close_on_failure.pop_all()
     file.seek(0)
     return file
 
 
 def _page(actor: Actor, subject: Subject) -> Iterator[str]:
-    """A batch at a time, into the two holes of its frame."""
+    """Rendered a batch at a time, in place of the two placeholders of its template."""
     context = {"subject": subject, "choices": choices_of(subject.id), "now": timezone.now()}
     context["saved_cases"] = saved_cases.count_about(actor)
-    start, middle, end = render_to_string("privacy/download/page.html", context).split(_HOLE)
+    start, middle, end = render_to_string("privacy/download/page.html", context).split(_PLACEHOLDER)
     yield start
     for records in _batches(visible_records(actor).order_by("id").iterator(_BATCH)):
         memories = describe(actor, records)

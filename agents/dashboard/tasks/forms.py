@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from agents.core import limits
-from agents.dashboard.forms.base import Filters, Form, NameField, SubjectField
+from agents.dashboard.forms.base import Filters, Form, NameField, SubjectField, TextField
 from agents.execution.vocabulary import TaskStatus
 
 ASKING = "needs_person"
@@ -39,11 +39,11 @@ class Versioned(Form):
 
 class AnswerForm(Versioned):
     asked = forms.CharField(required=False, widget=forms.HiddenInput)
-    answer = forms.CharField(max_length=limits.TASK_TEXT_CHARS)
+    answer = TextField(max_length=limits.TASK_TEXT_CHARS)
 
 
 class CancelForm(Versioned):
-    reason = forms.CharField(
+    reason = TextField(
         label=_("Reason"),
         help_text=_("It goes into the task's journal, where the agent can read it."),
         max_length=limits.REASON_CHARS,

@@ -12,7 +12,7 @@ from django_htmx.http import retarget
 from agents.access.roles import Right
 from agents.core.paging import paginate
 from agents.dashboard.forms.base import Filters
-from agents.dashboard.tasks import answering, telling
+from agents.dashboard.tasks import telling
 from agents.dashboard.tasks.forms import ASKING, AnswerForm, CancelForm, TaskFilters, Versioned
 from agents.dashboard.visit import Visit, page
 from agents.execution.artifacts import reading as artifacts
@@ -82,7 +82,7 @@ def resume_check(visit: Visit, id: UUID) -> HttpResponse:
 @page("POST", needs=Right.OPERATE)
 def answer(visit: Visit, id: UUID) -> HttpResponse:
     def act(given: dict[str, Any]) -> HttpResponse:
-        answering.answer(visit.actor, id, **given)
+        transitions.answer(visit.actor, id, **given)
         return visit.done(_("Answered. The agent can read it now."), to=reverse("task", args=[id]))
 
     form = AnswerForm.of(visit.request)
@@ -99,12 +99,10 @@ def answer(visit: Visit, id: UUID) -> HttpResponse:
 @page("GET", "POST", needs=Right.OPERATE)
 def cancel(visit: Visit, id: UUID) -> HttpResponse:
     def act(given: dict[str, Any]) -> HttpResponse:
-        # A busy agent changes its task faster than a person can confirm.
-        now = reading.get_task(visit.actor, id).state_version
         transitions.transition(
             visit.actor,
             id,
-            state_version=now if given["anyway"] else given["state_version"],
+            state_version=None if given["anyway"] else given["state_version"],
             status=TaskStatus.CANCELLED,
             reason=given["reason"],
         )

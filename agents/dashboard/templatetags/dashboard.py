@@ -12,19 +12,17 @@ from django import template
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
-from django.utils.translation import gettext as _
 from lucide.templatetags.lucide import lucide
 
 from agents.checkpoints.plain import TYPE
-from agents.consolidation.rules.profile import KEYS
 from agents.core import limits
 from agents.dashboard import dates
 from agents.dashboard.action_bars import ActionBars
 from agents.dashboard.cards import Card
 from agents.dashboard.playground.names import is_from_playground
-from agents.dashboard.profile_values import value_label
-from agents.dashboard.tasks.answering import question_digest
-from agents.dashboard.words import readable
+from agents.dashboard.profile_values import key_label, value_label
+from agents.dashboard.words import in_words, readable
+from agents.execution.tasks.transitions import question_digest
 from agents.jobs.kinds import KINDS
 from agents.memory.models import Record
 from agents.memory.vocabulary import Status
@@ -33,6 +31,8 @@ from agents.transfer.notes import Place
 
 register = template.Library()
 register.filter("readable", readable)
+register.filter("in_words", in_words)
+register.filter("key_label", key_label)
 register.filter("value_label", value_label)
 register.filter("question_digest", question_digest)
 register.filter("is_from_playground", is_from_playground)
@@ -121,40 +121,6 @@ def around(text: str | None, quote: str) -> str:
     start = max(text.find(quote) - _SURROUNDINGS, 0)
     shown = Truncator(text[start:]).chars(len(quote) + 3 * _SURROUNDINGS)
     return f"…{shown}" if start else shown
-
-
-@register.filter
-def key_label(key: str) -> str:
-    known = {
-        "name": _("Name"),
-        "home": _("Home"),
-        "employer": _("Employer"),
-        "role": _("Occupation"),
-        "age": _("Age"),
-        "language": _("Language"),
-        "diet": _("Diet"),
-        "reply_style": _("Reply style"),
-        "last_name": _("Last name"),
-        "birthday": _("Birthday"),
-        "pronouns": _("Pronouns"),
-        "native_language": _("Native language"),
-        "email": _("E-mail"),
-        "timezone": _("Time zone"),
-        "marital_status": _("Marital status"),
-        "tone": _("Tone of replies"),
-        "form_of_address": _("Form of address"),
-        "units": _("Units"),
-    }
-    if key.startswith("favorite_") and key in KEYS:
-        return _("Favourite")  # The statement beside it says of what.
-    return known.get(key) or in_words(key)
-
-
-@register.filter
-def in_words(name: str) -> str:
-    """`create_ticket` as “Create ticket”."""
-    words = name.replace("_", " ").replace(".", " · ")
-    return words[:1].upper() + words[1:]
 
 
 @register.filter

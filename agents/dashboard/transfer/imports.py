@@ -80,12 +80,12 @@ class Shown:
 
     @property
     def kept(self) -> int:
-        """By its undo."""
+        """How many things its undo left in place."""
         return sum(each.count for each in self.report.problems if each.code == undoing.KEPT)
 
     @property
     def unassigned_before(self) -> list[Import]:
-        """Where the conversations may have come from that it met with no subject."""
+        """Earlier imports that left conversations with no subject, which this one may have met."""
         earlier = Import.objects.filter(workspace_id=self.job.workspace_id, id__lt=self.job.id)
         found = earlier.filter(state=State.DONE, remarks__code=survey.NO_SUBJECT).distinct()
         return list(filter(assigning.is_needed, found.order_by("-id")[:_EARLIER_SHOWN]))

@@ -31,7 +31,7 @@ from agents.memory.vocabulary import Kind
 def add_memory(visit: Visit) -> HttpResponse:
     def add(given: dict[str, Any]) -> HttpResponse:
         claim = Claim(
-            statement=given["statement"].replace("\r\n", "\n"),
+            statement=given["statement"],
             subject=given.get("subject_id") or None,
             shared=given.get("shared", False),
             kind=given["kind"] or Kind.SEMANTIC,

@@ -29,7 +29,7 @@ from agents.recall.search import Hit, search
 
 _PER_SECTION = 20
 _PER_PAGE = 60
-_CLOSEST = 3  # Weak as they are, a person sees at a glance whether a pet is a cat.
+_CLOSEST = 3  # weak matches shown when nothing is relevant, since a person can judge them
 _SECTIONS: dict[str, tuple[StrOrPromise, Q]] = {
     "profile": (_("Profile"), ~Q(key="")),
     "facts": (_("Facts"), Q(key="", kind=Kind.SEMANTIC)),

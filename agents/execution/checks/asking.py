@@ -1,6 +1,5 @@
 """Asking a receiver by a check, and reading its answer. Whatever is unclear is an error."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,8 +10,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from agents.core import outbound
-from agents.core.errors import Invalid
-from agents.core.text import check_storable
+from agents.core.text import storable_json
 from agents.execution.checks.addresses import MISSING, at_path, filled
 from agents.execution.checks.configuring import headers_of
 from agents.execution.models import Check
@@ -67,9 +65,8 @@ def _read(check: Check, answer: outbound.Answer | outbound.Failure) -> Look:
     if answer.status != 200:
         return Look(Found.ERROR, Trouble.STATUS, answer.status)
     try:
-        body = json.loads(answer.body)
-        check_storable(body)
-    except (ValueError, RecursionError, Invalid):
+        body = storable_json(answer.body)
+    except ValueError:
         return Look(Found.ERROR, Trouble.NOT_JSON, 200)
     # A 200 alone proves nothing: an empty search and a sign-in page have one too.
     sign = at_path(body, check.found_field)

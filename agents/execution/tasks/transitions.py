@@ -1,5 +1,6 @@
 """Changing a task's status. The agent proposes a step, and this checks it."""
 
+from hashlib import sha256
 from uuid import UUID
 
 from django.db import transaction
@@ -28,16 +29,21 @@ def transition(
     actor: Actor,
     task_id: UUID,
     *,
-    state_version: int,
+    state_version: int | None,
     status: str,
     reason: str = "",
     question: str = "",
 ) -> Task:
-    """With a `question`, a task that starts to wait asks a person."""
+    """With a `question`, a task that starts to wait asks a person.
+
+    With no `state_version`, any version will do: a busy agent changes its task faster than a
+    person can confirm.
+    """
     actor.require(Right.CONVERSE)
     if question and status != TaskStatus.WAITING:
         raise Invalid("A question goes with the status `waiting`.", field="question")
-    task = _lock_at(actor, task_id, state_version)
+    task = lock_task(actor, task_id)
+    _require_open_at(task, state_version)
     if status not in (allowed := NEXT_STATUSES[task.status]):
         detail = f"A {task.status} task can become {', '.join(allowed)}."
         raise Conflict(detail, field="status", code="bad_transition")
@@ -60,10 +66,17 @@ def transition(
 
 
 @transaction.atomic
-def answer(actor: Actor, task_id: UUID, *, state_version: int, answer: str) -> Task:
-    """Give a task what it waits for. It runs again, unless an operation is still in doubt."""
+def answer(
+    actor: Actor, task_id: UUID, *, state_version: int, answer: str, asked: str = ""
+) -> Task:
+    """Give a task what it waits for. It runs again, unless an operation is still in doubt.
+
+    `asked` is the digest of the question that was seen. While that stands, any version will do.
+    """
     actor.require(Right.OPERATE)
-    task = _lock_at(actor, task_id, state_version)
+    task = lock_task(actor, task_id)
+    still_asks = bool(asked) and asked == question_digest(task)
+    _require_open_at(task, None if still_asks else state_version)
     is_released = task.waits_for in (WaitsFor.PERSON, WaitsFor.OTHER)
     if not (task.asked_at or is_released):
         raise Conflict(_("This task is not waiting for an answer."), code="not_asking")
@@ -75,12 +88,17 @@ def answer(actor: Actor, task_id: UUID, *, state_version: int, answer: str) -> T
     return task
 
 
-def _lock_at(actor: Actor, task_id: UUID, state_version: int) -> Task:
-    task = lock_task(actor, task_id)
-    if state_version != task.state_version:
+def question_digest(task: Task) -> str:
+    """Stays the same for as long as the task asks the same thing. Empty if it asks nothing."""
+    if task.asked_at is None:
+        return ""
+    return sha256(f"{task.asked_at.isoformat()} {task.question}".encode()).hexdigest()
+
+
+def _require_open_at(task: Task, state_version: int | None) -> None:
+    if state_version not in (None, task.state_version):
         raise StaleVersion(task.state_version, field="state_version")
     require_open(task)
-    return task
 
 
 def _require_none(operation: Operation | None) -> None:
