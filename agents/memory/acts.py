@@ -4,6 +4,7 @@ from copy import copy
 from datetime import datetime
 from uuid import UUID
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.access.actor import Actor
@@ -25,6 +26,7 @@ from agents.memory.editing import editing_record
 from agents.memory.models import Record
 from agents.memory.objections import Objection, Voice
 from agents.memory.perishable import REVIEW_INTERVAL
+from agents.memory.reading import get_record
 from agents.memory.reconcile import Outcome, Result, audited
 from agents.memory.status import status_of
 from agents.memory.vocabulary import (
@@ -117,6 +119,14 @@ def restore(actor: Actor, record_id: UUID, *, version: int) -> Result:
             consequences.close(edit, dispute, Verdict.LAPSED)
         outcome = Outcome.DISPUTED if objection else Outcome.CHANGED
         return audited(edit, Act.RESTORE, Result(record, outcome))
+
+
+def restore_unused(actor: Actor, record_id: UUID, *, version: int) -> Result:
+    """For a selection, in which `restore` would also take the end dates off records that hold."""
+    record = get_record(actor, record_id)
+    if record.standing != Standing.RETRACTED and not record.has_ended(timezone.now()):
+        raise Conflict(_("Only what is no longer used can be restored."))
+    return restore(actor, record_id, version=version)
 
 
 def _was_in_line(record: Record) -> bool:

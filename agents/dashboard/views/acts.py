@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
@@ -13,15 +12,13 @@ from django_stubs_ext import StrOrPromise
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core import limits
-from agents.core.errors import Conflict, Invalid, Refusal
+from agents.core.errors import Invalid, Refusal
 from agents.dashboard.contexts.usage import aftermath_of
 from agents.dashboard.visit import Visit, page
 from agents.memory import acts
 from agents.memory.correct import Correction, correct
-from agents.memory.reading import get_record
 from agents.memory.reconcile import Result
 from agents.memory.undo import undo
-from agents.memory.vocabulary import Standing
 
 
 def _pin(pinned: bool) -> Callable[..., Result]:
@@ -31,19 +28,11 @@ def _pin(pinned: bool) -> Callable[..., Result]:
     return run
 
 
-def _bring_back(actor: Actor, id: UUID, *, version: int) -> Result:
-    """In a selection, `restore` would also take the end dates off records that still hold."""
-    record = get_record(actor, id)
-    if record.standing != Standing.RETRACTED and not record.has_ended(timezone.now()):
-        raise Conflict(_("Only what is no longer used can be restored."))
-    return acts.restore(actor, id, version=version)
-
-
 _ACTS: dict[str, tuple[Callable[..., Result | None], StrOrPromise]] = {
     "confirm": (acts.confirm, gettext_lazy("Confirmed.")),
     "expire": (acts.expire, gettext_lazy("The agent no longer uses this.")),
     "retract": (acts.retract, gettext_lazy("Marked as never true.")),
-    "restore": (_bring_back, gettext_lazy("Restored.")),
+    "restore": (acts.restore_unused, gettext_lazy("Restored.")),
     "unend": (acts.restore, gettext_lazy("The end date is removed.")),
     "pin": (_pin(True), gettext_lazy("Pinned.")),
     "unpin": (_pin(False), gettext_lazy("Unpinned.")),
