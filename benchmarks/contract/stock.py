@@ -126,7 +126,10 @@ class Stock:
     def _dispute(self) -> Values:
         subject = self._name()
         held = self._memory(subject_id=subject, evidence_kind="explicit_user_statement")
-        self.post("memories/", statement="Lives in Omsk", subject_id=subject, key="home", value=1)
+        self.post(f"memories/{held['id']}/confirm/", version=held["version"])
+        rival = {"statement": "Lives in Omsk", "subject_id": subject, "key": "home", "value": 1}
+        as_agent = {"Authorization": f"Bearer {self.post('keys/', role='agent')['secret']}"}
+        _checked(self._http.post("memories/", json=rival, headers=as_agent))
         (dispute,) = self.get(f"memories/{held['id']}/")["disputes"]
         return _ids(dispute)
 
@@ -205,6 +208,10 @@ class Stock:
 
     def _to_assign_thread(self) -> Values:
         return _ids(self._thread(subject_id=None))
+
+    def _to_store_messages(self) -> Values:
+        thread = {"thread_id": self._name(), "subject_id": "alice.sample"}
+        return thread | {"body": thread | {"messages": [{"role": "user", "content": "Hello"}]}}
 
     def _to_consolidate(self) -> Values:
         thread = {"thread_id": self._thread()["thread_id"]}
