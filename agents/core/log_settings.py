@@ -37,8 +37,6 @@ def read(environ: Mapping[str, str]) -> dict[str, Any]:
             "django": {"handlers": [], "level": logging.ERROR},  # It warns of every 4xx.
             "celery": {"level": logging.INFO if level == logging.DEBUG else libraries},
             "celery.app.trace": {"level": libraries},
-            # Celery's pool reports a lost process here, and cuts this logger off from the root.
-            "multiprocessing": {"handlers": ["stderr"], "level": libraries, "propagate": False},
         },
     }
 

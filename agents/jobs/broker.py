@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -23,14 +22,12 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from agents.core import limits
 from agents.jobs.kinds import Queue
 
 logger = logging.getLogger(__name__)
 
 WAKE_TASK = "memoryadmin.run_next_job"
 MESSAGES_ENOUGH = 2  # waiting in a queue, which means that all its workers are busy
-_JOB_TIME = timedelta(minutes=3)
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
 _paused_until: dict[str, float] = {}
@@ -82,11 +79,9 @@ def wake(queue: Queue) -> None:
     url = settings.REDIS_URL
     if _is_silenced.get() or time.monotonic() < _paused_until.get(url, 0):
         return
-    patience = limits.LONG_JOB_TIME if queue is Queue.BULK else _JOB_TIME
-    options: dict[str, Any] = {"queue": queue.value, "time_limit": patience.total_seconds()}
     try:
         if _client(url).llen(queue.value) < MESSAGES_ENOUGH:
-            _sender(url).send_task(WAKE_TASK, [queue.value], retry=False, **options)
+            _sender(url).send_task(WAKE_TASK, [queue.value], queue=queue.value, retry=False)
     except (KombuError, RedisError, OSError):
         _paused_until[url] = time.monotonic() + _PAUSE_SECONDS
         logger.warning("Redis can't be reached. Jobs are safe, and will run when it is back.")

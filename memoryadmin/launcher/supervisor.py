@@ -19,7 +19,7 @@ from memoryadmin.launcher.tether import Command
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 30.0
 # A child that lived this long was healthy, so its back-off starts over.
-STEADY_SECONDS = 60.0
+STEADY_SECONDS = 30.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,11 @@
-"""`worker`: a Celery worker for each queue, all forked from one loaded copy of the server."""
+"""`worker`: a process for each place in each queue, forked from one loaded copy of the server.
+
+Each is a Celery worker that runs one task at a time. Celery's own pool can't keep places for a
+queue, so it would take a pool, and a process to manage it, for each.
+"""
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -9,6 +14,7 @@ import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
@@ -17,34 +23,35 @@ from celery.signals import worker_ready
 
 from agents.inference import background
 from agents.jobs.kinds import Queue
-from memoryadmin.launcher.errors import LaunchError, Stopped, unwind_on_signals
+from memoryadmin.launcher.errors import STOP_SIGNALS, Stopped, unwind_on_signals
 from memoryadmin.launcher.privileges import PR_SET_PDEATHSIG, prctl
 
-HEARTBEAT_SECONDS = 5
+logger = logging.getLogger(__name__)
+
+ROUND_SECONDS = 2
 
 
 def run(queues: Sequence[Queue], *, concurrency: int, heartbeat: Path | None) -> None:
-    """They live and end together, so that whatever restarts this command restarts any of them."""
     _load()
-    workers = [
-        multiprocessing.get_context("fork").Process(
-            target=_serve, args=(queue, concurrency, None if place else heartbeat), name=queue.value
-        )
-        for place, queue in enumerate(queues)
-    ]
-    for worker in workers:
-        worker.start()
+    from agents.jobs import broker
+
+    workers = [_start(queue) for queue in queues for _ in range(concurrency)]
     unwind_on_signals()
     try:
         with suppress(Stopped):
-            while all(worker.is_alive() for worker in workers):
-                time.sleep(0.5)
-            ended = next(worker for worker in workers if not worker.is_alive())
-            raise LaunchError(f"The worker of `{ended.name}` ended with status {ended.exitcode}.")
+            while True:
+                if heartbeat and broker.is_reachable():
+                    heartbeat.touch()
+                time.sleep(ROUND_SECONDS)
+                for place, worker in enumerate(workers):
+                    if not worker.is_alive():
+                        message = "A worker of the queue %s ended with status %s, and is replaced."
+                        logger.warning(message, worker.name, worker.exitcode)
+                        workers[place] = _start(Queue(worker.name))
     finally:
-        for worker in workers:
-            worker.terminate()
-        for worker in workers:
+        for worker in multiprocessing.active_children():
+            worker.terminate()  # It finishes its job first.
+        for worker in multiprocessing.active_children():
             worker.join()
 
 
@@ -70,24 +77,26 @@ def _load() -> None:
     django.setup()
     app.Worker  # noqa: B018  It imports most of Celery, which the workers then share.
     gc.freeze()
-    # All that goes there is each worker's "Warm shutdown", which is no line of the log.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _serve(queue: Queue, concurrency: int, heartbeat: Path | None) -> None:
+def _start(queue: Queue) -> BaseProcess:
+    process = multiprocessing.get_context("fork").Process(target=_serve, args=[queue], name=queue)
+    process.start()
+    return process
+
+
+def _serve(queue: Queue) -> None:
     from memoryadmin.celery import app
 
-    def when_ready(sender: Any, **_: Any) -> None:
-        if heartbeat:
-            heartbeat.touch()
-            sender.timer.call_repeatedly(HEARTBEAT_SECONDS, heartbeat.touch)
+    def when_ready(**_: Any) -> None:
         # Given on every lost connection, about late acknowledgement, which jobs don't use.
         warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional")
         begin(queue)
 
+    for number in (*STOP_SIGNALS, signal.SIGALRM):
+        signal.signal(number, signal.SIG_DFL)
     if sys.platform == "linux":
         prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
     worker_ready.connect(when_ready)
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    options = [f"--queues={queue}", f"--hostname={queue}@%h", f"--concurrency={concurrency}"]
-    app.start(["--quiet", "worker", *options, *alone])
+    app.start(["--quiet", "worker", "--pool=solo", "--concurrency=1", f"--queues={queue}", *alone])

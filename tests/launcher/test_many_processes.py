@@ -2,7 +2,7 @@
 
 import subprocess
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import psutil
@@ -41,6 +41,33 @@ class Cluster:
         self.key = self.up.command("createkey", "--workspace", "acme", "--role", "admin")
         self.clients = [stack.enter_context(Client(url, self.key)) for url in self.urls]
         eventually(lambda: probes.is_ready(self.urls[1]))
+
+    @contextmanager
+    def without(self, service):
+        supervisor = psutil.Process(self.up.process.pid)
+        head = probes.supervised(self.up, service)
+        family = [head, *head.children()]
+        supervisor.suspend()  # Or it would be back too soon.
+        try:
+            head.kill()
+            eventually(lambda: not probes.alive(family))
+            yield
+        finally:
+            supervisor.resume()
+
+    @contextmanager
+    def model_hanging(self, subjects):
+        """Each subject says something, and every place in both workers' queue waits for the LLM."""
+        answer = threading.Event()
+        self.llm.received.clear()
+        self.llm.script = [lambda _request: answer.wait(PATIENCE_SECONDS) and facts()]
+        try:
+            for name in subjects:
+                self.clients[1].messages.add(name, said("I play chess"), subject_id=name)
+            eventually(lambda: len(self.llm.received) == 3)
+            yield answer.set
+        finally:
+            answer.set()
 
     def count(self, query):
         with psycopg.connect(self.services["DATABASE_URL"]) as database:
@@ -81,15 +108,9 @@ def test_what_one_web_process_did_holds_at_the_other(cluster):
 
 
 def test_a_model_that_hangs_delays_no_correction_erasure_or_lease(cluster):
-    client, answer = cluster.clients[1], threading.Event()
-    cluster.llm.received.clear()
-    cluster.llm.script = [lambda _request: answer.wait(PATIENCE_SECONDS) and facts()]
+    client = cluster.clients[1]
     record = client.memories.create("Owns a dog", subject_id="busy-0")
-    try:
-        for number in range(6):
-            client.messages.add(f"b{number}", said("I play chess"), subject_id=f"busy-{number}")
-        eventually(lambda: len(cluster.llm.received) == 3)  # every place of both workers
-
+    with cluster.model_hanging(f"busy-{number}" for number in range(6)):
         client.memories.correct(record.id, version=record.version, statement="Owns two dogs")
         erasure = client.erasures.create(memory_id=record.id)
         lapsing = client.operations.start("lapsing", action="ship", lease_seconds=1)
@@ -99,10 +120,21 @@ def test_a_model_that_hangs_delays_no_correction_erasure_or_lease(cluster):
         eventually(lambda: cluster.count(ended))
 
         assert len(cluster.llm.received) == 3
-    finally:
-        answer.set()
     eventually(lambda: client.status().jobs.pending == 0)
     assert (len(cluster.llm.received), client.status().jobs.failed) == (6, 0)
+
+
+def test_workers_whose_jobs_end_while_redis_is_down_take_more_afterwards(cluster):
+    with cluster.model_hanging(["a", "b", "c"]) as answer, cluster.without("redis-server"):
+        answer()
+        eventually(lambda: not cluster.count("jobs_job WHERE status = 'running'"))
+
+    with cluster.model_hanging(["d", "e", "f"]):
+        pass
+    eventually(lambda: cluster.clients[0].status().jobs.pending == 0)
+    assert [fact.statement for fact in cluster.clients[0].memories.list(subject_id="f")] == [
+        "I play chess"
+    ]
 
 
 def test_every_way_in_answers_503_while_postgres_is_down_and_recovers_by_itself(cluster):
@@ -129,16 +161,8 @@ def test_every_way_in_answers_503_while_postgres_is_down_and_recovers_by_itself(
         http.post(link, data={"csrfmiddlewaretoken": http.cookies["memoryadmin_csrf"]})
         assert statuses()[-2:] == [200, 404]
 
-        supervisor = psutil.Process(cluster.up.process.pid)
-        postgres = probes.supervised(cluster.up, "postgres")
-        family = [postgres, *postgres.children()]
-        supervisor.suspend()  # Or it would be back too soon.
-        try:
-            postgres.kill()
-            eventually(lambda: not probes.alive(family))
+        with cluster.without("postgres"):
             *down, missing = statuses()
-        finally:
-            supervisor.resume()
         assert (down, missing in (404, 503)) == ([503] * len(down), True)
 
         eventually(lambda: probes.is_ready(cluster.urls[1]))
