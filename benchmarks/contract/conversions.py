@@ -50,6 +50,8 @@ def _converted(shape: Json, value: Any) -> Any:
         spelt = value.lower() if isinstance(value, str) else value
         if spelt in BooleanField.TRUE_VALUES | BooleanField.FALSE_VALUES:
             return spelt in BooleanField.TRUE_VALUES
+    if "number" in wanted and isinstance(value, bool):
+        return int(value)
     if ("integer" in wanted or "number" in wanted) and isinstance(value, str | float):
         with suppress(ValueError):
             return int(number) if (number := float(value)).is_integer() else number

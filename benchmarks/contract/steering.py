@@ -37,11 +37,12 @@ class Steering:
         for place in ("path_parameters", "query", "body"):
             sent = getattr(case, place)
             if isinstance(sent, dict):
-                real = {k: v for k, v in target.items() if _is_like(sent.get(k), v)}
+                filled = _without_blanks(sent)
+                real = {k: v for k, v in target.items() if _is_like(filled.get(k), v)}
                 if place == "body":
                     real.pop("id", None)
-                if real:
-                    setattr(case, place, sent | real)
+                if filled | real != sent:
+                    setattr(case, place, filled | real)
         # Schemathesis would put the key back into a changed request that is meant to lack it.
         is_keyless = getattr(case.meta.phase.data, "parameter", None) == "Authorization"
         if replays.HEADER in (case.headers or {}) and not is_keyless:
@@ -61,6 +62,15 @@ class Steering:
 
 def _name(case: Any) -> str:
     return str(case.operation.definition.raw["operationId"])
+
+
+def _without_blanks(value: Any) -> Any:
+    """Most fields refuse empty text, which would hide whatever else is wrong with a request."""
+    if isinstance(value, dict):
+        return {name: _without_blanks(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_blanks(item) for item in value]
+    return "a" if value == "" else value
 
 
 def _is_like(sent: object, real: object) -> bool:
