@@ -1,16 +1,25 @@
-"""The Celery application that workers and beat run."""
+"""The Celery application that workers run."""
 
 import os
 from typing import Any
 
+import django
 from celery import Celery
-from celery.signals import setup_logging
+from celery.signals import setup_logging, task_postrun, task_prerun
+from django.db import close_old_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryadmin.settings")
+django.setup()
 
-app = Celery("memoryadmin")
+# Celery's own fixup for Django would connect to PostgreSQL anew for each task.
+app = Celery("memoryadmin", fixups=[], include=["agents.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["agents.jobs"])
+
+
+@task_prerun.connect
+@task_postrun.connect
+def treat_as_a_request(**_: Any) -> None:
+    close_old_connections()
 
 
 @setup_logging.connect

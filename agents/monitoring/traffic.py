@@ -9,7 +9,8 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
-disable_created_metrics()  # Several processes have none, and one should look the same.
+# Several processes have none, and one should look the same.
+disable_created_metrics()  # type: ignore[no-untyped-call]
 _registry = CollectorRegistry()
 _REQUESTS = Counter(
     "memoryadmin_http_requests",
@@ -37,7 +38,7 @@ def collect() -> Iterable[Metric]:
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return _registry.collect()
     together = CollectorRegistry()
-    MultiProcessCollector(together)
+    MultiProcessCollector(together)  # type: ignore[no-untyped-call]
     return together.collect()
 
 

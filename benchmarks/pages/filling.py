@@ -115,13 +115,14 @@ def _grow(cursor: CursorWrapper, name: str, records: int) -> None:
 def _insert(cursor: CursorWrapper, rows: Rows, known: Mapping[str, Any]) -> None:
     """A column that is not given has its field's default, so a new one needs no change here."""
     values: dict[str, str] = {}
-    for field in rows.model._meta.concrete_fields:
+    fields: Any = rows.model._meta.concrete_fields
+    for field in fields:
         if field.attname in rows.columns:
             values[field.attname] = rows.columns[field.attname]
         elif not (field.generated or field.primary_key or field.has_db_default()):
             default = known.get(field.attname) or field.get_default()
             value = field.get_db_prep_save(default, connection)
-            values[field.attname] = connection.ops.compose_sql("%s", [value])
+            values[field.attname] = connection.ops.compose_sql("%s", [value])  # type: ignore[attr-defined]
     columns = ", ".join(f'"{name}"' for name in values)
     cursor.execute(
         f"INSERT INTO {rows.model._meta.db_table} ({columns})"

@@ -36,7 +36,7 @@ def applied() -> list[Name]:
 
 
 def are_known(names: Iterable[Name]) -> bool:
-    return MigrationLoader(None).graph.nodes.keys() >= set(names)
+    return set(names).issubset(MigrationLoader(None).graph.nodes)
 
 
 def models_after(names: Collection[Name]) -> Apps:

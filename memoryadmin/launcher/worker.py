@@ -18,7 +18,6 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-import django
 from celery.signals import worker_ready
 
 from agents.inference import background
@@ -70,11 +69,9 @@ def _load() -> None:
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     # Celery prints notices there as it stops, which would break a log of JSON lines.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    os.environ["CELERY_SKIP_CHECKS"] = "1"
 
     from memoryadmin.celery import app
 
-    django.setup()
     app.Worker  # noqa: B018  It imports most of Celery, which the workers then share.
     gc.freeze()
 

@@ -42,7 +42,9 @@ def waiting_for_people(
         f"oldest_{kind}": Subquery(inbox.head_of(kind, rows).values(inbox.SINCE[kind])[:1])
         for kind, rows in queues.items()
     }
-    times = Workspace.objects.filter(id=actor.workspace_id).values(**oldest).first() or {}
+    times: Mapping[str, Any] = (
+        Workspace.objects.filter(id=actor.workspace_id).values(**oldest).first() or {}
+    )
     return [Waiting(kind, counts[kind], times.get(f"oldest_{kind}")) for kind in queues]
 
 

@@ -134,7 +134,7 @@ def path_to_workspace(model: type[Model]) -> str | None:
     for field in sorted(owners, key=lambda field: field.related_model is Workspace):
         if field.related_model is Workspace:
             return field.name
-        if path := path_to_workspace(field.related_model):
+        if path := path_to_workspace(field.remote_field.model):
             return f"{field.name}__{path}"
     return None
 
