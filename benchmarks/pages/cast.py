@@ -32,6 +32,7 @@ from benchmarks.pages.databases import NEIGHBOUR
 from benchmarks.pages.shape import HEAVY, TYPICAL
 
 _HOST = "localhost"
+_SUITE = "one question"
 _DEPTH = 0.9
 _TALLY_TURNS = 5
 _NOWHERE = "http://receiver.invalid/"  # No worker runs, so nothing is ever sent.
@@ -70,7 +71,7 @@ def places() -> dict[str, Any]:
     heavy = rows(Subject).get(name=HEAVY)
     thread = rows(Thread, subject=heavy)[0]
     graph = rows(Thread).get(name="weekend-in-madrid")
-    trial = Trial.objects.latest("id")
+    evaluation, other_evaluation = rows(Evaluation, suite_name=_SUITE)[:2]
     found = {
         "subject": heavy,
         "typical_subject": rows(Subject).get(name=TYPICAL),
@@ -85,8 +86,9 @@ def places() -> dict[str, Any]:
         "done_import": rows(Import).earliest("id"),
         "person": rows(Membership, role=Role.MEMBER)[0],
         "saved_case": rows(SavedCase)[0],
-        "other_evaluation": rows(Evaluation).exclude(id=trial.evaluation_id)[0],
-        "trial": trial,
+        "other_evaluation": other_evaluation,
+        "evaluation": evaluation,
+        "trial": Trial.objects.filter(evaluation=evaluation).latest("id"),
         "artifact": rows(Artifact).exclude(encoding="")[0],
     }
     latest = (Context, Task, Operation, Dispute, Erasure, Export, Job, Webhook, Check)
@@ -108,7 +110,7 @@ def places() -> dict[str, Any]:
     }
     return (
         {name: row.id for name, row in found.items()}
-        | {"evaluation": trial.evaluation_id, "thread_name": thread.name}
+        | {"thread_name": thread.name}
         | {f"deep_{name}": _deep_cursor(ordered) for name, ordered in lists.items()}
     )
 
@@ -131,6 +133,6 @@ def _add_what_the_demo_lacks(demo: Workspace) -> None:
         runner.run(job.id)
     said = Say(thread="spring", lines=[Line(id="1", role="user", text="I live in Kazan.")])
     asked = Case(id="home", question="Where do I live?", evidence=[Clue(words="Kazan")])
-    suite = Suite(name="home", format="yaml", scenarios=[Scenario(id="1", steps=[said, asked])])
-    while Evaluation.objects.filter(workspace=demo).count() < 2:
+    suite = Suite(name=_SUITE, format="yaml", scenarios=[Scenario(id="1", steps=[said, asked])])
+    while Evaluation.objects.filter(workspace=demo, suite_name=_SUITE).count() < 2:
         see_through(directing.start(Actor.command_line(demo.id), suite, {}, by_worker=False))
