@@ -70,6 +70,9 @@ def _plain(document: Json, shape: Json) -> Json:
     for keyword in ("items", "additionalProperties"):
         if isinstance(shape.get(keyword), dict):
             shape[keyword] = _plain(document, shape[keyword])
+    if forms := shape.pop("oneOf", None):
+        null = [{"type": "null"}] * shape.get("nullable", False)
+        shape["anyOf"] = [*(_plain(document, form) for form in forms), *null]
     if isinstance(shape.get("type"), str):
         shape["type"] = [shape["type"], *["null"] * shape.get("nullable", False)]
     return shape
