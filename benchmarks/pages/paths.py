@@ -53,6 +53,8 @@ INSTEAD = {
     # They read no table that grows.
     **{route: [] for route in ("link/<slug:secret>/", "language/", "erased/", "forgot/")},
     **{route: [] for route in ("signin/", "workspaces/new/", f"{API}schema/", f"{API}docs/")},
+    **{route: [] for route in ("signin/oidc/", "signin/oidc/callback/")},
+    "link/<slug:secret>/oidc/": [],
     # These send a stored file.
     "exports/<uuid:id>/download/": [],
     "evaluations/<uuid:id>/hypotheses/": [],
