@@ -69,8 +69,8 @@ def reserved_port() -> int:
 
 
 @contextmanager
-def running(**settings: str) -> Iterator[Server]:
-    """`settings` are environment variables."""
+def running(*arguments: str, **settings: str) -> Iterator[Server]:
+    """`arguments` go to `up`, and `settings` are environment variables."""
     port = reserved_port()
     inherited = {k: v for k, v in os.environ.items() if k in _SHARED or "MEMORYADMIN" not in k}
     with tempfile.TemporaryDirectory(prefix="memoryadmin-") as folder:
@@ -84,7 +84,7 @@ def running(**settings: str) -> Iterator[Server]:
         with (
             tempfile.TemporaryFile("w+") as log,
             subprocess.Popen(
-                [*COMMAND, "up", "--port", str(port)],
+                [*COMMAND, "up", "--port", str(port), *arguments],
                 env=environment,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -4,7 +4,7 @@ import pytest
 from memoryadmin_client import Client
 from playwright.sync_api import expect
 
-from tests.browser.faults import faults_of
+from benchmarks.screens.faults import faults_of
 from tests.browser.test_review import PHONE
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.faults import faults_of
+from benchmarks.screens.faults import faults_of
 
 SUITE = """
 scenarios:

@@ -8,7 +8,7 @@ from io import BytesIO
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.faults import faults_of
+from benchmarks.screens.faults import faults_of
 
 
 def test_the_first_run_gives_a_key_and_snippets_that_work(manage, open_page, tmp_path):

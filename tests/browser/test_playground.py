@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.faults import faults_of
+from benchmarks.screens.faults import faults_of
 from tests.browser.test_review import PHONE
 
 

@@ -11,7 +11,7 @@ from memoryadmin_client.langchain import GuardMiddleware
 from memoryadmin_client.langgraph import MemoryAdminSaver
 from playwright.sync_api import expect
 
-from tests.browser.faults import faults_of
+from benchmarks.screens.faults import faults_of
 from tests.browser.typist import Typist
 from tests.checkpoints.scripted import Scripted, chat, on, say, texts
 from tests.loopback import Loopback

@@ -1,6 +1,9 @@
 """What is wrong with a page as it stands: a sideways scroll, or a serious fault by axe's rules."""
 
+from collections.abc import Iterator
+
 from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import Page
 
 # Contrast is most of axe's work, and the rows of a list repeat it. So of the visible texts that
 # are painted alike, on ancestors that are painted alike, only the first is measured.
@@ -21,19 +24,30 @@ _SPARE_REPEATS = r"""() => {
     axe.configure({rules: [{id: "color-contrast", selector: ":not([data-repeat])"}]});
 }"""
 # Only the faults leave the browser: axe's whole report takes longer to send than to make.
-_SERIOUS_FAULTS = """async () => {
+_SERIOUS_FAULTS = """async coloursOnly => {
     const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
     const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
-    const {violations} = await axe.run({rules, resultTypes: ["violations"]});
+    const chosen = coloursOnly ? {runOnly: ["color-contrast", "link-in-text-block"]} : {rules};
+    const {violations} = await axe.run({...chosen, resultTypes: ["violations"]});
     return violations.map(({id, nodes}) => `${id} ${nodes.slice(0, 3).map(node => node.target)}`);
 }"""
+# A drawer scrolls by itself, and so hides its overflow from the document.
+_SCROLLS_SIDEWAYS = """() => [...document.querySelectorAll("html, #drawer-body")]
+    .some(box => box.scrollWidth > box.clientWidth)"""
 
 
-def faults_of(page):
-    path = page.url
-    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-        yield f"{path} scrolls sideways"
-    page.evaluate(AXE_SCRIPT)
+def faults_of(page: Page) -> Iterator[str]:
+    if scrolls_sideways(page):
+        yield f"{page.url} scrolls sideways"
+    yield from (f"{page.url} {fault}" for fault in axe_faults(page))
+
+
+def scrolls_sideways(page: Page) -> bool:
+    return bool(page.evaluate(_SCROLLS_SIDEWAYS))
+
+
+def axe_faults(page: Page, *, colours_only: bool = False) -> list[str]:
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
     page.evaluate(_SPARE_REPEATS)
-    for fault in page.evaluate(_SERIOUS_FAULTS):
-        yield f"{path} {fault}"
+    return list(page.evaluate(_SERIOUS_FAULTS, colours_only))
