@@ -10,6 +10,7 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
@@ -32,7 +33,8 @@ class NavItem:
     urgent: bool = False
 
 
-def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
+def navigation(actor: Actor, path: str, *, waiting: int) -> dict[str, list[NavItem]]:
+    """The entries under their headings. The first ones have none."""
     path = path.replace("/checkpoints/", "/threads/", 1)  # A checkpoint is a part of its thread.
     path = path.replace("/exports/", "/imports/", 1)  # They are two tabs of one screen.
 
@@ -51,33 +53,42 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> list[NavItem]:
         lists["operations"] = operations.visible(actor)
     counts = capped_counts(lists)
     if actor.is_member:
-        return [
+        own = [
             item(_("About me"), "me", "user-round", counts["records"]),
             item(_("To review"), "review", "inbox", waiting, urgent=True),
             item(_("My conversations"), "threads", "messages-square", counts["threads"]),
             item(_("Privacy"), "privacy", "shield"),
         ]
-    items = [
-        item(_("Inbox"), "home", "inbox", waiting, urgent=True),
-        item(_("Overview"), "overview", "chart-column"),
-        item(_("Search"), "search", "search"),
-        item(_("Subjects"), "subjects", "users-round", counts["subjects"]),
-        item(_("Memories"), "memories", "brain", counts["records"]),
-        item(_("Threads"), "threads", "messages-square", counts["threads"]),
-        item(_("Consolidation"), "consolidation", "funnel"),
-        item(_("Contexts"), "contexts", "scan-text"),
-        item(_("Tasks"), "tasks", "list-checks", counts["tasks"]),
-        item(_("Operations"), "operations", "zap", counts["operations"]),
-        *[item(_("Playground"), "playground", "flask-conical")] * actor.may(Right.OPERATE),
-        item(_("Evaluations"), "evaluations", "chart-bar"),
-        item(_("Import and export"), "imports", "arrow-down-up"),
-        item(_("Audit log"), "audit", "scroll-text"),
-        item(_("Health"), "health", "activity"),
-        item(_("Connect an agent"), "connect", "plug"),
-    ]
-    if actor.may(Right.ADMINISTER):
-        items.append(item(_("Settings"), "keys", "settings"))
-    return items
+        return {"": own}
+    return {
+        "": [
+            item(_("Inbox"), "home", "inbox", waiting, urgent=True),
+            item(_("Overview"), "overview", "chart-column"),
+            item(_("Search"), "search", "search"),
+        ],
+        pgettext("sidebar", "Memory"): [
+            item(_("Subjects"), "subjects", "users-round", counts["subjects"]),
+            item(_("Memories"), "memories", "brain", counts["records"]),
+            item(_("Threads"), "threads", "messages-square", counts["threads"]),
+            item(_("Consolidation"), "consolidation", "funnel"),
+            item(_("Contexts"), "contexts", "scan-text"),
+        ],
+        pgettext("sidebar", "Agents' work"): [
+            item(_("Tasks"), "tasks", "list-checks", counts["tasks"]),
+            item(_("Operations"), "operations", "zap", counts["operations"]),
+        ],
+        pgettext("sidebar", "Testing"): [
+            *[item(_("Playground"), "playground", "flask-conical")] * actor.may(Right.OPERATE),
+            item(_("Evaluations"), "evaluations", "chart-bar"),
+        ],
+        pgettext("sidebar", "Workspace"): [
+            item(_("Import and export"), "imports", "arrow-down-up"),
+            item(_("Audit log"), "audit", "scroll-text"),
+            item(_("Health"), "health", "activity"),
+            item(_("Connect an agent"), "connect", "plug"),
+            *[item(_("Settings"), "keys", "settings")] * actor.may(Right.ADMINISTER),
+        ],
+    }
 
 
 def capped_count(rows: QuerySet[Model]) -> int:

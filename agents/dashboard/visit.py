@@ -79,7 +79,7 @@ class Visit:
         return workspaces_of(self.user) if self.user and not self.through_link else None
 
     @cached_property
-    def navigation(self) -> list[NavItem]:
+    def navigation(self) -> dict[str, list[NavItem]]:
         return navigation(self.actor, self.request.path, waiting=sum(self.waiting.values()))
 
     @cached_property
