@@ -30,16 +30,19 @@ from agents.transfer.importing import directing, foreground
 from agents.transfer.models import Import
 from agents.transfer.options import Options
 
-_EMPTY, _ALICE, _COLLEAGUE = "empty", "alice.sample", "colleague@example.com"
+_EMPTY = "empty"
+_ALICE, _LEAVER, _COLLEAGUE = "alice.sample", "leaver.sample", "colleague@example.com"
 _NOWHERE = "https://desk.invalid/"  # The webhook is off, and no operation has the check's action.
 _PATIENCE_SECONDS = 300
 
 
 def link_for(viewer: str) -> str:
     """The path that signs them in."""
-    if viewer in ("member", "leaver"):
-        subject = _ALICE if viewer == "member" else "leaver.sample"
-        return _path(links.issue_review_link(_admin(), subject=subject))
+    if viewer == "member":
+        return _path(links.issue_review_link(_admin(), subject=_ALICE))
+    if viewer == "leaver":  # Not in the demo, where an erasure would discard the import's preview.
+        elsewhere = Actor.command_line(ensure_workspace("default").id)
+        return _path(links.issue_review_link(elsewhere, subject=_LEAVER))
     return _path(accounts.issue_signin_link(workspace=WORKSPACE if viewer == "owner" else _EMPTY))
 
 
@@ -61,10 +64,12 @@ def places() -> dict[str, object]:
         "graph_message": _rows(Message, thread=graph, role="user")[0],
         "checkpoint": Checkpoint.objects.filter(thread=graph, namespace="").latest("position"),
         "playground": _rows(Thread, name__startswith="playground-")[0],
-        "run": _rows(Run, subject__name=_ALICE).latest("id"),
+        "run": _rows(Run, thread=thread)[0],
         "context": _rows(Context)[0],
         "task": _rows(Task).get(name="lost-suitcase"),
         "operation": _rows(Operation).get(name="ticket-AC-883104"),
+        "done_task": _rows(Task).get(name="train-to-porto"),
+        "done_operation": _rows(Operation).get(name="train-porto-friday"),
         "conflict": _rows(Operation).get(name="refund-KZ-5521"),
         "evaluation": evaluation,
         "other_evaluation": other_evaluation,
@@ -83,7 +88,7 @@ def places() -> dict[str, object]:
 
 
 def leaver_id() -> object:
-    return _rows(Subject).get(name="leaver.sample").id
+    return Subject.objects.get(name=_LEAVER).id
 
 
 def _add_what_the_demo_lacks() -> None:

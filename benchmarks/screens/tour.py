@@ -28,7 +28,7 @@ _LISTS = (
     *("overview", "search", "subjects", "memories", "threads", "consolidation", "contexts"),
     *("tasks", "operations", "playground", "evaluations", "imports", "exports", "audit", "health"),
 )
-_ERASABLE = ("memory", "message", "thread", "subject", "task", "operation", "artifact", "context")
+_ERASABLE = ("memory", "message", "thread", "subject", "artifact", "context")
 _SUBMIT = "#drawer-body form .button.primary"
 
 SCREENS = [
@@ -47,7 +47,7 @@ SCREENS = [
         consolidation_run="/consolidation/{run}/",
         context="/contexts/{context}/",
         context_again="/contexts/{context}/try/",
-        context_try="/contexts/try/?q=Where+do+I+live&subject=alice.sample",
+        context_try="/contexts/try/?q=Lisbon&subject=alice.sample",
         task="/tasks/{task}/",
         task_journal="/tasks/{task}/journal/",
         artifacts="/tasks/artifacts/",
@@ -103,6 +103,8 @@ SCREENS = [
         webhook_edit="/settings/webhooks/{webhook}/edit/",
         account="/account/",
         workspace_new="/workspaces/new/",
+        erase_task="/erase/task/{done_task}/",
+        erase_operation="/erase/operation/{done_operation}/",
         erase_workspace="/settings/danger/erase/",
         **{f"erase_{kind}": f"/erase/{kind}/{{{kind}}}/" for kind in _ERASABLE},
     ),
@@ -113,7 +115,7 @@ SCREENS = [
         drawer="/workspaces/new/",
         press=_SUBMIT,
         typed="demo",
-        status=400,
+        status=409,
         shows="#drawer-body :is(.error, .notice.bad)",
     ),
     Screen("shortcuts", "/settings/danger/", press="[data-help]", shows="#help[open]"),
@@ -150,6 +152,7 @@ SCREENS = [
     Screen("forbidden", "/audit/", "member", status=403),
     *_pages("newcomer", empty_home="/", empty_inbox="/review/"),
     *_pages("newcomer", **{f"empty_{name}": f"/{name}/" for name in _LISTS}),
+    Screen("first-key", "/connect/", "newcomer", press=".guide form button", shows="#secret"),
     *_pages("leaver", farewell="/erased/"),
     *_pages("stranger", sign_in="/signin/", forgot="/forgot/"),
     *_pages("stranger", link_invitation="{invitation}", link_reset="{reset}"),

@@ -61,7 +61,9 @@ class Visitor:
         page.context.add_cookies([{"name": cookie, "value": language, "url": self._url}])
         self._reach(page, screen)
         if language == "ru":
-            yield from (Finding(ENGLISH, where, each) for each in self._proofreader.english_on(page))
+            yield from (
+                Finding(ENGLISH, where, each) for each in self._proofreader.english_on(page)
+            )
         for width, scheme in product(WIDTHS, SCHEMES):
             page.emulate_media(color_scheme=scheme)
             yield from self._look(page, f"{where}.{width}.{scheme}", width, scheme)
@@ -83,7 +85,9 @@ class Visitor:
 
     def _reach(self, page: Page, screen: Screen) -> None:
         response = page.goto(screen.path.format(**self._places))
-        if response is None or response.status != (HTTPStatus.OK if screen.press else screen.status):
+        if response is None or response.status != (
+            HTTPStatus.OK if screen.press else screen.status
+        ):
             raise RuntimeError(f"{screen.name} answered {response and response.status}")
         if screen.drawer:
             path = screen.drawer.format(**self._places)
@@ -122,6 +126,7 @@ class Visitor:
 def _sign_in(page: Page, viewer: str) -> None:
     page.goto(staging.link_for(viewer))
     page.wait_for_url(lambda url: "/link/" not in url)
+    page.wait_for_selector("form[hx-trigger$=load]", state="detached")  # It makes a first key.
     if viewer == "leaver":
         page.goto(f"/erase/subject/{staging.leaver_id()}/")
         page.click(".button.danger")

@@ -14,9 +14,20 @@ document.cookie = `memoryadmin_time_zone=${zone}; path=/; max-age=31536000; same
 document.querySelector("[data-submit-on-load]")?.submit();
 
 // On a phone the sections and tabs scroll sideways.
-for (const current of document.querySelectorAll(":is(#nav, .tabs) [aria-current]")) {
-  current.parentElement.scrollTo({ left: current.offsetLeft - innerWidth / 2 });
+function showCurrent() {
+  for (const current of document.querySelectorAll(":is(#nav, .tabs) [aria-current]")) {
+    const left = current.offsetLeft + (current.offsetWidth - innerWidth) / 2;
+    current.parentElement.scrollTo({ left });
+  }
 }
+
+showCurrent();
+matchMedia("(max-width: 760px)").addEventListener("change", showCurrent);
+document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "content" && showCurrent());
+
+on("click", "[data-unfold]", (button) => {
+  button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") !== "true");
+});
 
 // Menus
 

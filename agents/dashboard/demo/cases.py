@@ -1,4 +1,4 @@
-"""The demo's corrections, saved as cases."""
+"""The corrections about the demo's Alice, saved as cases."""
 
 from agents.access.actor import Actor
 from agents.evaluation.saved.keeping import Offer, offer_for, save_case
@@ -6,6 +6,7 @@ from agents.memory.reading import visible_records
 
 
 def load_cases(desk: Actor) -> None:
-    for record in visible_records(desk).filter(corrected_at__isnull=False).order_by("id"):
+    alices = visible_records(desk).filter(subject__name="alice.sample")
+    for record in alices.filter(corrected_at__isnull=False).order_by("id"):
         if offer_for(desk, record) == Offer():
             save_case(desk, record.id)

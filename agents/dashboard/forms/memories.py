@@ -204,7 +204,9 @@ class CorrectForm(Rewording):
 
 class ExpireForm(Form):
     version = forms.IntegerField(widget=forms.HiddenInput)
-    valid_to = DayField(label=_("Stop using it from"), help_text=_("Leave it empty for now."))
+    valid_to = DayField(
+        label=_("Stop using it from"), help_text=_("Leave it empty to stop at once.")
+    )
 
 
 class MemoryFilters(Filters):
