@@ -12,7 +12,6 @@ from csp.constants import NONE, SELF
 from agents.access import options as access_options
 from agents.core import limits, log_settings
 from agents.inference import llm_settings
-from agents.jobs.kinds import Queue
 from memoryadmin import storage_url
 from memoryadmin.launcher.home import Home
 from memoryadmin.launcher.paths import cache_dir
@@ -159,7 +158,8 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 # No message needs delivering again. And a worker that fails to acknowledge one to a Redis that has
 # died would count itself busy for good.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False}
-CELERY_TASK_DEFAULT_QUEUE = Queue.QUICK.value
+# Beat's messages. In the list of `quick`, a few of them waiting would pass for wake-ups.
+CELERY_TASK_DEFAULT_QUEUE = "chores"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

@@ -95,5 +95,6 @@ def _serve(queue: Queue) -> None:
     if sys.platform == "linux":
         prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
     worker_ready.connect(when_ready)
+    lists = f"{queue},{app.conf.task_default_queue}" if queue is Queue.QUICK else queue.value
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.start(["--quiet", "worker", "--pool=solo", "--concurrency=1", f"--queues={queue}", *alone])
+    app.start(["--quiet", "worker", "--pool=solo", "--concurrency=1", f"--queues={lists}", *alone])

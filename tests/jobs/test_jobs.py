@@ -6,6 +6,8 @@ from datetime import timedelta
 from uuid import uuid4
 
 import pytest
+from celery import Celery
+from django.conf import settings
 from django.db import transaction
 from redis import Redis
 
@@ -185,6 +187,18 @@ def test_the_sweep_makes_up_for_a_lost_message_and_redis_never_fills_up(job_of, 
         runner.sweep()
 
     assert woken() == [Queue.OUTBOUND] * broker.MESSAGES_ENOUGH
+
+
+def test_sweeps_that_pile_up_do_not_keep_a_quick_worker_from_being_woken(job_of, woken, redis_url):
+    with Celery(broker=redis_url, set_as_current=False, fixups=[]) as beat:
+        beat.conf.task_default_queue = settings.CELERY_TASK_DEFAULT_QUEUE
+        for _ in range(broker.MESSAGES_ENOUGH + 1):
+            beat.send_task(settings.CELERY_BEAT_SCHEDULE["sweep"]["task"])
+
+    job_of(lambda: None)
+    runner.sweep()
+
+    assert woken() == [Queue.QUICK]
 
 
 def test_a_worker_wakes_the_next_for_as_long_as_jobs_are_due(job_of, woken):
