@@ -39,14 +39,14 @@ def run(queues: Sequence[Queue], *, concurrency: int, heartbeat: Path | None) ->
     try:
         with suppress(Stopped):
             while True:
-                if heartbeat and broker.is_reachable():
-                    heartbeat.touch()
                 time.sleep(ROUND_SECONDS)
-                for place, worker in enumerate(workers):
-                    if not worker.is_alive():
-                        message = "A worker of the queue %s ended with status %s, and is replaced."
-                        logger.warning(message, worker.name, worker.exitcode)
-                        workers[place] = _start(Queue(worker.name))
+                ended = [worker for worker in workers if not worker.is_alive()]
+                for worker in ended:
+                    message = "A worker of the queue %s ended with status %s, and is replaced."
+                    logger.warning(message, worker.name, worker.exitcode)
+                    workers[workers.index(worker)] = _start(Queue(worker.name))
+                if heartbeat and not ended and broker.is_reachable():
+                    heartbeat.touch()
     finally:
         for worker in multiprocessing.active_children():
             worker.terminate()  # It finishes its job first.

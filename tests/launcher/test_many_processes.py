@@ -33,14 +33,23 @@ class Cluster:
         other = Instance(environment=llm | self.services | shared)
         stack.callback(other.close)
         port = reserved_port()
-        for command in (["web", "--port", port], ["worker", "--concurrency", 1], ["beat"]):
-            process = other.spawn(*command, stderr=subprocess.DEVNULL)
-            stack.callback(process.wait, PATIENCE_SECONDS)
-            stack.callback(process.terminate)
+        self._other, self._stack = other, stack
+        self._spawn("web", "--port", port)
+        self._spawn("beat")
+        self.start_worker()
         self.urls = [self.up.url, f"http://127.0.0.1:{port}"]
         self.key = self.up.command("createkey", "--workspace", "acme", "--role", "admin")
         self.clients = [stack.enter_context(Client(url, self.key)) for url in self.urls]
         eventually(lambda: probes.is_ready(self.urls[1]))
+
+    def start_worker(self):
+        self.worker = self._spawn("worker", "--concurrency", 1)
+
+    def _spawn(self, *command):
+        process = self._other.spawn(*command, stderr=subprocess.DEVNULL)
+        self._stack.callback(process.wait, PATIENCE_SECONDS)
+        self._stack.callback(process.terminate)
+        return process
 
     @contextmanager
     def without(self, service):
@@ -135,6 +144,19 @@ def test_workers_whose_jobs_end_while_redis_is_down_take_more_afterwards(cluster
     assert [fact.statement for fact in cluster.clients[0].memories.list(subject_id="f")] == [
         "I play chess"
     ]
+
+
+def test_a_worker_that_is_told_to_stop_finishes_its_job_first(cluster):
+    places = psutil.Process(cluster.worker.pid).children
+    with cluster.model_hanging(["g", "h", "i"]):
+        cluster.worker.terminate()
+        eventually(lambda: len(probes.alive(places())) <= 1)  # The idle ones have gone.
+        assert len(probes.alive(places())) == 1
+    status = cluster.worker.wait(PATIENCE_SECONDS)
+    cluster.start_worker()
+
+    eventually(lambda: cluster.clients[0].status().jobs.pending == 0)
+    assert (status, len(cluster.llm.received)) == (0, 3)
 
 
 def test_every_way_in_answers_503_while_postgres_is_down_and_recovers_by_itself(cluster):
