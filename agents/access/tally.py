@@ -8,13 +8,10 @@ import logging
 import threading
 import time
 from collections import Counter
-from functools import cache
 
-from django.conf import settings
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis import RedisError
 
+from agents.core import impatient_redis
 from agents.core.ids import keyed_hash
 
 logger = logging.getLogger(__name__)
@@ -72,15 +69,9 @@ class Tally:
 
 
 def _exchange(minute: int, counts: Counter[str]) -> dict[str, int]:
-    pipeline = _redis(settings.REDIS_URL).pipeline()
+    pipeline = impatient_redis.client().pipeline()
     for caller, count in counts.items():
         name = f"memoryadmin:rate:{keyed_hash('rate', minute, caller).hex}"
         pipeline.incrby(name, count)
         pipeline.expire(name, _KEPT_SECONDS)
     return dict(zip(counts, pipeline.execute()[::2], strict=True))
-
-
-@cache
-def _redis(url: str) -> Redis:
-    once = Retry(NoBackoff(), 0)
-    return Redis.from_url(url, retry=once, socket_timeout=1, socket_connect_timeout=1)

@@ -12,23 +12,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any
 
 from celery import Celery
 from django.conf import settings
 from django.db import transaction
 from kombu.exceptions import KombuError
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis import RedisError
 
+from agents.core import impatient_redis
 from agents.jobs.kinds import Queue
 
 logger = logging.getLogger(__name__)
 
 WAKE_TASK = "memoryadmin.run_next_job"
 MESSAGES_ENOUGH = 2  # waiting in a queue, which means that all its workers are busy
-_TIMEOUTS: dict[str, Any] = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _PAUSE_SECONDS = 5
 _paused_until: dict[str, float] = {}
 _WAKER = "waker"
@@ -80,7 +77,7 @@ def wake(queue: Queue) -> None:
     if _is_silenced.get() or time.monotonic() < _paused_until.get(url, 0):
         return
     try:
-        if _client(url).llen(queue.value) < MESSAGES_ENOUGH:
+        if impatient_redis.client().llen(queue.value) < MESSAGES_ENOUGH:
             _sender(url).send_task(WAKE_TASK, [queue.value], queue=queue.value, retry=False)
     except (KombuError, RedisError, OSError):
         _paused_until[url] = time.monotonic() + _PAUSE_SECONDS
@@ -89,19 +86,14 @@ def wake(queue: Queue) -> None:
 
 def is_reachable() -> bool:
     try:
-        return bool(_client(settings.REDIS_URL).ping())
+        return bool(impatient_redis.client().ping())
     except RedisError:
         return False
-
-
-@cache
-def _client(url: str) -> Any:
-    return Redis.from_url(url, retry=Retry(NoBackoff(), 0), **_TIMEOUTS)
 
 
 @cache
 def _sender(url: str) -> Celery:
     """An app of its own: a worker's connection must be patient, and this one must not be."""
     sender = Celery("memoryadmin-sender", broker=url, set_as_current=False, fixups=[])
-    sender.conf.broker_transport_options = {**_TIMEOUTS, "max_retries": 0}
+    sender.conf.broker_transport_options = {**impatient_redis.TIMEOUTS, "max_retries": 0}
     return sender
