@@ -20,8 +20,9 @@ from agents.core import limits
 from agents.execution.models import Attempt, Operation
 from agents.execution.vocabulary import IN_DOUBT, Outcome
 from agents.jobs import broker
-from agents.jobs.kinds import KINDS, Queue
-from agents.jobs.models import UNFINISHED, Job, Status
+from agents.jobs.kinds import Queue
+from agents.jobs.loads import loads_of, queue_of
+from agents.jobs.models import Job, Status
 from agents.jobs.queue import last_heartbeat
 from agents.memory.models import Dispute, Record
 from agents.memory.reading import proposed
@@ -74,23 +75,15 @@ def _stored(workspaces: QuerySet[Workspace]) -> list[Metric]:
 
 
 def _jobs(jobs: QuerySet[Job], now: datetime) -> Iterator[Metric]:
-    pending: dict[str, _Pile] = {queue: _Pile() for queue in Queue}
+    loads = loads_of(jobs, now)
+    counts: dict[str, int] = {load.queue: load.queued + load.running for load in loads}
+    lags: dict[str, float] = {load.queue: load.lag_seconds for load in loads}
     failed: dict[str, int] = dict.fromkeys(Queue, 0)
-    # A running job is due once its lease is over, which means that its worker died.
-    unfinished = jobs.filter(status__in=UNFINISHED).values_list("kind")
-    for kind, count, due_at in unfinished.annotate(n=Count("*"), due=Min("due_at")):
-        pending[_queue_of(kind)].add(count, now - due_at)
     for kind, count in jobs.filter(status=Status.FAILED).values_list("kind").annotate(n=Count("*")):
-        failed[_queue_of(kind)] += count
-    counts, lags = _split(pending)
+        failed[queue_of(kind)] += count
     yield _gauges("jobs_pending", "Jobs that are queued or running.", "queue", counts)
     yield _gauges("jobs_failed", "Jobs that have used up their tries.", "queue", failed)
     yield _gauges("job_lag_seconds", "How long the oldest due job has waited.", "queue", lags)
-
-
-def _queue_of(kind: str) -> Queue:
-    """During an upgrade, a newer process may queue a kind that this one does not know."""
-    return KINDS[kind].queue if kind in KINDS else Queue.QUICK
 
 
 def _operations(is_open: Q, now: datetime) -> Iterator[Metric]:
@@ -118,14 +111,10 @@ def _operations(is_open: Q, now: datetime) -> Iterator[Metric]:
     piles: dict[str, _Pile] = {outcome: _Pile() for outcome in IN_DOUBT}
     for outcome, count, since in rows:
         piles[outcome].add(count, now - since)
-    counts, ages = _split(piles)
+    counts = {outcome: pile.count for outcome, pile in piles.items()}
+    ages = {outcome: pile.age for outcome, pile in piles.items()}
     yield _gauges("operations_open", "Operations whose outcome is in doubt.", "outcome", counts)
     yield _gauges("operation_oldest_age_seconds", "The longest such doubt.", "outcome", ages)
-
-
-def _split(piles: dict[str, _Pile]) -> tuple[dict[str, int], dict[str, float]]:
-    counts = {name: pile.count for name, pile in piles.items()}
-    return counts, {name: pile.age for name, pile in piles.items()}
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -24,6 +24,7 @@ from agents.dashboard.demo.loading import load_demo
 from agents.dashboard.models import Bookmark, Measurement, Tally
 from agents.dashboard.overview import storage, tallies
 from agents.dashboard.visit import TIME_ZONE_COOKIE
+from agents.erasure import erase
 from agents.execution.artifacts.uploading import store_artifact
 from agents.execution.models import Attempt
 from agents.jobs import runner
@@ -181,6 +182,14 @@ def test_the_backlog_has_the_oldest_of_each_kind_and_each_queues_lag(
             workspace=workspace, kind=storage.KIND.name, target_id=acme.id, due_at=due_at
         )
 
+    Job.objects.create(  # Its worker died.
+        workspace=acme,
+        kind=erase.JOB,
+        target_id=acme.id,
+        status="running",
+        due_at=now - timedelta(minutes=2),
+    )
+
     with time_machine.travel(now, tick=False):
         found = reader.get("overview/")
 
@@ -188,7 +197,8 @@ def test_the_backlog_has_the_oldest_of_each_kind_and_each_queues_lag(
         {"kind": "due", "count": 2, "capped": True, "oldest_at": "2020-01-01T00:00:00Z"}
     ]
     assert [each for each in found["jobs"] if each["queued"] or each["lag_seconds"]] == [
-        {"queue": "bulk", "queued": 2, "running": 0, "lag_seconds": 300}
+        {"queue": "quick", "queued": 0, "running": 1, "lag_seconds": 120},
+        {"queue": "bulk", "queued": 2, "running": 0, "lag_seconds": 300},
     ]
 
 

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.dashboard.overview import activity, backlog, storage
+from agents.jobs.loads import Load, loads_of
+from agents.jobs.queue import list_jobs
 
 
 @dataclass(frozen=True)
 class Overview:
     days: list[activity.Day]
     inbox: list[backlog.Waiting]
-    jobs: list[backlog.Load]
+    jobs: list[Load]
     storage: storage.Storage | None  # None until it is first measured
 
 
@@ -27,6 +30,6 @@ def read_overview(
     return Overview(
         days=activity.last_days(actor),
         inbox=backlog.waiting_for_people(actor, queues, counts),
-        jobs=backlog.waiting_for_workers(actor),
+        jobs=loads_of(list_jobs(actor), timezone.now()),
         storage=storage.last_measured(actor),
     )

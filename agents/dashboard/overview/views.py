@@ -11,12 +11,12 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.access.roles import Right
 from agents.dashboard import bars, inbox
-from agents.dashboard.overview.backlog import Load
 from agents.dashboard.overview.charts import charts_of
 from agents.dashboard.overview.reading import read_overview
 from agents.dashboard.overview.storage import Storage
 from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import QUEUES
+from agents.jobs.loads import Load
 
 _LATE_SECONDS = 60
 # For each part of the storage: its name, and the page that lists it.
