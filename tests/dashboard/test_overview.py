@@ -232,7 +232,7 @@ def test_storage_leaves_out_only_tables_that_belong_to_no_workspace():
     ours = [model for model in apps.get_models() if model.__module__.startswith("agents.")]
     left_out = {model.__name__ for model in ours if not storage.path_to_workspace(model)}
 
-    assert left_out == {"Workspace", "User", "Throttle", "Heartbeat", "Erasure"}
+    assert left_out == {"Workspace", "User", "Identity", "Throttle", "Heartbeat", "Erasure"}
 
 
 def test_the_page_takes_the_same_queries_however_much_there_is(acme, agent, staff):
