@@ -126,7 +126,7 @@ services:
     image: redis:8
     restart: unless-stopped
     user: redis
-    # Redis only wakes workers, so it keeps nothing on disk.
+    # Redis only wakes workers and counts requests, so it keeps nothing on disk.
     command: [sh, -c, 'exec redis-server --save "" --requirepass "$$REDISCLI_AUTH"']
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?put the output of `openssl rand -hex 24` into .env}
