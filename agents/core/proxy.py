@@ -38,6 +38,9 @@ class Scheme:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if settings.SECURE_SSL_REDIRECT:
             request.META[_SCHEME] = "https"
+            # Browsers send this over TLS alone. So TLS ended before a proxy that says "http".
+            if "HTTP_SEC_FETCH_MODE" in request.META:
+                request.META.pop("HTTP_X_FORWARDED_PROTO", None)
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *_: object) -> None:

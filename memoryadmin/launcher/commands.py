@@ -80,20 +80,22 @@ def _web(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
 
 
 def _worker(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:
-    """Run Celery workers, one for each queue."""
+    """Run Celery workers for each queue."""
     from agents.jobs.kinds import Queue
     from memoryadmin.launcher import worker
 
     _add_heartbeat(parser)
     parser.add_argument(
-        "--concurrency", type=_up_to(256), default=2, help="jobs at a time in each (default: 2)"
+        "--concurrency",
+        type=_up_to(256),
+        default=worker.USUAL_PLACES,
+        help="jobs at a time in each named queue, or else in `models` (default: %(default)s)",
     )
     names = [queue.value for queue in Queue]
-    parser.add_argument("--queues", nargs="+", choices=names, default=names, help="(default: all)")
+    parser.add_argument("--queues", nargs="+", choices=names, help="(default: all)")
     options = parser.parse_args(arguments)
     _require_settings(home)
-    queues = [queue for queue in Queue if queue in options.queues]
-    worker.run(queues, concurrency=options.concurrency, heartbeat=options.heartbeat)
+    worker.run(worker.places(options.queues, options.concurrency), heartbeat=options.heartbeat)
 
 
 def _beat(home: Home, parser: ArgumentParser, arguments: list[str]) -> None:

@@ -12,7 +12,7 @@ import signal
 import sys
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -28,13 +28,21 @@ from memoryadmin.launcher.privileges import PR_SET_PDEATHSIG, prctl
 logger = logging.getLogger(__name__)
 
 ROUND_SECONDS = 2
+USUAL_PLACES = 2
 
 
-def run(queues: Sequence[Queue], *, concurrency: int, heartbeat: Path | None) -> None:
+def places(queues: Collection[str] | None, concurrency: int) -> list[Queue]:
+    """The queue of each process. Unless queues are named, only `models` gets more than usual."""
+    if queues:
+        return [queue for queue in Queue if queue in queues] * concurrency
+    return [*Queue] * min(concurrency, USUAL_PLACES) + [Queue.MODELS] * (concurrency - USUAL_PLACES)
+
+
+def run(queues: Sequence[Queue], *, heartbeat: Path | None) -> None:
     _load()
     from agents.jobs import broker
 
-    workers = [_start(queue) for queue in queues for _ in range(concurrency)]
+    workers = [_start(queue) for queue in queues]
     unwind_on_signals()
     try:
         with suppress(Stopped):

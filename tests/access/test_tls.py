@@ -78,6 +78,16 @@ def test_a_proxy_that_is_not_trusted_causes_no_redirect_and_gets_https_links(con
     assert listed.json()["next"].startswith(f"https://{PUBLIC}/")
 
 
+def test_a_browser_on_https_is_not_redirected_in_circles_by_a_second_proxy(configure, db):
+    configure(behind_proxy=True)
+    headers = {"Host": PUBLIC, "X-Forwarded-Proto": "http"}
+
+    over_http = Client().get("/signin/", headers=headers)
+    over_https = Client().get("/signin/", headers=headers | {"Sec-Fetch-Mode": "navigate"})
+
+    assert (over_http.status_code, over_https.status_code) == (301, 200)
+
+
 def test_every_kind_of_answer_has_the_protective_headers(acme, agent):
     person, artifact = with_account(acme, "reader"), upload(agent, b"<script>")
     answers = {

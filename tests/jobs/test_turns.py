@@ -13,6 +13,7 @@ from agents.jobs import kinds, runner, turns
 from agents.jobs.kinds import Kind, Progress, Queue
 from agents.jobs.models import Job
 from agents.jobs.queue import enqueue
+from memoryadmin.launcher import worker
 from tests.cast import at_once
 from tests.running import PATIENCE_SECONDS
 
@@ -103,3 +104,13 @@ def test_a_workspace_runs_one_unbroken_job_at_a_time(transactional_db, acme, kin
     assert sorted(begun) == sorted([acme.id, other.id])
     runner.run_next(Queue.BULK)
     assert begun.count(acme.id) == 2
+
+
+@pytest.mark.parametrize(
+    ("named", "concurrency", "expected"),
+    [(None, 1, [1, 1, 1, 1]), (None, 32, [2, 2, 32, 2]), (["bulk", "quick"], 3, [3, 0, 0, 3])],
+)
+def test_a_worker_with_many_places_leaves_no_queue_out_and_multiplies_none(
+    named, concurrency, expected
+):
+    assert [worker.places(named, concurrency).count(queue) for queue in Queue] == expected
