@@ -9,10 +9,19 @@ const drawer = document.getElementById("drawer");
 on("click", "[data-help]", () => help.showModal());
 on("click", "#help [data-close]", () => help.close());
 
+// Enter alone is a new line in an answer.
+on("keydown", ".reply textarea:not([readonly])", ({ form }, event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat) return;
+  watchField(event);
+  if (!event.defaultPrevented) form.requestSubmit();
+  event.preventDefault();
+});
+
 // What can't be undone is never one key away: the key only chooses, and a reason must follow.
 function askWhy({ form }) {
   form.closest("details")?.setAttribute("open", "");
   form.elements.reason?.focus();
+  form.scrollIntoView({ block: "nearest" }); // Focus alone may leave the field under a toast.
   noteChoice(form);
 }
 

@@ -207,6 +207,40 @@ def test_typing_ahead_of_a_decision_does_not_reach_the_next_card(agent, visit):
     ]
 
 
+def test_the_inbox_names_its_keys_and_an_answer_is_sent_from_its_field(agent, visit):
+    task = agent.tasks.create("trip", status="running")
+    agent.tasks.transition(
+        task.id, state_version=task.state_version, status="waiting", question="Train or plane?"
+    )
+    page = visit("/?queue=tasks")
+    expect(page.get_by_text("Move with j and k")).to_be_visible()
+
+    Typist(page).type("jaThe train.\nA lower berth.")
+    page.keyboard.press("Control+Enter")
+
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert agent.tasks.get(task.id).answer.splitlines() == ["The train.", "A lower berth."]
+
+
+def test_a_reason_is_not_typed_under_the_last_decisions_toast(agent, visit):
+    first, second = in_doubt(agent, "toast-1"), in_doubt(agent, "toast-2")
+    page = visit("/")
+    typist = Typist(page)
+    typist.type("jyIt is there\n")
+    expect(card_of(page, first)).to_have_count(0)
+    expect(card_of(page, second)).to_be_focused()
+    card = card_of(page, second).bounding_box()
+    page.set_viewport_size({"width": 1280, "height": round(card["y"] + card["height"]) + 80})
+
+    typist.pause()
+    typist.type("n")
+
+    reason = page.get_by_label("Reason").bounding_box()
+    assert reason["y"] + reason["height"] < page.locator(".toast").bounding_box()["y"]
+    typist.type("No trace\n")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+
+
 def test_of_two_operators_one_decides_and_the_other_keeps_what_they_typed(agent, visit):
     contested = in_doubt(agent, "contested")
     pages = {"Mine": visit("/"), "Yours": visit("/")}

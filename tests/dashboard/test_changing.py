@@ -308,3 +308,13 @@ def test_a_form_opened_as_one_person_is_not_carried_out_as_another(agent, operat
 
     assert staff.post("/memories/new/", form).status_code == 403
     assert agent.get("memories/")["results"] == []
+
+
+def test_what_was_never_true_is_not_said_to_hold_from_a_date(agent, ann):
+    memory = agent.home("Kazan")
+    path = f"/memories/{memory['id']}/"
+    assert "at no time" not in ann.read(path)
+
+    ann.act("retract", memory)
+
+    assert "at no time" in ann.read(path)

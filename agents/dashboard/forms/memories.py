@@ -38,12 +38,9 @@ def _statement(label: StrOrPromise) -> TextField:
     return TextField(label=label, max_length=limits.STATEMENT_CHARS, widget=widget)
 
 
-def _value(max_length: int) -> TextField:
+def _value(max_length: int, help_text: StrOrPromise) -> TextField:
     return TextField(
-        label=_("Short value"),
-        help_text=_("What the agent reads in the profile."),
-        required=False,
-        max_length=max_length,
+        label=_("Short value"), help_text=help_text, required=False, max_length=max_length
     )
 
 
@@ -58,7 +55,7 @@ class NewMemoryForm(Form):
         required=False,
         help_text=_("For things with one value at a time, such as “home”."),
     )
-    value = _value(limits.STATEMENT_CHARS)
+    value = _value(limits.STATEMENT_CHARS, _("What the agent reads in the profile."))
     scope = NameField(
         label=_("Scope"), required=False, help_text=_("Where it applies. Empty means everywhere.")
     )
@@ -86,8 +83,9 @@ class Rewording(Form):
     version = forms.IntegerField(widget=forms.HiddenInput)
     statement = _statement(_("What is right?"))
     value = _value(
-        2 * limits.VALUE_BYTES
-    )  # room for any that is stored; the use case has the limit
+        2 * limits.VALUE_BYTES,  # room for any that is stored; the use case has the limit
+        _("What the agent reads in the profile. If you leave it, it follows the text above."),
+    )
 
     def __init__(self, *args: Any, record: Record, **kwargs: Any) -> None:
         self.record = record
