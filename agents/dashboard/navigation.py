@@ -1,13 +1,9 @@
 """The sidebar."""
 
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from django.core.exceptions import EmptyResultSet
-from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
@@ -15,12 +11,11 @@ from django.utils.translation import pgettext
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.subjects import list_subjects
+from agents.dashboard.counting import capped_counts
 from agents.execution.operations import reading as operations
 from agents.execution.tasks import reading as tasks
 from agents.memory.reading import Selection, list_records
 from agents.threads.reading import list_threads
-
-COUNT_CAP = 1_000  # Counting further would make every page slower as the workspace grows.
 
 
 @dataclass(frozen=True)
@@ -89,19 +84,3 @@ def navigation(actor: Actor, path: str, *, waiting: int) -> dict[str, list[NavIt
             *[item(_("Settings"), "keys", "settings")] * actor.may(Right.ADMINISTER),
         ],
     }
-
-
-def capped_count(rows: QuerySet[Model]) -> int:
-    return capped_counts({"rows": rows})["rows"]
-
-
-def capped_counts(lists: Mapping[str, QuerySet[Any]]) -> dict[str, int]:
-    """In one statement, since every page has a dozen of them."""
-    queries = {}
-    for name, rows in lists.items():
-        with suppress(EmptyResultSet):
-            queries[name] = rows.order_by().values("id")[:COUNT_CAP].query.sql_with_params()
-    counts = ", ".join(f"(SELECT count(*) FROM ({sql}) capped)" for sql, _ in queries.values())
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {counts}", [v for _, values in queries.values() for v in values])
-        return dict.fromkeys(lists, 0) | dict(zip(queries, cursor.fetchone(), strict=True))

@@ -29,7 +29,9 @@ from agents.core import logs
 from agents.dashboard import dates, inbox
 from agents.dashboard.action_bars import ActionBars
 from agents.dashboard.cards import item_of
-from agents.dashboard.navigation import NavItem, capped_counts, navigation
+from agents.dashboard.counting import capped_counts
+from agents.dashboard.forms.base import Form
+from agents.dashboard.navigation import NavItem, navigation
 from agents.execution.operations import reading as operations
 from agents.jobs.queue import worker_is_up
 from agents.memory.models import Record
@@ -119,6 +121,10 @@ class Visit:
         layout = "layouts/drawer.html" if self.in_drawer else "layouts/app.html"
         context |= {"visit": self, "layout": layout}
         return render(self.request, template, context, status=status)
+
+    def render_form(self, form: Form, *, title: str, **context: Any) -> HttpResponse:
+        """A page that is one form, again with its errors if it has any."""
+        return self.render("form.html", status=form.http_status, form=form, title=title, **context)
 
     def go(self, text: str, *, to: str) -> HttpResponse:
         """An act succeeded, and another page follows. `text` is stored, so it quotes no content."""

@@ -19,7 +19,7 @@ from django.utils import timezone
 from agents.access.models import AuditEntry
 from agents.access.workspaces import ensure_workspace
 from agents.core.ids import first_id_at, new_id
-from agents.dashboard import navigation
+from agents.dashboard import counting
 from agents.dashboard.demo.loading import load_demo
 from agents.dashboard.models import Bookmark, Measurement, Tally
 from agents.dashboard.overview import storage, tallies
@@ -171,7 +171,7 @@ def test_an_unknown_outcome_counts_once_until_it_is_erased(agent, reader):
 def test_the_backlog_has_the_oldest_of_each_kind_and_each_queues_lag(
     acme, agent, reader, monkeypatch
 ):
-    monkeypatch.setattr(navigation, "COUNT_CAP", 2)
+    monkeypatch.setattr(counting, "COUNT_CAP", 2)
     for year in (2021, 2020, 2022):
         agent.remember(f"Visited in {year}", review_after=f"{year}-01-01")
     Job.objects.all().delete()

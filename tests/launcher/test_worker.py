@@ -26,7 +26,7 @@ def test_a_worker_whose_processes_keep_dying_has_no_heartbeat(monkeypatch, redis
     monkeypatch.setattr(worker, "unwind_on_signals", lambda: None)
     monkeypatch.setattr(worker, "ROUND_SECONDS", 0)
 
-    worker.run([Queue.BULK], concurrency=1, heartbeat=heartbeat)
+    worker.run([Queue.BULK], heartbeat=heartbeat)
 
     assert started == [Queue.BULK] * 3
     assert beats == [False, False, False, True, True]

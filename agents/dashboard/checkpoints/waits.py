@@ -15,7 +15,7 @@ from agents.checkpoints.replay import queued_in
 from agents.checkpoints.shelf import Shelf
 from agents.contexts.reading import list_contexts
 from agents.dashboard.checkpoints.said import Said
-from agents.dashboard.navigation import capped_count
+from agents.dashboard.counting import capped_count
 from agents.dashboard.tool_calls import ToolCall, read_call
 from agents.execution.models import Operation
 from agents.execution.operations import reading as operations

@@ -10,7 +10,7 @@ from agents.access.roles import Right
 from agents.contexts import reading
 from agents.contexts.models import Context
 from agents.dashboard.contexts.items import Wording, wording, wordings
-from agents.dashboard.navigation import capped_count
+from agents.dashboard.counting import capped_count
 from agents.dashboard.visit import Link
 from agents.memory.models import Record
 

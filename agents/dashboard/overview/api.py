@@ -6,7 +6,7 @@ from rest_framework import serializers
 from agents.access.rest import Call, Endpoint, route
 from agents.core.fields import Instant, Name, Shape, Strict
 from agents.dashboard import dates, inbox
-from agents.dashboard.navigation import capped_counts
+from agents.dashboard.counting import capped_counts
 from agents.dashboard.overview import reading, storage
 from agents.jobs.kinds import Queue
 

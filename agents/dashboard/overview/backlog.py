@@ -9,7 +9,7 @@ from django.db.models import QuerySet, Subquery
 
 from agents.access.actor import Actor
 from agents.access.models import Workspace
-from agents.dashboard import inbox, navigation
+from agents.dashboard import counting, inbox
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Waiting:
 
     @property
     def is_capped(self) -> bool:
-        return self.count >= navigation.COUNT_CAP
+        return self.count >= counting.COUNT_CAP
 
 
 def waiting_for_people(

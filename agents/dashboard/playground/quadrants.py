@@ -10,8 +10,8 @@ from agents.consolidation import job as consolidating
 from agents.consolidation.derive import summarising
 from agents.dashboard import summary
 from agents.dashboard.cards import Card, cards_for
+from agents.dashboard.openings import with_openings
 from agents.dashboard.playground import ticket
-from agents.dashboard.views.threads import with_openings
 from agents.execution.artifacts.reading import list_artifacts
 from agents.execution.models import Artifact, Operation
 from agents.execution.tasks.reading import Described, describe, list_tasks

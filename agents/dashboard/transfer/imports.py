@@ -198,10 +198,8 @@ def assign(visit: Visit, id: UUID) -> HttpResponse:
 
     directing.get_import(visit.actor, id)
     form = AssignForm.of(visit.request)
-    return form.submit(submit) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(submit) or visit.render_form(
+        form,
         title=_("Say whose it is"),
         intro=_(
             "The conversations and facts that this import stored with no subject become this "

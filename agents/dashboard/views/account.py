@@ -28,10 +28,8 @@ def account(visit: Visit) -> HttpResponse:
     if not user.has_usable_password():
         del form.fields["current_password"]
         intro = _("Set your address and a password to sign in without a link.")
-    response = form.submit(save) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    response = form.submit(save) or visit.render_form(
+        form,
         title=_("Your account"),
         intro=intro,
         submit=_("Save"),
@@ -49,10 +47,8 @@ def new_workspace(visit: Visit) -> HttpResponse:
     user = _account_holder(visit)
     workspaces.require_owner(user)
     form = WorkspaceForm.of(visit.request)
-    return form.submit(create) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(create) or visit.render_form(
+        form,
         title=_("New workspace"),
         intro=_("A workspace has its own subjects, memories, keys and people."),
         submit=_("Create"),

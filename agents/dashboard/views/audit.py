@@ -39,7 +39,9 @@ class AuditFilters(DatedFilters):
             ("operation", _("Operations")),
             ("artifact", _("Artifacts")),
             ("import", _("Imports")),
+            ("export", _("Exports")),
             ("evaluation", _("Evaluations")),
+            ("evaluation_case", _("Saved cases")),
             ("check", _("Checks")),
             ("webhook", _("Webhooks")),
             ("erasure", _("Erasures")),
@@ -47,6 +49,9 @@ class AuditFilters(DatedFilters):
             ("key", _("Keys")),
             ("link", _("Links")),
             ("person", _("People")),
+            ("subject", _("Subjects")),
+            ("job", _("Jobs")),
+            ("workspace", _("Workspace")),
         ],
     )
     subject = SubjectField(label=_("Subject"), required=False, strip=False)

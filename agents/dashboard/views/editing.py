@@ -48,10 +48,8 @@ def add_memory(visit: Visit) -> HttpResponse:
 
     initial = {"subject_id": visit.request.GET.get("subject")}
     form = forms.NewMemoryForm.of(visit.request, for_member=visit.actor.is_member, initial=initial)
-    return form.submit(add) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(add) or visit.render_form(
+        form,
         title=_("Add a memory"),
         submit=_("Remember"),
     )

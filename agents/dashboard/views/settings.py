@@ -32,10 +32,8 @@ def create_key(visit: Visit) -> HttpResponse:
         return show_once(visit, title=_("Your new key"), intro=intro, secret=new.secret)
 
     form = forms.KeyForm.of(visit.request)
-    return form.submit(create) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(create) or visit.render_form(
+        form,
         title=_("New key"),
         submit=_("Create the key"),
     )
@@ -66,10 +64,8 @@ def invite(visit: Visit) -> HttpResponse:
         return show_once(visit, title=_("Invitation link"), intro=intro, link=new)
 
     form = forms.InvitationForm.of(visit.request)
-    return form.submit(issue) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(issue) or visit.render_form(
+        form,
         title=_("Invite a person"),
         submit=_("Create the link"),
     )
@@ -90,9 +86,7 @@ def change_role(visit: Visit, id: UUID) -> HttpResponse:
     person = people.get_person(visit.actor, id)
     initial = {"role": person.role, "subject_id": person.subject and person.subject.name}
     form = forms.RoleForm.of(visit.request, initial=initial)
-    return form.submit(change) or visit.render(
-        "form.html", status=form.http_status, form=form, title=person.user.label, submit=_("Save")
-    )
+    return form.submit(change) or visit.render_form(form, title=person.user.label, submit=_("Save"))
 
 
 @page("POST")

@@ -17,8 +17,8 @@ from agents.dashboard import transcript
 from agents.dashboard.cards import cards_for
 from agents.dashboard.forms.access import MergeForm
 from agents.dashboard.forms.base import Filters
+from agents.dashboard.openings import with_openings
 from agents.dashboard.views.secrets import show_once
-from agents.dashboard.views.threads import with_openings
 from agents.dashboard.visit import Visit, page
 from agents.execution.tasks.reading import describe, list_tasks
 from agents.execution.vocabulary import FINISHED
@@ -101,10 +101,8 @@ def merge_subject(visit: Visit, id: UUID) -> HttpResponse:
 
     source = subjects.get_subject(visit.actor, id)
     form = MergeForm.of(visit.request)
-    return form.submit(merge) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(merge) or visit.render_form(
+        form,
         title=_("Merge “%(name)s”") % {"name": source.name},
         intro=_(
             "Its threads and memories move to the other subject. Its keys, links and accounts stop "

@@ -4,8 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Left
+from django.db.models import OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -24,10 +23,10 @@ from agents.dashboard.checkpoints.waits import standing_of
 from agents.dashboard.forms.access import AssignForm
 from agents.dashboard.forms.base import Filters, SubjectField
 from agents.dashboard.forms.checkpoints import CopyForm, PruneForm
-from agents.dashboard.privacy.conversations import recognisable
+from agents.dashboard.openings import recognisable, with_openings
 from agents.dashboard.visit import Visit, page
 from agents.threads import archived, reading, writing
-from agents.threads.models import SPOKEN, Thread
+from agents.threads.models import Thread
 
 _ROWS = 50
 
@@ -54,12 +53,6 @@ class Position(Filters):
     start = forms.UUIDField(required=False)
     around = forms.UUIDField(required=False)
     latest = forms.BooleanField(required=False)
-
-
-def with_openings(actor: Actor, threads: QuerySet[Thread]) -> QuerySet[Thread]:
-    """Adds `opening`, the start of the first thing said, which people know a thread by."""
-    said = reading.list_messages(actor).filter(thread=OuterRef("id"), role__in=SPOKEN, text__gt="")
-    return threads.annotate(opening=Subquery(said.annotate(t=Left("text", 200)).values("t")[:1]))
 
 
 @page("GET")
@@ -126,10 +119,8 @@ def assign_thread(visit: Visit, id: UUID) -> HttpResponse:
 
     subject = reading.get_thread(visit.actor, id).subject
     form = AssignForm.of(visit.request, initial={"subject_id": subject and subject.name})
-    return form.submit(assign) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(assign) or visit.render_form(
+        form,
         title=_("Whom is this thread about?"),
         intro=_(
             "That subject will be able to read it. Memories already drawn from it stay where "
@@ -147,10 +138,8 @@ def copy_thread(visit: Visit, id: UUID) -> HttpResponse:
 
     source = reading.get_thread(visit.actor, id)
     form = CopyForm.of(visit.request, initial={"to_thread_id": f"{source.name}-copy"})
-    return form.submit(copy) or visit.render(
-        "form.html",
-        status=form.http_status,
-        form=form,
+    return form.submit(copy) or visit.render_form(
+        form,
         title=_("Copy this thread?"),
         intro=_(
             "The copy gets the messages and every checkpoint, and has the same subject. This "
