@@ -98,3 +98,19 @@ def test_a_bar_is_reached_by_keyboard_and_opens_its_day(manage, open_page):
     page.keyboard.press("Enter")
 
     expect(page.locator("#results [data-item]")).to_have_count(count)
+
+
+def test_a_phone_folds_the_filters_unless_one_is_in_use(manage, open_page):
+    page = open_page(
+        manage("signin", "--workspace", "demo"), viewport={"width": 375, "height": 740}
+    )
+    page.goto("/operations/")
+    outcome = page.get_by_label("Outcome")
+    expect(outcome).to_be_hidden()
+
+    page.get_by_role("button", name="Filters").click()
+    outcome.select_option("conflict")
+    expect(page.locator("#results [data-item]")).to_have_count(1)
+
+    page.reload()
+    expect(outcome).to_be_visible()
