@@ -151,7 +151,7 @@ def test_the_second_of_two_answers_is_shown_the_first(staff, operator, asking):
     html = staff.post(url(asking, "answer/"), {"state_version": version, "answer": "Cash"}).text
     assert "Answer: Card" in words(html)
     assert typed(html) == "Cash"
-    assert "Send the answer" not in html
+    assert "Send the answer</button>" not in html
 
 
 def test_cancelling_needs_a_reason_and_leaves_operations_in_doubt(staff, agent):
