@@ -27,9 +27,10 @@ def refresh(thread: Thread) -> None:
     """Call it with the thread locked, after its checkpoints or writes have changed."""
     latest = sql.latest_and(thread.id, ROOT, ())
     since = (thread.waiting_since or timezone.now()) if latest and waits_at(latest[0]) else None
-    if since != thread.waiting_since or not thread.was_interrupted:
-        thread.waiting_since, thread.was_interrupted = since, True
-        thread.save(update_fields=["waiting_since", "was_interrupted"])
+    # One that was set aside may be asking something else now.
+    if since != thread.waiting_since or not thread.was_interrupted or thread.is_set_aside:
+        thread.waiting_since, thread.was_interrupted, thread.is_set_aside = since, True, False
+        thread.save(update_fields=["waiting_since", "was_interrupted", "is_set_aside"])
 
 
 def questions(shelf: Shelf, checkpoint: Checkpoint) -> list[Any]:

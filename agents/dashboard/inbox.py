@@ -63,7 +63,9 @@ def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     if actor.may(Right.INSPECT):
         found["operations"] = list_operations(actor, needs_person=True).order_by("asked_at")
         found["tasks"] = list_tasks(actor, needs_person=True).order_by("asked_at")
-        waiting = list_threads(actor, waiting=True).order_by("waiting_since")
+        waiting = (
+            list_threads(actor, waiting=True).filter(is_set_aside=False).order_by("waiting_since")
+        )
         found["threads"] = waiting.exclude(id__in=paused_on_operations(actor, waiting))
     found |= {
         "disputes": list_disputes(actor),

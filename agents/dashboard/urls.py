@@ -59,6 +59,7 @@ urlpatterns = [
     path("threads/<uuid:id>/prune/", threads.prune_thread, name="prune-thread"),
     path("threads/<uuid:id>/archive/", threads.archive_thread, name="archive-thread"),
     path("threads/<uuid:id>/restore/", threads.restore_thread, name="restore-thread"),
+    path("threads/<uuid:id>/set-aside/", threads.set_aside, name="set-thread-aside"),
     # Checkpoints
     path("threads/<uuid:id>/checkpoints/", checkpoints.checkpoint_tree, name="checkpoints"),
     path("threads/<uuid:id>/state/", checkpoints.latest_state, name="state"),

@@ -50,6 +50,8 @@ ACTIONS = {
     "thread.append": gettext_lazy("Stored messages"),
     "thread.playground": gettext_lazy("Spoke as the subject in the playground"),
     "thread.assign": gettext_lazy("Assigned a thread"),
+    "thread.set_aside": gettext_lazy("Set a waiting thread aside"),
+    "thread.take_up": gettext_lazy("Put a thread back in the Inbox"),
     "thread.edit": gettext_lazy("Edited a checkpoint"),
     "thread.fork": gettext_lazy("Forked a thread"),
     "thread.copy": gettext_lazy("Copied a thread"),

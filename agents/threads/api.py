@@ -89,6 +89,9 @@ class Thread(Shape):
     last_message_at = Instant()
     waiting_since = Instant(allow_null=True, help_text="Set while its agent waits for a person.")
     archived_at = Instant(allow_null=True, help_text="Set while it is archived.")
+    set_aside = serializers.BooleanField(
+        source="is_set_aside", help_text="It waits, but an operator took it out of the Inbox."
+    )
 
 
 class Arrival(Shape):
@@ -134,6 +137,10 @@ class Assignment(Strict):
     subject_id = Name(source="subject")
 
 
+class SettingAside(Strict):
+    set_aside = serializers.BooleanField(source="aside", default=True, help_text="False undoes it.")
+
+
 def deliver(actor: Actor, given: dict[str, Any]) -> writing.Delivery:
     """For `POST messages/`, which is routed in `consolidation.api`."""
     messages = [
@@ -170,8 +177,15 @@ def assign_thread(call: Call, id: UUID) -> object:
     return writing.assign_thread(call.actor, id, **call.given)
 
 
+@Endpoint(Thread, takes=SettingAside)
+def set_thread_aside(call: Call, id: UUID) -> object:
+    """Take a waiting thread out of the Inbox, until its checkpoints change."""
+    return writing.set_aside(call.actor, id, **call.given)
+
+
 urlpatterns = [
     route("threads/", get=list_threads),
     route("threads/<uuid:id>/", get=get_thread),
     route("threads/<uuid:id>/assign/", post=assign_thread),
+    route("threads/<uuid:id>/set-aside/", post=set_thread_aside),
 ]

@@ -31,6 +31,7 @@ class Thread(InWorkspace, Erasable):
     # For its checkpoints. They are here because every writer locks and reads this row anyway.
     claim = models.UUIDField(null=True)  # the run that last began to write
     waiting_since = models.DateTimeField(null=True)  # its agent waits for a person
+    is_set_aside = models.BooleanField(default=False, db_default=False)  # from the Inbox
     was_interrupted = models.BooleanField(default=False)  # so it may start or stop waiting
     copy_of = models.UUIDField(null=True)  # the first thread, if this is a copy or a copy's copy
     redactions = models.PositiveIntegerField(default=0)  # how often a message was erased

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.access import audit, locks
 from agents.access.actor import Actor
@@ -166,6 +167,21 @@ def assign_thread(actor: Actor, thread_id: UUID, *, subject: str) -> Thread:
         react(thread, previous)
     audit.log(actor, "thread.assign", thread.id, thread.subject_id)
     return thread
+
+
+@transaction.atomic
+def set_aside(actor: Actor, thread_id: UUID, *, aside: bool) -> Thread:
+    """Out of the Inbox, until its checkpoints change. Its agent goes on waiting."""
+    actor.require(Right.OPERATE)
+    locks.join_writers(actor.workspace_id)
+    thread = get_thread(actor, thread_id)
+    waiting = Thread.objects.filter(id=thread.id, waiting_since__isnull=False)
+    if not waiting.update(is_set_aside=aside):
+        raise Conflict(_("This thread is not waiting."))
+    audit.log(
+        actor, "thread.set_aside" if aside else "thread.take_up", thread.id, thread.subject_id
+    )
+    return get_thread(actor, thread_id)
 
 
 def move_threads(actor: Actor, source: Subject, target: Subject) -> None:

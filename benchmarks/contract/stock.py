@@ -209,6 +209,11 @@ class Stock:
     def _to_assign_thread(self) -> Values:
         return _ids(self._thread(subject_id=None))
 
+    def _to_set_thread_aside(self) -> Values:
+        name = self._name()
+        self.post("checkpoints/", thread_id=name, state={}, waiting_for="May I?")
+        return _ids(self.get("threads/", thread_id=name)["results"][0])
+
     def _to_store_messages(self) -> Values:
         thread = {"thread_id": self._name(), "subject_id": "alice.sample"}
         return thread | {"body": thread | {"messages": [{"role": "user", "content": "Hello"}]}}

@@ -69,7 +69,7 @@ function keepPlace() {
   return () => {
     if (place < 0 || content.contains(document.activeElement)) return;
     const same = item.dataset.item && items().find((it) => it.dataset.item === item.dataset.item);
-    (same || items()[place] || items().at(-1))?.focus({ preventScroll: Boolean(same) });
+    (same || items()[place] || items().at(-1) || content).focus({ preventScroll: Boolean(same) });
   };
 }
 

@@ -61,6 +61,7 @@ API = {
     "GET threads/<uuid:id>/": Entry(KEYS, "thread"),
     "GET threads/<uuid:id>/summary/": Entry(KEYS, "thread"),
     "POST threads/<uuid:id>/assign/": Entry("OX", "thread", {"subject_id": "bob"}),
+    "POST threads/<uuid:id>/set-aside/": Entry("OX", "thread"),
     "POST threads/<uuid:id>/archive/": Entry("OX", "thread", answers=409),  # It waits.
     "POST threads/<uuid:id>/restore/": Entry(KEYS, "thread"),
     "GET checkpoints/": Entry(KEYS),
@@ -263,6 +264,7 @@ PAGES = {
     "POST threads/<uuid:id>/copy/": Entry("OX", "thread", {"to_thread_id": "new"}),
     "GET threads/<uuid:id>/prune/": Entry("OX", "thread"),
     "POST threads/<uuid:id>/prune/": Entry("OX", "thread", {"keep": 1}),
+    "POST threads/<uuid:id>/set-aside/": Entry("OX", "thread"),
     "POST threads/<uuid:id>/archive/": Entry("OX", "thread", answers=409),  # It waits.
     "POST threads/<uuid:id>/restore/": Entry("ROX", "thread"),
     "GET threads/<uuid:id>/checkpoints/": Entry("ROX", "thread", {"against": "{checkpoint}"}),

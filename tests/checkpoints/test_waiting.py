@@ -5,6 +5,7 @@ from langgraph.types import Command, interrupt
 
 from tests.checkpoints.graphs import line, schema
 from tests.checkpoints.scripted import Bank, on, say
+from tests.visitors import with_account
 
 
 def waiting(api):
@@ -29,6 +30,28 @@ def test_a_thread_waits_until_its_last_question_is_answered(saver, agent, checkp
         graph.invoke(Command(resume="So"), on(), durability=durability)
 
     assert (waiting(agent), checkpoints.latest("t1").waiting_for) == ([], [])
+
+
+def test_a_thread_that_is_set_aside_still_waits_and_returns_with_its_next_question(
+    saver, acme, agent, operator
+):
+    graph, person = line(saver, asking("Who?", "When?")), with_account(acme, "operator")
+    say(graph, "Book it")
+    path = f"threads/{agent.get('threads/')['results'][0]['id']}/set-aside/"
+    assert f'action="/{path}"' in person.read("/")
+
+    toast = person.submit(f"/{path}", into="toasts").text
+    assert (waiting(agent), "Who?" in person.read("/")) == (["t1"], False)
+    assert f'hx-post="/{path}?undo"' in toast
+    person.submit(f"/{path}?undo", into="toasts")
+    assert "Who?" in person.read("/")
+
+    operator.post(path)
+    graph.invoke(Command(resume="Ann"), on())
+    assert "When?" in person.read("/")
+
+    graph.invoke(Command(resume="Now"), on())
+    operator.post(path, 409)
 
 
 def test_an_answered_question_is_not_shown_beside_an_open_one(saver, agent, checkpoints):

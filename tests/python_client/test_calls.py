@@ -144,6 +144,14 @@ def test_a_long_thread_has_a_summary_whose_lines_name_their_messages(client):
     assert (line.kind, line.text, line.derived_from.message_id) == ("goal", said[0], "m0")
 
 
+def test_a_waiting_thread_is_set_aside_and_put_back(client):
+    client.checkpoints.put("t1", {}, waiting_for="May I?")
+    (thread,) = client.threads.list()
+
+    assert client.threads.set_aside(thread.id).set_aside
+    assert not client.threads.set_aside(thread.id, set_aside=False).set_aside
+
+
 def test_an_anonymous_thread_is_assigned_and_its_subject_merged(client):
     client.memories.create("Likes tea", subject_id="ann")
     thread = client.messages.add("t1", [KAZAN]).thread

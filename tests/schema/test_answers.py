@@ -113,6 +113,8 @@ def visit_threads(api):
     api.post(f"threads/{thread['id']}/restore/")
     api.get(f"threads/{thread['id']}/summary/")
     api.post(f"threads/{thread['id']}/assign/", subject_id="visitor")
+    api.post("checkpoints/", 201, thread_id="asking", state={}, waiting_for="May I?")
+    api.post(f"threads/{api.get('threads/', thread_id='asking')['results'][0]['id']}/set-aside/")
     api.post("messages/", 400, thread_id="t0")
 
 

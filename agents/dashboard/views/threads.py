@@ -24,7 +24,7 @@ from agents.dashboard.forms.access import AssignForm
 from agents.dashboard.forms.base import Filters, SubjectField
 from agents.dashboard.forms.checkpoints import CopyForm, PruneForm
 from agents.dashboard.openings import recognisable, with_openings
-from agents.dashboard.visit import Visit, page
+from agents.dashboard.visit import Link, Visit, page
 from agents.threads import archived, reading, writing
 from agents.threads.models import Thread
 
@@ -162,6 +162,15 @@ def prune_thread(visit: Visit, id: UUID) -> HttpResponse:
     return form.submit(prune) or visit.render(
         "threads/prune.html", status=form.http_status, form=form
     )
+
+
+@page("POST")
+def set_aside(visit: Visit, id: UUID) -> HttpResponse:
+    thread = writing.set_aside(visit.actor, id, aside="undo" not in visit.request.GET)
+    if not thread.is_set_aside:
+        return visit.done(_("It is back in the Inbox."), to=reverse("home"))
+    text = _("Set aside. It still waits, and is listed under Threads.")
+    return visit.done(text, to=reverse("home"), offer=Link(_("Undo"), f"{visit.request.path}?undo"))
 
 
 @page("POST")

@@ -25,7 +25,7 @@ from tests.transfer.archive.packing import (
 EXPORTED = {
     "access.Subject": (rows.Subject, ""),
     "consolidation.Privacy": (rows.Privacy, "subject_id"),
-    "threads.Thread": (rows.Thread, "paused | archived_at restored_at claim"),
+    "threads.Thread": (rows.Thread, "paused | archived_at restored_at claim is_set_aside"),
     "threads.Message": (rows.Message, "text parts keywords"),
     "consolidation.Summary": (rows.Summary, "thread_id"),
     "consolidation.SummaryLine": (rows.SummaryLine, "summary_id | id"),
@@ -58,7 +58,7 @@ EXPORTED = {
 }
 LEFT_OUT = {
     "settings": "access.Workspace execution.Check integrations.Webhook",
-    "access": "access.User access.Membership access.Key access.Link",
+    "access": "access.User access.Membership access.Identity access.Key access.Link",
     "logs": """access.AuditEntry contexts.Context contexts.Use consolidation.Run
         consolidation.Decision consolidation.Spending
         integrations.Delivery integrations.Mem0Addition""",

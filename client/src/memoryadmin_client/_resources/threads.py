@@ -75,6 +75,14 @@ class Threads(Resource[Mode]):
         return post(f"threads/{segment(id)}/assign/", Thread, body, idempotency_key)
 
     @endpoint
+    def set_aside(
+        self, id: Id, *, set_aside: bool = True, idempotency_key: str | None = None
+    ) -> Call[Thread]:
+        """Take a waiting thread out of the Inbox until its checkpoints change. For operators."""
+        body = {"set_aside": set_aside}
+        return post(f"threads/{segment(id)}/set-aside/", Thread, body, idempotency_key)
+
+    @endpoint
     def archive(self, id: Id, *, idempotency_key: str | None = None) -> Call[Thread]:
         """Move a thread to compressed storage, out of search. For operators."""
         return post(f"threads/{segment(id)}/archive/", Thread, {}, idempotency_key)

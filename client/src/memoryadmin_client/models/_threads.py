@@ -18,6 +18,8 @@ class Thread(Model):
     """Set while its agent waits for a person."""
     archived_at: datetime | None = None
     """Set while it is archived."""
+    set_aside: bool = False
+    """It waits, but an operator took it out of the Inbox."""
     title: str | None = None
     """What the system that it was imported from called it."""
 
