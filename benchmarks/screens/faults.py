@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from axe_playwright_python.base import AXE_SCRIPT
+from axe_playwright_python.base import AXE_SCRIPT  # type: ignore[import-untyped]
 from playwright.sync_api import Page
 
 # Contrast is most of axe's work, and the rows of a list repeat it. So of the visible texts that

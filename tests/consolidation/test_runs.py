@@ -277,7 +277,8 @@ def test_the_schedule_takes_up_messages_whose_job_has_failed(agent, clock):
     Job.objects.update(status="failed", finished_at=clock.now())
     clock.advance(minutes=15)
     runner.tidy()
-    assert agent.get("status/")["jobs"] == {"pending": 0, "failed": 1}
+    run_jobs()
+    assert (runs(agent), agent.get("status/")["jobs"]) == ([], {"pending": 0, "failed": 1})
 
     clock.advance(minutes=20)
     runner.tidy()
