@@ -59,7 +59,9 @@ def test_a_worker_runs_the_long_jobs_of_an_import(client):
 
 def test_a_worker_runs_an_evaluation_that_a_signal_stopped_in_a_command(instance, client, tmp_path):
     def scratches():
-        query = "SELECT count(*) FROM access_workspace WHERE host_id IS NOT NULL"
+        """Not those of the demo, which has an evaluation of its own."""
+        acme = "SELECT id FROM access_workspace WHERE name = 'acme'"
+        query = f"SELECT count(*) FROM access_workspace WHERE host_id = ({acme})"
         return database.execute(query).fetchone()[0]
 
     (instance.home.parent / "suite.yaml").write_bytes(SUITE)  # where commands are run
