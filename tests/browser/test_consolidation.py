@@ -13,6 +13,7 @@ def workspace():
     return "consolidating"
 
 
+@pytest.mark.long
 def test_a_run_leads_from_the_words_to_their_memory(instance, key, session, open_page, subject):
     said = [{"role": "user", "content": text} for text in ("Hello!", "I live in Perm")]
     with Client(instance.url, key) as agent:

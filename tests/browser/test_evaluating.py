@@ -21,6 +21,7 @@ def workspace():
     return "evaluating"
 
 
+@pytest.mark.long
 def test_a_file_is_run_by_the_worker_and_its_miss_leads_to_the_context(open_page, session):
     phone = {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark"}
     page = open_page("/evaluations/new/", storage_state=session, **phone)

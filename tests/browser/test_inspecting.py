@@ -33,6 +33,7 @@ def test_a_search_is_made_by_keyboard_and_lives_in_the_url(agent, visit, subject
     assert list(faults_of(page)) == []
 
 
+@pytest.mark.long
 def test_a_fact_is_corrected_in_the_inspector_and_the_next_context_has_it(agent, visit, subject):
     agent.memories.create("Has a dog called Biscuit", subject_id=subject)
     agent.contexts.create("Who is Biscuit?", subject_id=subject)

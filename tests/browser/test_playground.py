@@ -27,6 +27,7 @@ def open_last_context(page):
     page.locator(".turn").last.get_by_role("link", name="Its context").click()
 
 
+@pytest.mark.long
 def test_a_name_that_left_the_window_is_still_in_the_context_and_in_a_new_threads(visit):
     page = visit("/")
     page.get_by_role("link", name="See memory work in the playground").click()
@@ -60,6 +61,7 @@ def test_a_name_that_left_the_window_is_still_in_the_context_and_in_a_new_thread
     expect(page.locator("#part-turns")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_what_is_typed_outlasts_a_poll_and_a_refusal_on_a_phone(session, open_page):
     page = open_page("/playground/", storage_state=session, color_scheme="dark", **PHONE)
     box = page.get_by_label("Message")

@@ -1,11 +1,13 @@
 """A person on a phone decides what is remembered, takes their data, and leaves."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_review import PHONE, statements
 from tests.transfer.exporting import unzipped
 
 
+@pytest.mark.long
 def test_a_person_pauses_excludes_downloads_and_erases(client, subject, open_page):
     client.memories.create("Has two debts", subject_id=subject)
     page = open_page(client.review_links.create(subject).url, **PHONE)

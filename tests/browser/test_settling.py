@@ -295,6 +295,7 @@ def test_what_changes_behind_a_half_typed_reason_is_told_before_anything_is_deci
     assert agent.operations.get(changed.id).decisions[0].reason == "No trace of it"
 
 
+@pytest.mark.long
 def test_an_operations_screens_fit_a_phone_and_have_no_serious_accessibility_fault(
     manage, open_page
 ):

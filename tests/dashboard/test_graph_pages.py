@@ -112,6 +112,7 @@ def test_an_encrypted_thread_is_shown_as_opaque(new_saver, staff):
     assert staff.get(f"{latest}edit/?value=messages").status_code == 400
 
 
+@pytest.mark.long
 def test_no_page_does_more_for_a_long_thread_than_for_a_short_one(new_saver, staff, monkeypatch):
     """A list's pieces form a tree, so reading it takes a query for each of a few more levels."""
     monkeypatch.setattr(tree, "SHOWN", 4)

@@ -169,6 +169,7 @@ def test_all_that_was_derived_from_a_message_goes_with_it(callers, look, kind, i
 
 
 @pytest.mark.usefixtures("scripted_endpoint")
+@pytest.mark.long
 def test_an_erased_workspace_leaves_only_its_receipt(outsider, look, receiver):  # noqa: F811
     outsider.home("Omsk", evidence_ref=outsider.say("I live in Omsk"))
     run_jobs()

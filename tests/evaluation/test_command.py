@@ -56,6 +56,7 @@ def scratches():
     return Workspace.with_hidden.exclude(host_id=None)
 
 
+@pytest.mark.long
 def test_it_runs_on_new_data_with_no_instance_and_no_way_to_get_the_embedder():
     no_hub = {
         "MEMORYADMIN_EMBEDDER": "acme/none",
