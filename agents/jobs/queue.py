@@ -16,6 +16,7 @@ from agents.core import prepared
 from agents.core.errors import Conflict, NotFound
 from agents.jobs import broker
 from agents.jobs.kinds import KINDS
+from agents.jobs.loads import queue_of
 from agents.jobs.models import UNFINISHED, Heartbeat, Job, Status
 
 _HEARTBEAT_LIFETIME = timedelta(seconds=30)
@@ -73,7 +74,7 @@ def retry_job(actor: Actor, job_id: UUID) -> Job:
     ):
         raise Conflict(_("Only a failed job can be retried."))
     audit.log(actor, "job.retry", job.id)
-    broker.wake_on_commit(KINDS[job.kind].queue)
+    broker.wake_on_commit(queue_of(job.kind))
     return get_job(actor, job_id)
 
 

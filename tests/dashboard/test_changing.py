@@ -239,6 +239,17 @@ def test_without_javascript_an_act_leads_to_the_memory(agent, ann):
     assert "Pinned." in page.content.decode()
 
 
+@pytest.mark.parametrize("path", ["/", "/health/"])
+def test_a_failed_job_of_another_release_is_shown_and_can_be_retried(agent, staff, path):
+    agent.say("My name is Ann.", consolidate=True)
+    Job.objects.update(kind="newer", status="failed", finished_at="2026-01-01T00:00Z")
+    retry = re.search(r'hx-post="(/jobs/[^"]+)"', staff.read(path))[1]
+
+    staff.submit(retry, into="toasts")
+
+    assert Job.objects.filter(status="queued").count() == 1
+
+
 def test_the_retry_button_runs_a_failed_job_again(agent, staff):
     agent.say("My name is Ann.", consolidate=True)
     Job.objects.update(status="failed", finished_at="2026-01-01T00:00Z")

@@ -87,6 +87,15 @@ def test_an_operator_can_retry_a_failed_job_and_no_other(clock, agent, operator,
     assert [operator.get(path)[name] for name in ("status", "error")] == ["succeeded", None]
 
 
+def test_a_failed_job_of_another_release_can_be_retried(acme, operator):
+    job = Job.objects.create(workspace=acme, kind="newer", target_id=uuid4(), status="failed")
+
+    assert operator.post(f"jobs/{job.id}/retry/")["status"] == "queued"
+    runner.run_next(Queue.QUICK)
+
+    assert operator.get(f"jobs/{job.id}/")["attempts"] == 0  # It waits for that release's worker.
+
+
 def test_a_failing_job_does_not_hold_up_the_others(agent, job_of):
     job_of(fail)
     agent.say("I live in Kazan", consolidate=True)
