@@ -20,7 +20,8 @@ from agents.access.workspaces import ensure_workspace
 from agents.checkpoints import packing
 from agents.recall import terms
 from benchmarks.pages import sentences
-from benchmarks.pages.shape import SAMPLES, SOURCES, TABLES, Rows
+from benchmarks.pages.shape import SAMPLES, SOURCES
+from benchmarks.pages.tables import TABLES, Rows
 
 SMALLEST = 1_000
 _SETTINGS = {
