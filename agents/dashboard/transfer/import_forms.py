@@ -21,13 +21,7 @@ class PasteForm(Form):
         widget=forms.Textarea(attrs={"rows": 6}),
         strip=False,
     )
-    subject_id = SubjectField(label=_("Whom they are about"), required=False, strip=False)
-
-
-class AssignForm(Form):
-    subject_id = SubjectField(
-        label=_("Subject"), help_text=_("A new name creates a subject."), strip=False
-    )
+    subject_id = SubjectField(label=_("Whom they are about"), required=False)
 
 
 class OptionsForm(Form):
@@ -35,7 +29,6 @@ class OptionsForm(Form):
         label=_("Subject"),
         help_text=_("For whatever names no subject itself."),
         required=False,
-        strip=False,
         empty_value=None,
     )
     shared = forms.BooleanField(

@@ -18,8 +18,9 @@ from agents.core.errors import Refusal
 from agents.core.paging import paginate
 from agents.core.parsing import content_length
 from agents.core.responses import as_json
+from agents.dashboard.forms.access import AssignForm
 from agents.dashboard.forms.base import Filters
-from agents.dashboard.transfer.import_forms import AssignForm, OptionsForm, PasteForm
+from agents.dashboard.transfer.import_forms import OptionsForm, PasteForm
 from agents.dashboard.visit import Visit, page
 from agents.transfer.formats import known
 from agents.transfer.importing import assigning, directing, reports, survey, undoing
