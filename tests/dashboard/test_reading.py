@@ -84,6 +84,16 @@ def test_a_tool_call_that_never_got_a_result_is_flagged(agent, staff):
     assert re.findall(r"(\w+?) ?No result was recorded", page) == ["lost"]
 
 
+def test_a_threads_id_in_the_list_is_a_link_to_it(agent, staff):
+    agent.say("Hello")
+    [thread] = agent.get("threads/")["results"]
+
+    links = re.findall(r'<a [^>]*href="([^"]+)"[^>]*>(.*?)</a>', staff.read("/threads/"))
+
+    named = [href for href, text in links if strip_tags(text) == thread["thread_id"]]
+    assert named == [f"/threads/{thread['id']}/"]
+
+
 def test_a_long_thread_is_read_in_stretches_and_opens_at_a_cited_message(agent, staff):
     messages = [{"id": f"{n}", "role": "user", "content": f"line {n}."} for n in range(250)]
     stored = agent.post("messages/", thread_id="t", subject_id="ann", messages=messages)
