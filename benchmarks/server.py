@@ -61,10 +61,15 @@ class Server:
 
 
 def reserved_port() -> int:
+    """A port that nothing listens on, and that a parallel test won't be given in the meantime.
+
+    The side that closes a connection first stays in TIME_WAIT for up to a minute. The system does
+    not hand out such a port, but a server that asks for it with SO_REUSEADDR gets it.
+    """
     with socket.create_server((HOST, 0)) as listener:
         port: int = listener.getsockname()[1]
         with socket.create_connection((HOST, port)):
-            listener.accept()[0].close()  # In TIME_WAIT, the port is not handed to anyone else.
+            listener.accept()[0].close()
     return port
 
 

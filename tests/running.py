@@ -8,15 +8,14 @@ with Instance() as instance:
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.server import reserved_port
 from memoryadmin.launcher.checks import KEPT_SETTINGS, NO_MODELS
-from memoryadmin.launcher.network import LOOPBACK
 from tests import migrated
 
 MEMORYADMIN = (sys.executable, "-P", "-m", "memoryadmin.cli")
@@ -32,18 +31,6 @@ def eventually(condition, *, explain=lambda: ""):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.25)  # Asking takes time from the processes that are awaited.
     return value
-
-
-def reserved_port():
-    """A port that nothing listens on, and that a parallel test won't be given in the meantime.
-
-    The side that closes a connection first stays in TIME_WAIT for up to a minute. The system does
-    not hand out such a port, but a server that asks for it with SO_REUSEADDR gets it.
-    """
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        with socket.create_connection(listener.getsockname()):
-            listener.accept()[0].close()
-        return listener.getsockname()[1]
 
 
 class Instance:

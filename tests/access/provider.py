@@ -12,12 +12,13 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.server import reserved_port
 from memoryadmin.launcher.bootstrap import LOCK_FILE, run_uv
 from memoryadmin.launcher.network import accepts_connections
 from memoryadmin.launcher.paths import cache_dir, make_public_dir
 from memoryadmin.launcher.uv_binary import find_uv
 from tests.loopback import Loopback
-from tests.running import eventually, reserved_port
+from tests.running import eventually
 from tests.visitors import Visitor
 
 ANN = "ann@example.com"

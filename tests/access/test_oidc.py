@@ -15,8 +15,8 @@ from agents.access import accounts, options
 from agents.access.models import AuditEntry, Identity, Link, User
 from agents.access.workspaces import ensure_workspace
 from agents.core import limits
+from benchmarks.server import reserved_port
 from tests.access.provider import ANN, running_provider
-from tests.running import reserved_port
 from tests.visitors import PASSWORD, Visitor, with_account
 
 UNVERIFIABLE = "could not be verified"

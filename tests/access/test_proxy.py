@@ -10,10 +10,11 @@ import pytest
 import trustme
 
 from agents.core import limits
+from benchmarks.server import reserved_port
 from memoryadmin.launcher import programs
 from memoryadmin.launcher.network import accepts_connections
 from tests.mcp.host import connected
-from tests.running import Instance, eventually, reserved_port
+from tests.running import Instance, eventually
 from tests.visitors import PASSWORD
 
 pytestmark = pytest.mark.long

@@ -13,10 +13,11 @@ from redis import Redis
 from agents.access import options, rates, tally
 from agents.checkpoints.packed_api import ROUTES
 from agents.core.proxy import client_address
+from benchmarks.server import reserved_port
 from tests import cast
 from tests.mcp.conftest import server, url  # noqa: F401
 from tests.mcp.test_access import post
-from tests.running import eventually, reserved_port
+from tests.running import eventually
 from tests.visitors import through_review_link, with_account
 
 READ = "checkpoints/packed/read/"

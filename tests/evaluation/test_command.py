@@ -19,11 +19,12 @@ from agents.inference import embedder, states
 from agents.jobs import runner
 from agents.jobs.kinds import Failure
 from agents.jobs.models import Job
+from benchmarks.server import reserved_port
 from tests.evaluation.runs import MOVED, evaluated, suite_of
 from tests.evaluation.scripted import Parts
 from tests.evaluation.sending import SUITE
 from tests.loopback import Loopback
-from tests.running import Instance, reserved_port
+from tests.running import Instance
 
 
 @pytest.fixture

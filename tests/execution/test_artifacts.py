@@ -22,6 +22,7 @@ from agents.execution.artifacts.storage import BLOCK
 from agents.execution.models import Artifact, Task, Upload
 from agents.jobs import runner
 from agents.jobs.models import Job
+from benchmarks.server import reserved_port
 from memoryadmin.launcher import programs
 from memoryadmin.storage_url import storage_from
 from tests.cast import at_once, run_jobs
@@ -38,7 +39,7 @@ from tests.execution.files import (
     use_storage,
 )
 from tests.execution.ledger import move, new_task, read_task
-from tests.running import eventually, reserved_port
+from tests.running import eventually
 from tests.transfer.exporting import exported
 from tests.transfer.importing import imported
 

@@ -10,7 +10,7 @@ import pytest
 from agents.core import outbound
 from agents.inference import embedder, endpoint, reranker
 from agents.inference.errors import InferenceFailed, TextRefused, Trouble
-from tests.running import reserved_port
+from benchmarks.server import reserved_port
 
 pytestmark = pytest.mark.usefixtures("scripted_endpoint")
 

@@ -11,11 +11,12 @@ import pytest
 
 from agents.inference import background, embedder, manifest, sources
 from agents.inference.errors import Trouble
+from benchmarks.server import reserved_port
 from tests.inference.hub import COMMIT, NAME, Hub
 from tests.inference.models import ready, settled
 from tests.inference.reference import write_tiny_model
 from tests.launcher.probes import alive
-from tests.running import eventually, reserved_port
+from tests.running import eventually
 
 pytestmark = pytest.mark.long
 

@@ -8,13 +8,14 @@ import psycopg
 import pytest
 import yaml
 
+from benchmarks.server import reserved_port
 from memoryadmin.launcher import database
 from memoryadmin.launcher.checks import NO_MODELS
 from memoryadmin.launcher.errors import LaunchError
 from memoryadmin.launcher.paths import SOURCE_ROOT
 from tests import migrated
 from tests.launcher import probes
-from tests.running import PATIENCE_SECONDS, eventually, reserved_port
+from tests.running import PATIENCE_SECONDS, eventually
 
 
 @pytest.mark.long

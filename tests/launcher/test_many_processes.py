@@ -10,9 +10,10 @@ import psycopg
 import pytest
 from memoryadmin_client import AuthenticationError, Client
 
+from benchmarks.server import reserved_port
 from tests.inference.llm import ScriptedLLM, facts
 from tests.launcher import probes
-from tests.running import PATIENCE_SECONDS, Instance, eventually, reserved_port
+from tests.running import PATIENCE_SECONDS, Instance, eventually
 
 pytestmark = pytest.mark.long
 

@@ -15,10 +15,11 @@ import psycopg
 import pytest
 import redis
 
+from benchmarks.server import reserved_port
 from memoryadmin.launcher.home import Home
 from tests.evaluation.sending import SUITE
 from tests.launcher import probes
-from tests.running import Instance, eventually, reserved_port
+from tests.running import Instance, eventually
 
 pytestmark = pytest.mark.long
 

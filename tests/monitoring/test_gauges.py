@@ -15,10 +15,10 @@ from agents.jobs import runner
 from agents.jobs.kinds import Queue, kinds_in
 from agents.jobs.models import Job, Status
 from agents.monitoring import traffic
+from benchmarks.server import reserved_port
 from tests.cast import Api
 from tests.execution import ledger
 from tests.monitoring.scraping import TOKEN, bearer, samples
-from tests.running import reserved_port
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
+from benchmarks.server import reserved_port
 from tests import canary
 from tests.canary import CANARY
 from tests.cast import Api
@@ -17,7 +18,7 @@ from tests.execution import ledger
 from tests.launcher import probes
 from tests.loopback import Loopback
 from tests.mcp.host import connected
-from tests.running import Instance, eventually, reserved_port
+from tests.running import Instance, eventually
 
 # A request, the sweep and a job now each fail, with an error that quotes the word.
 BREAK_TABLES = f"""

@@ -14,9 +14,9 @@ from agents.consolidation.model.passages import batches
 from agents.core import limits
 from agents.inference import chat
 from agents.inference.chat import Usage
+from benchmarks.server import reserved_port
 from tests.cast import at_once
 from tests.inference.llm import KEY, completion, fact, facts
-from tests.running import reserved_port
 from tests.visitors import with_account
 
 SAID_AT = datetime(2024, 5, 8, 10, tzinfo=UTC)
