@@ -60,6 +60,16 @@ def test_the_whole_loop_through_a_review_link(client, subject, open_page):
     expect(page.get_by_text("Nothing to review")).to_be_visible()
 
 
+def test_a_facts_buttons_take_two_rows_on_a_russian_phone(client, subject, open_page):
+    client.memories.create("Has a cat", subject_id=subject)
+    page = open_page(client.review_links.create(subject).url, locale="ru", **PHONE)
+    buttons = card(page, "Has a cat").locator(".actions .button:visible")
+
+    expect(buttons).to_have_count(6)
+    expect(buttons.first).to_contain_text("Всё верно")
+    assert len({round(button.bounding_box()["y"]) for button in buttons.all()}) == 2
+
+
 def test_the_drawer_has_a_url_and_back_works(client, subject, open_page):
     memory = client.memories.create("Has a cat", subject_id=subject)
     client.memories.create("Plays chess", subject_id=subject)
