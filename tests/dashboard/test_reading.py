@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
@@ -170,6 +170,25 @@ def test_a_banner_says_when_no_worker_answers(clock, staff):
     clock.advance(minutes=1)
 
     assert "Background work is paused" in staff.read("/audit/")
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "said"),
+    [
+        (ValueError, 500, "<h1>Server error</h1><p>Something broke"),
+        (OperationalError, 503, 'href="">Try again</a>'),
+    ],
+)
+def test_a_page_that_fails_says_so_and_offers_a_way_on(staff, error, status, said):
+    def fail(*_):
+        raise error
+
+    staff.raise_request_exception = False
+    with connection.execute_wrapper(fail):
+        response = staff.get("/audit/")
+
+    assert response.status_code == status
+    assert said in response.content.decode()
 
 
 def test_pages_are_not_cached_and_run_no_inline_script(ann):
