@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -45,9 +46,9 @@ class Server:
             for process in family:
                 process.resume()
 
-    def spawn(self, *arguments: str) -> psutil.Popen:
+    def spawn(self, *arguments: str, **options: Any) -> psutil.Popen:
         """Another command on the same data, such as a worker. The caller ends it."""
-        return psutil.Popen([*COMMAND, *arguments], env=self.environment)
+        return psutil.Popen([*COMMAND, *arguments], env=self.environment, **options)
 
     def process(self, part: str) -> psutil.Process:
         """If it is down, this waits for the supervisor to start it."""

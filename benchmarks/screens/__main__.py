@@ -14,7 +14,6 @@ from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from http import HTTPStatus
-from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -25,7 +24,7 @@ from django.urls import URLPattern, URLResolver, get_resolver, resolve
 from playwright.sync_api import sync_playwright
 
 from benchmarks.screens.tour import NOT_SCREENS, SCREENS, Screen
-from benchmarks.server import running
+from benchmarks.server import Server, running
 from memoryadmin.launcher import environment
 from memoryadmin.launcher.checks import NO_MODELS
 from memoryadmin.launcher.home import Home
@@ -44,11 +43,11 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     with running("--demo", **NO_MODELS) as server:
         os.environ.update(server.environment)
-        is_clean = review(server.url, screens, options.folder.resolve())
+        is_clean = review(server, screens, options.folder.resolve())
     sys.exit(0 if is_clean else 1)
 
 
-def review(url: str, screens: list[Screen], folder: Path) -> bool:
+def review(server: Server, screens: list[Screen], folder: Path) -> bool:
     # Playwright keeps an event loop in this thread, but no query runs inside it.
     os.environ.update(DJANGO_SETTINGS_MODULE="memoryadmin.settings", DJANGO_ALLOW_ASYNC_UNSAFE="1")
     environment.fill_in_secret_key(Home(Path(os.environ["MEMORYADMIN_HOME"])))
@@ -62,9 +61,10 @@ def review(url: str, screens: list[Screen], folder: Path) -> bool:
         print(f"No screen has the route {name}", file=sys.stderr)
     with sync_playwright() as playwright:
         program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
-        visitor = Visitor(playwright.chromium.launch(executable_path=program), url, places, folder)
-        for screen, language in product(screens, LANGUAGES):
-            for finding in visitor.findings_on(screen, language):
+        browser = playwright.chromium.launch(executable_path=program)
+        visitor = Visitor(browser, server, places, folder)
+        for screen in screens:
+            for finding in visitor.findings_on(screen):
                 counts[finding.kind] += 1
                 print(f"{finding.where}: {finding.kind}: {finding.what}", file=sys.stderr)
     rows = {

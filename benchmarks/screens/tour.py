@@ -1,6 +1,16 @@
 """Every screen, and the way to it. The names in braces are those of `staging.places`."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Condition(Enum):
+    """Of the server, while a screen is looked at."""
+
+    WORKER_STOPPED = auto()
+    AUDIT_LOG_BROKEN = auto()
+    DATABASE_CLOSED = auto()
+    WITH_PROVIDER = auto()  # of single sign-on
 
 
 @dataclass(frozen=True)
@@ -14,6 +24,9 @@ class Screen:
     status: int = 200  # of the last answer
     typed: str = ""  # into the drawer's field, before the press
     in_download: str = ""  # a file in the archive that the press downloads
+    is_undone: bool = False  # by the toast's Undo, so that later screens find nothing changed
+    is_foreign: bool = False  # Its markup is a library's, so only the console is checked.
+    condition: Condition | None = None
 
 
 def _pages(viewer: str, **paths: str) -> list[Screen]:
@@ -30,6 +43,8 @@ _LISTS = (
 )
 _ERASABLE = ("memory", "message", "thread", "subject", "artifact", "context")
 _SUBMIT = "#drawer-body form .button.primary"
+_STOP_USING = ".memory form:has([value=expire]) button"
+_UNDO = "[data-undo]"
 
 SCREENS = [
     *_pages("owner", inbox="/", **{name: f"/{name}/" for name in _LISTS}),
@@ -122,6 +137,15 @@ SCREENS = [
     Screen(
         "secret", "/subjects/{subject}/", press="[action$='/review-link/'] button", shows="#secret"
     ),
+    Screen(
+        "toast-corrected",
+        "/settings/danger/",
+        drawer="/memories/{memory}/correct/",
+        typed="I moved to Sintra.",
+        press=_SUBMIT,
+        shows="[data-offer]",
+        is_undone=True,
+    ),
     Screen("other-workspace", "/memories/?workspace={empty}", status=404),
     *_pages(
         "member",
@@ -149,6 +173,7 @@ SCREENS = [
         press="[action$='/download/'] button",
         in_download="my-data.html",
     ),
+    Screen("toast-undo", "/me/", "member", press=_STOP_USING, shows=_UNDO, is_undone=True),
     Screen("forbidden", "/audit/", "member", status=403),
     *_pages("newcomer", empty_home="/", empty_inbox="/review/"),
     *_pages("newcomer", **{f"empty_{name}": f"/{name}/" for name in _LISTS}),
@@ -159,6 +184,35 @@ SCREENS = [
     *_pages("owner", link_review="{review}"),
     Screen("link-spent", "/link/spent/", "stranger", status=410),
     Screen("not-found", "/nowhere/", "stranger", status=404),
+    Screen(
+        "api-docs",
+        "/api/v1/docs/",
+        "stranger",
+        press=".opblock-summary-control",
+        shows=".opblock-body",
+        is_foreign=True,
+    ),
+    *(
+        Screen(name, path, "stranger", status=status, condition=Condition.WITH_PROVIDER)
+        for name, path, status in [
+            ("provider-sign-in", "/signin/", 200),
+            ("provider-invitation", "{invitation}", 200),
+            ("provider-unreachable", "/signin/oidc/", 503),
+        ]
+    ),
+    Screen("worker-stopped", "/health/", condition=Condition.WORKER_STOPPED),
+    Screen("worker-stopped-member", "/privacy/", "member", condition=Condition.WORKER_STOPPED),
+    Screen("broken", "/audit/", status=500, condition=Condition.AUDIT_LOG_BROKEN),
+    Screen(
+        "toast-failed",
+        "/me/",
+        "member",
+        press=_STOP_USING,
+        shows=".toast.failed",
+        status=500,
+        condition=Condition.AUDIT_LOG_BROKEN,
+    ),
+    Screen("unavailable", "/", status=503, condition=Condition.DATABASE_CLOSED),
 ]
 
 # The other routes that answer a GET, by name.
@@ -167,5 +221,4 @@ NOT_SCREENS = {
     *("client", "download-artifact", "download-export"),  # files
     *("evaluation-report", "evaluation-hypotheses"),
     *("language", "oidc", "oidc-callback", "link-oidc"),  # redirects
-    "api-docs",  # Swagger UI, which has one language and one scheme
 }
