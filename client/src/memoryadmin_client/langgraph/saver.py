@@ -16,11 +16,11 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef, _TranscriptWrite
-from typing_extensions import Self
 
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
 from memoryadmin_client.errors import ConflictError, NotFoundError
 from memoryadmin_client.langgraph import _config, _packed, _values
+from memoryadmin_client.langgraph._closing import Closing
 from memoryadmin_client.langgraph._config import Place, Seen, View, config_for
 from memoryadmin_client.langgraph._direct import Direct
 from memoryadmin_client.langgraph._pieces import Wrapped, join, pack
@@ -36,7 +36,7 @@ _NAMES_PER_CALL = 1_000
 _KEPT_BY_STRATEGY = {"keep_latest": 1, "delete": 0}
 
 
-class MemoryAdminSaver(ThreadedSaver):
+class MemoryAdminSaver(ThreadedSaver, Closing):
     """Takes the place of `InMemorySaver`, in sync and async code. Threads may share it.
 
     Args:
@@ -85,18 +85,6 @@ class MemoryAdminSaver(ThreadedSaver):
         self.client.close()
         if self._direct:
             self._direct.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self.close()
 
     # Reading
 

@@ -21,13 +21,13 @@ from langgraph.store.base import (
     TTLConfig,
     validate_op_namespace,
 )
-from typing_extensions import Self
 
 from memoryadmin_client._client import MAX_RETRIES, TIMEOUT, Client
 from memoryadmin_client._logging import logger
 from memoryadmin_client.errors import ConflictError
 from memoryadmin_client.inputs import StorePut
 from memoryadmin_client.langgraph import _store_requests as requests
+from memoryadmin_client.langgraph._closing import Closing
 from memoryadmin_client.models import StoreItem
 
 _UNWANTED = ("remembering_paused", "topic_excluded")
@@ -35,7 +35,7 @@ _UNWANTED = ("remembering_paused", "topic_excluded")
 SubjectRule = Sequence[tuple[str, ...]] | Callable[[tuple[str, ...]], str | None]
 
 
-class MemoryAdminStore(BaseStore):
+class MemoryAdminStore(BaseStore, Closing):
     """A `BaseStore` whose items people can see and correct. Threads and event loops may share it.
 
     Args:
@@ -95,18 +95,6 @@ class MemoryAdminStore(BaseStore):
 
     def close(self) -> None:
         self._closer()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._client.url}>"
