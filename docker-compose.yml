@@ -102,12 +102,17 @@ services:
   postgres:
     image: pgvector/pgvector:pg18
     restart: unless-stopped
-    # Errors quote values and statements, and erasure can't reach a log.
     command:
       - postgres
+      # Errors quote values and statements, and erasure can't reach a log.
       - --log_min_messages=log
       - --log_min_error_statement=panic
       - --log_error_verbosity=terse
+      # For short queries on a solid-state disk.
+      - --shared_buffers=256MB
+      - --random_page_cost=1.1
+      - --max_parallel_workers_per_gather=0
+      - --jit=off
     environment:
       POSTGRES_USER: memoryadmin
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?put the output of `openssl rand -hex 24` into .env}

@@ -34,6 +34,10 @@ SETTINGS = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
     "shared_buffers": "256MB",  # A search reads all of a subject's passages.
+    # The defaults suit spinning disks and reports, and have short queries read whole tables.
+    "random_page_cost": "1.1",
+    "max_parallel_workers_per_gather": "0",
+    "jit": "off",
 }
 THROWAWAY_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 # The password is long and random, so hashing it 4,096 times for each connection adds nothing.
