@@ -5,7 +5,8 @@ the owner's passages once and works out each cosine. Nothing is approximate, not
 the cost does not depend on other subjects.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -45,10 +46,8 @@ _COSINES = """,
 """
 # Passing arrays between parallel workers, or compiling the query, takes longer than it saves.
 # And with stale statistics, a nested loop would compare every passage with every record.
-_PLANNER_SETTINGS = """
-    SELECT set_config('max_parallel_workers_per_gather', '0', true), set_config('jit', 'off', true),
-        set_config('enable_nestloop', 'off', true)
-"""
+_PLANNER = {"max_parallel_workers_per_gather": "0", "jit": "off", "enable_nestloop": "off"}
+_SET = "SELECT set_config(name, value, true) FROM unnest(%s::text[], %s::text[]) AS s(name, value)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,11 +116,19 @@ def read(
         values += more
     rest = f"{join} WHERE p.owner = ANY(%s::uuid[]) AND ({' OR '.join(choices) or 'false'})"
     statement = _SCAN.format(said_at=said_at, cosines=cosines, rest=rest)
-    with transaction.atomic():
-        prepared.run(_PLANNER_SETTINGS)
+    with _planned_for_a_scan():
         [row] = prepared.run_in_bulk(statement, values)
-        transaction.set_rollback(True)  # The settings end here, even in a caller's transaction.
     return _unpacked(*row, unrelated=probe.unrelated if probe else 0)
+
+
+@contextmanager
+def _planned_for_a_scan() -> Iterator[None]:
+    names = prepared.array(_PLANNER)
+    with transaction.atomic():
+        prepared.run(_SET, [names, prepared.array(_PLANNER.values())])
+        yield
+        # A caller's transaction goes on. A rollback would do, but discards what is prepared.
+        prepared.run(_SET, [names, None])
 
 
 def _unpacked(terms: bytes | None, *arrays: bytes | None, unrelated: float) -> Corpus:

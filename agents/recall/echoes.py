@@ -4,6 +4,7 @@ So a reply is taken to hold a fact that has since changed if it came before the 
 words of the old value.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -48,7 +49,9 @@ class Wording:
     @property
     def clues(self) -> set[int]:
         """A reply that has this wording has at least one of these terms."""
-        return {term for word in self.needed[:1] or self.usual for term in word}
+        may_lack = len(self.usual) - math.ceil(_STATEMENT_SHARE * len(self.usual))
+        # The last words, since a statement begins with common ones.
+        return {term for word in self.needed[:1] or self.usual[-may_lack - 1 :] for term in word}
 
 
 @dataclass(frozen=True)

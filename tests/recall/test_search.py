@@ -4,7 +4,9 @@ import unicodedata
 from random import Random
 
 import pytest
+from django.db import connection
 
+from agents.recall.echoes import Wording
 from tests.recall.asking import texts
 
 
@@ -271,3 +273,31 @@ def test_an_erased_message_neither_shows_nor_lifts_its_neighbour_before_its_job_
     agent.post("erasures/", thread_id="t1", message_id="m1")
 
     assert texts(agent, "gout") == []
+
+
+def test_a_search_leaves_the_connection_as_it_found_it(agent):
+    def state():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT array_agg(name) FROM pg_prepared_statements")
+            names = set(cursor.fetchone()[0])
+            cursor.execute("SHOW enable_nestloop")
+            return names, cursor.fetchone()[0]
+
+    agent.remember("Drinks tea")
+    statements, setting = state()
+
+    assert agent.post("search/", 200, query="tea", subject_id="ann")["results"]
+
+    assert state()[0] >= statements
+    assert state()[1] == setting == "on"
+
+
+def test_a_reply_that_has_a_wording_has_one_of_its_clues():
+    dice, had = Random(1), 0
+    for _ in range(2_000):
+        wording = Wording(needed=[], usual=[(n,) for n in range(dice.randint(1, 9))])
+        said = {n for n in range(9) if dice.random() < 0.7}
+        if wording.is_in(said):
+            had += 1
+            assert said & wording.clues
+    assert had > 500
