@@ -15,12 +15,12 @@ def capped_count(rows: QuerySet[Model]) -> int:
     return capped_counts({"rows": rows})["rows"]
 
 
-def capped_counts(lists: Mapping[str, QuerySet[Any]]) -> dict[str, int]:
+def capped_counts(lists: Mapping[str, QuerySet[Any]], cap: int | None = None) -> dict[str, int]:
     """In one statement, since every page has a dozen of them."""
-    queries = {}
+    queries, cap = {}, cap or COUNT_CAP
     for name, rows in lists.items():
         with suppress(EmptyResultSet):
-            queries[name] = rows.order_by().values("id")[:COUNT_CAP].query.sql_with_params()
+            queries[name] = rows.order_by().values("id")[:cap].query.sql_with_params()
     counts = ", ".join(f"(SELECT count(*) FROM ({sql}) capped)" for sql, _ in queries.values())
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {counts}", [v for _, values in queries.values() for v in values])

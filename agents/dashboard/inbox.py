@@ -16,6 +16,7 @@ from agents.dashboard.cards import Card, DisputeCard, cards_for, dispute_cards
 from agents.dashboard.checkpoints.guarded import paused_on_operations
 from agents.dashboard.checkpoints.waits import Wait, waits_of
 from agents.dashboard.consolidation.failures import FailedJob, failed_jobs
+from agents.dashboard.counting import capped_count, capped_counts
 from agents.dashboard.operations.cases import Case, cases_for
 from agents.execution.models import Task
 from agents.execution.operations.reading import list_operations
@@ -24,11 +25,13 @@ from agents.jobs.models import Status
 from agents.jobs.queue import list_jobs
 from agents.memory import ageing, reading
 from agents.memory.disputes import list_disputes
+from agents.threads.models import Thread
 from agents.threads.reading import list_threads
 
 Content = DisputeCard | Card | FailedJob | Wait | Case | Task
 
 SHOWN = 30
+BADGE_CAP = 100  # The sidebar of every page counts this far, and then says "99+".
 LABELS = {
     "operations": _("Operations"),
     "tasks": _("Tasks"),
@@ -59,14 +62,32 @@ class Item:
 
 def queues(actor: Actor) -> dict[str, QuerySet[Any]]:
     """`head_of` gives each oldest first."""
+    found = _candidates(actor)
+    if "threads" in found:
+        found["threads"] = _asking(actor, found["threads"])
+    return found
+
+
+def badge_count(actor: Actor) -> int:
+    """Waiting threads are read only if they can change the number."""
+    found = _candidates(actor)
+    counts = capped_counts(found, BADGE_CAP)
+    if counts.pop("threads", 0) and sum(counts.values()) < BADGE_CAP:
+        counts["threads"] = capped_count(_asking(actor, found["threads"]))
+    return min(sum(counts.values()), BADGE_CAP)
+
+
+def _asking(actor: Actor, waiting: QuerySet[Thread]) -> QuerySet[Thread]:
+    return waiting.exclude(id__in=paused_on_operations(actor, waiting))
+
+
+def _candidates(actor: Actor) -> dict[str, QuerySet[Any]]:
     found: dict[str, QuerySet[Any]] = {}
     if actor.may(Right.INSPECT):
         found["operations"] = list_operations(actor, needs_person=True).order_by("asked_at")
         found["tasks"] = list_tasks(actor, needs_person=True).order_by("asked_at")
-        waiting = (
-            list_threads(actor, waiting=True).filter(is_set_aside=False).order_by("waiting_since")
-        )
-        found["threads"] = waiting.exclude(id__in=paused_on_operations(actor, waiting))
+        waiting = list_threads(actor, waiting=True).filter(is_set_aside=False)
+        found["threads"] = waiting.order_by("waiting_since")
     found |= {
         "disputes": list_disputes(actor),
         "proposals": reading.proposals(actor).order_by("recorded_at"),

@@ -82,7 +82,9 @@ class Visit:
 
     @cached_property
     def navigation(self) -> dict[str, list[NavItem]]:
-        return navigation(self.actor, self.request.path, waiting=sum(self.waiting.values()))
+        is_counted = "waiting" in vars(self)
+        waiting = sum(self.waiting.values()) if is_counted else inbox.badge_count(self.actor)
+        return navigation(self.actor, self.request.path, waiting=waiting)
 
     @cached_property
     def queues(self) -> dict[str, QuerySet[Any]]:

@@ -72,3 +72,13 @@ def test_a_large_workspace_is_counted_in_part_before_it_is_erased(acme, agent, m
 
     assert "<dt>Memories</dt><dd>2+</dd>" in page
     assert "<dt>Subjects</dt><dd>1</dd>" in page
+
+
+def test_the_sidebar_counts_the_inbox_up_to_its_cap(agent, operator, monkeypatch):
+    monkeypatch.setattr(inbox, "BADGE_CAP", 3)
+    counts = []
+    for n in range(4):
+        agent.remember(f"May like jazz {n}", subject_id=f"person {n}", propose=True)
+        counts.append(inbox.badge_count(operator.actor))
+
+    assert counts == [1, 2, 3, 3]

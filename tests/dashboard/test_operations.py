@@ -441,5 +441,6 @@ def test_threads_paused_only_on_operations_stay_out_of_the_inbox_at_no_cost_each
 
     html = staff.read("/")
     assert "All 4 Operations 3 Waiting threads 1" in words(html)
+    assert '<span class="count urgent">4</span>' in staff.read("/audit/")
     assert "May I pay?" in html
     assert "held-1" in staff.read("/threads/", waiting=1)

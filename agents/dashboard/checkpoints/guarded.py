@@ -1,6 +1,6 @@
 """The threads that are paused only on guarded operations, and so ask a person nothing themselves.
 
-Every page counts the Inbox, so any number of threads takes the same queries.
+Pages count the Inbox, so any number of threads takes the same queries.
 """
 
 from collections import defaultdict
@@ -13,13 +13,14 @@ from agents.checkpoints.models import INTERRUPT_INDEX, ROOT, Checkpoint, Piece, 
 from agents.checkpoints.packing import Node, digests_in, object_parts, unpack
 from agents.checkpoints.plain import as_json
 from agents.checkpoints.shelf import Shelf
-from agents.dashboard.checkpoints.waits import Question
+from agents.dashboard.checkpoints.waits import GUARD_PAUSE, Question
 from agents.execution.operations import reading as operations
 from agents.threads.models import Thread
 
 _THREADS = 500  # Any beyond these count as asking.
 _PAUSE_BYTES = 16_384  # What is larger or deeper than this was not written by the guard.
 _PAUSE_LEVELS = 5
+_MARK = GUARD_PAUSE.encode()
 
 
 def paused_on_operations(actor: Actor, waiting: QuerySet[Thread]) -> list[UUID]:
@@ -40,7 +41,7 @@ def paused_on_operations(actor: Actor, waiting: QuerySet[Thread]) -> list[UUID]:
 
 
 def _open_interrupts(threads: QuerySet[Thread]) -> dict[UUID, list[Node]]:
-    """The values of `waiting.open_interrupts` at each thread's latest checkpoint."""
+    """The values of each thread's `waiting.open_interrupts`, unless plainly not the guard's."""
     checkpoints = Checkpoint.objects.filter(thread=OuterRef("thread"), namespace=ROOT)
     newest = Subquery(checkpoints.order_by("-position", "-name").values("id")[:1])
     results = Write.objects.filter(
@@ -57,8 +58,12 @@ def _open_interrupts(threads: QuerySet[Thread]) -> dict[UUID, list[Node]]:
     )
     found = defaultdict(list)
     for thread_id, packed in writes.values_list("thread_id", "packed_value"):
-        found[thread_id].append(unpack(packed))
-    return found
+        found[thread_id].append(bytes(packed))
+    return {
+        thread_id: nodes
+        for thread_id, values in found.items()
+        if digests_in(nodes := [unpack(value) for value in values]) or _MARK in values[0]
+    }
 
 
 def _shelves(values: dict[UUID, list[Node]]) -> list[Shelf]:

@@ -24,6 +24,7 @@ from agents.execution.vocabulary import UNRESOLVED
 from agents.threads import archived
 from agents.threads.models import Speaker, Thread
 
+GUARD_PAUSE = "unresolved_operation"  # the type of an interrupt by the client's guard
 _QUESTIONS = 10
 _LOOK_BACK = 10  # messages
 _EDITS_IN_A_ROW = 10
@@ -58,7 +59,7 @@ class Question:
     def operation_id(self) -> UUID | None:
         """The operation on which the client's guard has paused the run."""
         match self.value:
-            case {"type": "unresolved_operation", "id": str(id)}:
+            case {"type": kind, "id": str(id)} if kind == GUARD_PAUSE:
                 with suppress(ValueError):
                     return UUID(id)
         return None
