@@ -14,6 +14,7 @@ from agents.contexts import chat, results, unstored, words
 from agents.contexts.models import Context, Use
 from agents.contexts.reading import get_context
 from agents.core import limits
+from agents.core.sifting import among
 from agents.erasure.models import TargetType
 from agents.erasure.registry import Holder, Locator, Plan, Target
 from agents.erasure.tombstones import bury
@@ -56,7 +57,7 @@ def _hide(plan: Plan) -> None:
         return
     contexts = Context.objects.filter(workspace_id=plan.actor.workspace_id)
     lost = _lost_messages(plan)
-    threads = Thread.with_hidden.filter(Q(erasure_id=plan.id) | Q(id__in=lost.values("thread")))
+    threads = Thread.with_hidden.filter(Q(erasure_id=plan.id) | Q(among(lost.values("thread"))))
     names = list(
         threads.filter(workspace_id=plan.actor.workspace_id).values_list("name", flat=True)
     )

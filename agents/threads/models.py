@@ -55,6 +55,9 @@ class Thread(InWorkspace, Erasable):
                 condition=Q(archived_at__isnull=False),
                 name="thread_archived",
             ),
+            models.Index(
+                fields=["copy_of"], condition=Q(copy_of__isnull=False), name="thread_copies"
+            ),
             hidden_rows_index("thread_hidden"),
         ]
 
