@@ -234,3 +234,31 @@ def test_a_recalled_turn_that_is_not_stored_shows_its_words(agent, staff):
 
     html = staff.read(path_of(context))
     assert '<p class="spoken">My cat is called Biscuit</p>' in html
+
+
+def test_a_long_list_of_what_was_left_out_opens_on_request(agent, staff):
+    for number in range(12):
+        agent.say(f"Remark {number}", id=f"m{number}")
+    context = ask(agent, "Well?", thread_id="t1", max_turns=0, limit=0)
+
+    first = staff.read(path_of(context))
+    whole = staff.read(link(first, "Show all that was left out").removesuffix("#dropped"))
+
+    assert "Left out: 12" in first
+    assert section(first, "dropped").count("Remark") == 10
+    assert section(whole, "dropped").count("Remark") == 12
+    assert "Show all that was left out" not in whole
+
+
+@pytest.mark.parametrize("misled", [2, 7])
+def test_a_record_counts_its_contexts_beyond_those_that_it_lists(agent, staff, misled):
+    cat = agent.remember("Has a cat called Biscuit")
+    for _ in range(misled):
+        ask(agent)
+    correct(staff, cat, "Has a cat called Toast")
+    ask(agent)
+
+    page = words(staff.read(f"/memories/{cat['id']}/"))
+
+    assert f"Contexts that had a wrong value: {misled} " in page
+    assert f"All contexts {misled + 1}" in page

@@ -13,12 +13,13 @@ from agents.contexts.lines import NO_RESULT
 from agents.contexts.models import Context
 from agents.contexts.vocabulary import ItemType, Section
 from agents.dashboard.bars import Span, stacked
-from agents.dashboard.contexts.items import Item, Wording, items_of, wording
+from agents.dashboard.contexts.items import Entry, Item, Wording, items_of, wording
 from agents.dashboard.tool_calls import ToolCall, read_call
 from agents.memory.vocabulary import Standing
 from agents.threads.models import Speaker
 
 _CONVERSATION = (Section.TURNS, Section.REQUEST)
+_DROPPED_AT_FIRST = 10
 
 
 @dataclass(frozen=True)
@@ -83,13 +84,20 @@ class Inspection:
         return self.settings.room - self.context.tokens
 
     @property
+    def is_abridged(self) -> bool:
+        return len(self.dropped) < len(self.context.dropped)
+
+    @property
     def as_json(self) -> str:
         return json.dumps(self.context.messages, ensure_ascii=False, indent=2)
 
 
-def inspect(actor: Actor, context: Context, *, original: Context | None = None) -> Inspection:
+def inspect(
+    actor: Actor, context: Context, *, original: Context | None = None, in_full: bool = False
+) -> Inspection:
     """`original` is the stored context of which this one is a preview."""
-    items = items_of(actor, context, original)
+    dropped = context.dropped if in_full else _first_of_each_section(context.dropped)
+    items = items_of(actor, context, dropped, original)
     wrong = _mistakes(actor, context, items[: len(context.included)]) if context.pk else []
     return replace(lay_out(context, items), wrong=wrong)
 
@@ -107,6 +115,11 @@ def lay_out(context: Context, items: list[Item]) -> Inspection:
     ]
     dropped = sorted(items[len(included) :], key=lambda item: list(Section).index(item.section))
     return Inspection(context, settings, parts, reserve, dropped, wrong=[])
+
+
+def _first_of_each_section(entries: list[Entry]) -> list[Entry]:
+    sections = ([each for each in entries if each["section"] == name] for name in Section)
+    return [entry for section in sections for entry in section[:_DROPPED_AT_FIRST]]
 
 
 def _mistakes(actor: Actor, context: Context, included: list[Item]) -> list[Mistake]:

@@ -74,9 +74,11 @@ class Item:
         return Reason(self.entry["reason"]).label if "reason" in self.entry else ""
 
 
-def items_of(actor: Actor, context: Context, original: Context | None) -> list[Item]:
-    """The included ones, and then the dropped."""
-    entries = [*context.included, *context.dropped]
+def items_of(
+    actor: Actor, context: Context, dropped: Sequence[Entry], original: Context | None
+) -> list[Item]:
+    """The included ones, and then these of the dropped."""
+    entries = [*context.included, *dropped]
     ids = {type: {e["id"] for e in entries if e["type"] == type and e["id"]} for type in ItemType}
     sources = _messages(actor, ids[ItemType.MESSAGE])
     sources |= _work(actor, ids[ItemType.TASK], ids[ItemType.OPERATION])

@@ -36,11 +36,15 @@ def usage_of(actor: Actor, record: Record) -> Usage | None:
     if not actor.may(Right.INSPECT):
         return None
     contexts = reading.list_contexts(actor, memory_id=record.id)
-    wrong = reading.list_contexts(actor, memory_id=record.id, outdated=True)
-    latest = [(context, vars(context)["used_version"]) for context in contexts[:_SHOWN]]
+    found = list(contexts[: _SHOWN + 1])
+    total, wrong = len(found), sum(vars(context)["outdated"] for context in found)
+    if total > _SHOWN:
+        misled = reading.list_contexts(actor, memory_id=record.id, outdated=True)
+        total, wrong = capped_count(contexts), capped_count(misled)
+    latest = [(context, vars(context)["used_version"]) for context in found[:_SHOWN]]
     then = wordings((record.id, version) for _context, version in latest)
     rows = [Row(context, then.get((record.id, version))) for context, version in latest]
-    return Usage(rows, capped_count(contexts), capped_count(wrong), wording(record))
+    return Usage(rows, total, wrong, wording(record))
 
 
 def aftermath_of(actor: Actor, old: Record) -> Link | None:

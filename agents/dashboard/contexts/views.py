@@ -20,7 +20,7 @@ from agents.core import scopes
 from agents.core.errors import Conflict, Invalid, NotFound, Refusal
 from agents.core.paging import paginate
 from agents.dashboard.contexts.forms import ContextFilters, NewTrial, Trial
-from agents.dashboard.contexts.inspection import inspect
+from agents.dashboard.contexts.inspection import Inspection, inspect
 from agents.dashboard.search.signals import SIGNALS
 from agents.dashboard.visit import Visit, page
 from agents.dashboard.words import party_label
@@ -58,7 +58,7 @@ def context(visit: Visit, id: UUID) -> HttpResponse:
     return visit.render(
         "contexts/detail.html",
         **_heading(visit, stored),
-        seen=inspect(visit.actor, stored),
+        seen=_inspect(visit, stored),
         signals=SIGNALS,
     )
 
@@ -123,8 +123,12 @@ def _preview(
         made = make()
     except (BudgetTooSmall, Conflict, Invalid, NotFound) as refusal:
         return {"trial": trial, "problem": _problem(refusal)}
-    seen = inspect(visit.actor, made, original=original)
-    return {"trial": trial, "seen": seen, "signals": SIGNALS}
+    return {"trial": trial, "seen": _inspect(visit, made, original), "signals": SIGNALS}
+
+
+def _inspect(visit: Visit, context: Context, original: Context | None = None) -> Inspection:
+    in_full = visit.request.GET.get("left_out") == "all"
+    return inspect(visit.actor, context, original=original, in_full=in_full)
 
 
 def _problem(refusal: Refusal) -> str:
