@@ -13,11 +13,16 @@ from agents.access.actor import Actor
 from agents.access.models import Key, Link, Membership, Subject
 from agents.access.roles import Right
 from agents.access.workspaces import delete_stranded
-from agents.core import limits
+from agents.core import limits, prepared
 from agents.core.errors import Forbidden, Invalid, NotFound
 
 # Each app that holds a subject's data adds a function that moves it: (actor, source, target).
 on_merge: list[Callable[[Actor, Subject, Subject], None]] = []
+
+_NAMED = f"""
+    SELECT {prepared.columns(Subject, "s")} FROM access_subject s
+    WHERE workspace_id = %s AND name = %s AND erasure_id IS NULL
+"""
 
 
 def list_subjects(actor: Actor) -> QuerySet[Subject]:
@@ -32,9 +37,11 @@ def get_subject(actor: Actor, subject_id: UUID) -> Subject:
 
 def find_subject(actor: Actor, name: str | None) -> Subject | None:
     """The subject to read about: the one named or else the actor's own, if the actor may see it."""
-    if name is not None:
-        return list_subjects(actor).filter(name=name).first()
-    return list_subjects(actor).first() if actor.subject_id else None
+    if name is None:
+        return list_subjects(actor).first() if actor.subject_id else None
+    rows = prepared.run(_NAMED, [actor.workspace_id, name])
+    found = prepared.instance(Subject, rows[0]) if rows else None
+    return found if found and actor.subject_id in (None, found.id) else None
 
 
 def subject_to_write(actor: Actor, name: str | None) -> Subject | None:
@@ -48,7 +55,8 @@ def subject_to_write(actor: Actor, name: str | None) -> Subject | None:
         return None
     if not 0 < len(name) <= limits.NAME_CHARS:
         raise Invalid(f"A name has 1 to {limits.NAME_CHARS} characters.", field="subject_id")
-    return Subject.objects.get_or_create(workspace_id=actor.workspace_id, name=name)[0]
+    found = find_subject(actor, name)
+    return found or Subject.objects.get_or_create(workspace_id=actor.workspace_id, name=name)[0]
 
 
 @transaction.atomic

@@ -23,7 +23,7 @@ from agents.contexts.asking import Ask, Place, Settings, locate
 from agents.contexts.assembling import Assembly, assemble
 from agents.contexts.models import Context, Use
 from agents.contexts.results import SavedResults
-from agents.core import limits
+from agents.core import limits, prepared
 from agents.core.errors import Erased, Unavailable
 from agents.erasure.models import Erasure
 from agents.memory.models import Version
@@ -88,7 +88,8 @@ class Draft:
         vars(context).update(answer)
         for use in uses:
             use.context = context
-        Use.objects.bulk_create(uses)
+        if uses:
+            prepared.copy_in(uses)
         return context
 
     def _uses(self) -> list[Use]:

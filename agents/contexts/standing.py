@@ -29,9 +29,8 @@ def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> l
     """A fact is known by the message it was drawn from, and lives on in rewordings and copies."""
     if thread is None or not heard:
         return [Source(one.message.id or None) for one in heard]
-    rows = Message.objects.select_related("thread__subject")
-    rows = rows.defer("text", "parts", "tool_calls", "keywords").order_by("position")
-    stored = rows.filter(thread=thread)
+    bulky = ("text", "parts", "tool_calls", "keywords")
+    stored = thread.messages.defer(*bulky).order_by("position")
     unnamed = [one.fingerprint for one in heard if not one.message.id]
     alike = {row.fingerprint: row.sent_id for row in stored.filter(fingerprint__in=unnamed)}
     names = [one.message.id or alike.get(one.fingerprint, "") for one in heard]
@@ -40,8 +39,8 @@ def sources_of(actor: Actor, thread: Thread | None, heard: Sequence[Heard]) -> l
     for row in stored.filter(Q(name__in=wanted) | Q(revises__in=wanted) & ~Q(revises="")):
         wordings[row.sent_id].append(row)
     own = [row for forms in wordings.values() for row in forms]
-    originals = {row.id: row for row in rows.filter(id__in=[r.copy_of for r in own if r.copy_of])}
-    every = [*own, *originals.values()]
+    originals = Message.objects.filter(id__in=[row.copy_of for row in own if row.copy_of])
+    every = [*own, *originals.defer(*bulky).select_related("thread__subject").order_by("position")]
     withheld = {row.id for row in every if row.withheld} | _behind_retracted(every)
     withheld |= unsaid.retracted_among(every)
     outdated = outdated_parts(actor, every) if every else {}

@@ -10,9 +10,16 @@ from uuid import UUID
 from django.db.models import Q
 
 from agents.access.actor import Actor
+from agents.core import prepared
 from agents.core.errors import Erased, NotFound, Refusal
 from agents.erasure.models import Tombstone
 from agents.erasure.registry import Plan
+
+# Looked up one by one, so that the plan is the same however small the table was at first.
+_AMONG = """
+    SELECT id FROM unnest((SELECT %s::uuid[])) wanted,
+        LATERAL (SELECT id FROM erasure_tombstone WHERE id = wanted OFFSET 0) stone
+"""
 
 
 def bury(plan: Plan, ids_and_subjects: Iterable[tuple[UUID, UUID | None]]) -> None:
@@ -30,7 +37,7 @@ def bury(plan: Plan, ids_and_subjects: Iterable[tuple[UUID, UUID | None]]) -> No
 def buried_among(ids: Iterable[UUID]) -> set[UUID]:
     if not (wanted := list(ids)):
         return set()
-    return set(Tombstone.objects.filter(id__in=wanted).values_list("id", flat=True))
+    return {id for (id,) in prepared.run(_AMONG, [prepared.array(wanted)])}
 
 
 def why_missing(actor: Actor, id: UUID) -> Refusal:

@@ -13,13 +13,27 @@ from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from agents.access.actor import Actor
-from agents.core import limits
+from agents.core import limits, prepared
 from agents.memory import ageing, documents
 from agents.memory.models import SNAPSHOT_FIELDS, Dispute, Evidence, Record, Version
 from agents.memory.reading import versions_known_at
 from agents.memory.status import open_at, status_of
 from agents.memory.vocabulary import IN_FORCE, IN_LINE, EvidenceKind, Status
 from agents.threads.models import SPOKEN
+
+# For each record: whether it is a side of an open dispute, and the record that it replaced.
+_TIES = f"""
+    SELECT wanted,
+        EXISTS (SELECT FROM memory_dispute WHERE held_id = wanted AND closed_at IS NULL OFFSET 0)
+        OR EXISTS (
+            SELECT FROM memory_dispute WHERE challenger_id = wanted AND closed_at IS NULL OFFSET 0
+        ),
+        (
+            SELECT id FROM memory_record WHERE superseded_by = wanted AND erasure_id IS NULL
+                AND standing = ANY('{prepared.array(IN_LINE)}') LIMIT 1
+        )
+    FROM unnest((SELECT %s::uuid[])) wanted
+"""
 
 
 @dataclass(frozen=True)
@@ -73,9 +87,11 @@ def describe(
     now = known_at or timezone.now()
     ids = [record.id for record in records]
     records = _as_known_at(records, known_at)
-    rivalries = _rivalries(ids, known_at)
+    ties = prepared.run(_TIES, [prepared.array(ids)]) if known_at is None else []
+    disputed = ids if known_at else [id for id, is_disputed, _ in ties if is_disputed]
+    rivalries = _rivalries(disputed, known_at)
     evidence = _evidence(actor, ids, known_at)
-    predecessors = _predecessors(records, known_at)
+    predecessors = _predecessors_at(ids, known_at) if known_at else {id: old for id, _, old in ties}
     locations = documents.locate(records)
     due = ageing.due_among(records, now)
     return [
@@ -119,14 +135,15 @@ def visible_evidence(actor: Actor) -> QuerySet[Evidence]:
 
 
 def _rivalries(ids: list[UUID], known_at: datetime | None) -> dict[UUID, list[Rivalry]]:
+    found: dict[UUID, list[Rivalry]] = defaultdict(list)
+    if not ids:
+        return found
     disputes = Dispute.objects.filter(open_at(known_at) if known_at else Q(closed_at=None))
     disputes = disputes.filter(Q(held__in=ids) | Q(challenger__in=ids))
-    # Most records have none. The ORM is slow to write a query this wide, and slower to order it.
-    wide = disputes.select_related("held", "challenger", "cause") if disputes.exists() else ()
-    rows = sorted(wide, key=attrgetter("id"))
+    # The ORM is slow to order a query this wide.
+    rows = sorted(disputes.select_related("held", "challenger", "cause"), key=attrgetter("id"))
     sides = [side for dispute in rows for side in dispute.sides]
     rivals: dict[UUID | None, Record] = {side.id: side for side in _as_known_at(sides, known_at)}
-    found = defaultdict(list)
     for dispute in rows:
         rival = rivals.get(dispute.challenger_id or dispute.cause_id)
         found[dispute.held_id].append(Rivalry(dispute, "held", rival))
@@ -155,11 +172,9 @@ def _evidence(
     return found
 
 
-def _predecessors(records: Sequence[Record], known_at: datetime | None) -> dict[UUID | None, UUID]:
-    replaced = Q(standing__in=IN_LINE, superseded_by__in=[record.id for record in records])
-    if known_at is None:
-        return dict(Record.objects.filter(replaced).values_list("superseded_by", "id"))
-    then = versions_known_at(known_at).filter(replaced, record__erasure_id=None)
+def _predecessors_at(ids: list[UUID], known_at: datetime) -> dict[UUID | None, UUID]:
+    replaced = Q(standing__in=IN_LINE, superseded_by__in=ids, record__erasure_id=None)
+    then = versions_known_at(known_at).filter(replaced)
     return dict(then.values_list("superseded_by", "record_id"))
 
 

@@ -26,6 +26,7 @@ def main() -> None:
     options = parser.parse_args()
     sizes = [options.records // 10, options.records]
     with databases.running(options.folder):
+        import memoryadmin.asgi  # noqa: F401  It sets the garbage collector as a web process has it.
         from benchmarks.pages import timing
 
         sites = [timing.Site(databases.grown_to(size)) for size in sizes]

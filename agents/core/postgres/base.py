@@ -5,10 +5,22 @@ thread for the whole timeout, with the other requests queued behind them.
 """
 
 import threading
+from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from django.db.backends.postgresql import base
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
 from psycopg.errors import ConnectionTimeout
+
+
+class _Moments(Loader):
+    """Django's own loader parses each in Python, and a record has ten."""
+
+    timezone = UTC  # Django puts its own back unless this is the connection's.
+
+    def load(self, data: Buffer) -> datetime:
+        return datetime.fromisoformat(str(data, "ascii"))
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -28,9 +40,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _connect(self, conn_params: dict[str, Any]) -> Any:
         has_timed_out = False
         try:
-            return super().get_new_connection(conn_params)
+            connection = super().get_new_connection(conn_params)
         except ConnectionTimeout:
             has_timed_out = True
             raise
         finally:
             DatabaseWrapper._is_silent = has_timed_out
+        connection.adapters.register_loader("timestamptz", _Moments)
+        return connection

@@ -63,8 +63,7 @@ def about_me(visit: Visit) -> HttpResponse:
     related = [hit.id for hit in known if hit.relevant]
     records = _records(actor, words=given["q"], past=given["past"], related=related)
     names = [given["section"]] if given["section"] else list(_SECTIONS)
-    sections = [_section(actor, records, name, given) for name in names]
-    sections = [section for section in sections if section.topics]
+    sections = _sections(actor, records, names, given)
     said = [hit for hit in heard if hit.relevant]
     closest = [] if sections or said else sorted(known + heard, key=lambda hit: -hit.score)
     return visit.render(
@@ -100,20 +99,33 @@ def _records(
     return records.filter(standing=Standing.ACCEPTED).exclude(over).order_by("-pinned", "-id")
 
 
-def _section(actor: Actor, records: QuerySet[Record], name: str, given: dict[str, Any]) -> Section:
-    title, condition = _SECTIONS[name]
+def _sections(
+    actor: Actor, records: QuerySet[Record], names: list[str], given: dict[str, Any]
+) -> list[Section]:
+    """Those that have records."""
     size = _PER_PAGE if given["section"] else _PER_SECTION
-    found = paginate(records.filter(condition), cursor=given["cursor"], size=size)
-    cards = cards_for(actor, found.items)
-    if name == "profile":
-        topics = [
-            ("", sorted(cards, key=lambda card: (card.record.key != "name", card.record.key)))
-        ]
-    else:
-        topics = [
-            (topic, list(group)) for topic, group in groupby(sorted(cards, key=_topic), _topic)
-        ]
-    return Section(name, title, topics if cards else [], found.next_cursor)
+    pages = {
+        name: paginate(records.filter(_SECTIONS[name][1]), cursor=given["cursor"], size=size)
+        for name in names
+    }
+    shown = [record for found in pages.values() for record in found.items]
+    cards = {card.record: card for card in cards_for(actor, shown)}
+    return [
+        Section(
+            name,
+            _SECTIONS[name][0],
+            _topics(name, [cards[record] for record in found.items]),
+            found.next_cursor,
+        )
+        for name, found in pages.items()
+        if found.items
+    ]
+
+
+def _topics(section: str, cards: list[Card]) -> list[tuple[str, list[Card]]]:
+    if section == "profile":
+        return [("", sorted(cards, key=lambda card: (card.record.key != "name", card.record.key)))]
+    return [(topic, list(group)) for topic, group in groupby(sorted(cards, key=_topic), _topic)]
 
 
 def _topic(card: Card) -> str:

@@ -9,10 +9,16 @@ from django.db.models.functions import Now
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.access.secrets import hash_secret
+from agents.core import prepared
 from agents.core.errors import Erased, Forbidden
 from agents.execution.models import Attempt, Operation
 from agents.execution.operations.changing import Change, changing
 from agents.execution.vocabulary import Outcome
+
+_ANY_OVERDUE = f"""
+    SELECT FROM execution_attempt
+    WHERE outcome = '{Outcome.PENDING}' AND lease_ends_at <= statement_timestamp() LIMIT 1
+"""
 
 
 def heartbeat(
@@ -41,6 +47,8 @@ def attempt_holding(change: Change, token: str) -> Attempt:
 
 def end_overdue(**among: UUID) -> None:
     """The sweep calls it for all attempts, and each read for those that it is about to show."""
+    if not prepared.run(_ANY_OVERDUE):
+        return
     overdue = Attempt.objects.filter(
         outcome=Outcome.PENDING, lease_ends_at__lte=Now(), operation__erasure_id=None, **among
     )
