@@ -1,6 +1,7 @@
 """Dates as people read them, in the viewer's language and time zone."""
 
-from datetime import datetime
+from datetime import date, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from babel.dates import format_date, format_timedelta
@@ -20,7 +21,12 @@ def day(moment: datetime) -> str:
     """“3 March”, with the year unless it is this one."""
     local = timezone.localtime(moment)
     pattern = "d MMMM" if local.year == timezone.localdate().year else "d MMMM y"
-    return format_date(local.date(), pattern, locale=get_language())
+    return _written(local.date(), pattern, get_language())
+
+
+@lru_cache(maxsize=2_048)
+def _written(day: date, pattern: str, language: str) -> str:
+    return format_date(day, pattern, locale=language)
 
 
 def day_and_time(moment: datetime) -> str:
