@@ -191,9 +191,9 @@ class Record(InWorkspace, Erasable, Snapshot):
                 fields=["line"], condition=Q(standing=Standing.RIVAL), name="record_rivals"
             ),
             models.Index(
-                fields=["workspace"],
+                fields=["workspace", "subject"],
                 condition=Q(standing=Standing.RETRACTED),
-                name="record_retracted",
+                name="record_retracted_by_subject",
             ),
             models.Index(
                 fields=["subject", "recorded_at"],

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.access.actor import Actor
 from agents.core import keywords, scopes
-from agents.core.sifting import among, sift
+from agents.core.sifting import among, has_any, sift
 from agents.erasure.tombstones import why_missing
 from agents.memory import ageing, perishable
 from agents.memory.models import SHARED, Dispute, Evidence, Record, Version
@@ -53,33 +53,13 @@ def get_record(actor: Actor, record_id: UUID) -> Record:
 
 def list_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
     """Newest first. With `known_at`, `describe` gives each the content that it had then."""
-    records = visible_records(actor).order_by("-id")
-    if wanted.subject is not None:
-        records = records.filter(subject__name=wanted.subject)
-    if wanted.words:
-        # The substring finds what stemming can't: stop words, and scripts with no spaces.
-        said = Q(keywords=keywords.every_prefix(wanted.words))
-        said |= Q(statement__icontains=wanted.words)
-        # Any of a subject's records will do for a sample, and they have no index by age.
-        sampled = records if _is_of_everyone(actor, wanted) else records.order_by()
-        records = sift(sampled, said).order_by("-id")
-    if wanted.shared is not None:
-        records = records.filter(SHARED if wanted.shared else Q(subject__isnull=False))
-    if wanted.external_id:
-        named = Q(workspace_id=actor.workspace_id, external_id=wanted.external_id)
-        again = Evidence.objects.filter(named).values("record_id")
-        records = records.filter(among(Record.objects.filter(named).values("id").union(again)))
-    if wanted.known_at is None:
-        return records.filter(_matching(wanted, timezone.now(), record_id="id"))
-    then = versions_known_at(wanted.known_at).filter(record=OuterRef("id"))
-    return records.filter(Exists(then.filter(_matching(wanted, wanted.known_at, "record_id"))))
+    return _selected(actor, visible_records(actor).order_by("-id"), wanted)
 
 
 def browse_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
     """`list_records`, for paging. It passes over all that began after a date by an index alone."""
-    records = list_records(actor, wanted)
     if not (_is_of_everyone(actor, wanted) and (wanted.known_at or wanted.valid_at)):
-        return records
+        return list_records(actor, wanted)
     begun = (
         Q(created_at__lte=wanted.known_at)
         if wanted.known_at
@@ -87,7 +67,10 @@ def browse_records(actor: Actor, wanted: Selection) -> QuerySet[Record]:
     )
     rows = Record.with_hidden.filter(begun, workspace_id=actor.workspace_id)
     last = rows.order_by("-id", "-valid_from", "-created_at")  # Only that index has this order.
-    return records.filter(id__lte=Subquery(last.values("id")[:1]))
+    records = visible_records(actor).order_by("-id")
+    if (last_id := last.values_list("id", flat=True).first()) is None:
+        return records.none()
+    return _selected(actor, records.filter(id__lte=last_id), wanted)
 
 
 def versions_known_at(moment: datetime) -> QuerySet[Version]:
@@ -117,6 +100,33 @@ def due_for_review(actor: Actor) -> QuerySet[Record]:
     records = visible_records(actor).filter(having_status(Status.ACTIVE, now))
     lasting = records.alias(end=perishable.END).filter(end__gt=now)  # as the index has it
     return ageing.due(lasting, now).order_by("id")
+
+
+def _selected(actor: Actor, records: QuerySet[Record], wanted: Selection) -> QuerySet[Record]:
+    if wanted.subject is not None:
+        records = records.filter(subject__name=wanted.subject)
+    if wanted.words:
+        # The substring finds what stemming can't: stop words, and scripts with no spaces.
+        said = Q(keywords=keywords.every_prefix(wanted.words))
+        said |= Q(statement__icontains=wanted.words)
+        # Any of a subject's records will do for a sample, and they have no index by age.
+        sampled = records if _is_of_everyone(actor, wanted) else records.order_by()
+        records = sift(sampled, said).order_by("-id")
+    if wanted.shared is not None:
+        records = records.filter(SHARED if wanted.shared else Q(subject__isnull=False))
+    if wanted.external_id:
+        named = Q(workspace_id=actor.workspace_id, external_id=wanted.external_id)
+        again = Evidence.objects.filter(named).values("record_id")
+        records = records.filter(among(Record.objects.filter(named).values("id").union(again)))
+    if wanted.known_at is None:
+        return records.filter(_matching(wanted, timezone.now(), record_id="id"))
+    then = versions_known_at(wanted.known_at).filter(
+        _matching(wanted, wanted.known_at, "record_id"), workspace_id=actor.workspace_id
+    )
+    matched = has_any(then.filter(record=OuterRef("id")))
+    if wanted.words or wanted.external_id or wanted.shared or not _is_of_everyone(actor, wanted):
+        return records.filter(matched)  # The records are narrowed down already.
+    return sift(records, matched, passing=then.values("record"))
 
 
 def _is_of_everyone(actor: Actor, wanted: Selection) -> bool:

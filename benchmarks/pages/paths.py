@@ -118,6 +118,7 @@ VARIANTS = {
         *_each("memories/?", f"q={COMMON}", f"q={RARE}", f"subject_id={HEAVY}", "key=name"),
         *_each("memories/?", "shared=true", "pinned=true", "external_id=none"),
         *_each("memories/?", f"known_at={_LONG_AGO}", "cursor={deep_records}"),
+        f"memories/?known_at={_LONG_AGO}&kind=procedural",
         *_each("messages/?", "thread_id={thread_name}", "cursor={deep_messages}"),
         *_each("messages/?subject_id=", *_SUBJECTS),
         *_each("threads/?", f"subject_id={TYPICAL}", "waiting=true", "cursor={deep_threads}"),

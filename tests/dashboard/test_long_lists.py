@@ -82,3 +82,23 @@ def test_the_sidebar_counts_the_inbox_up_to_its_cap(agent, operator, monkeypatch
         counts.append(inbox.badge_count(operator.actor))
 
     assert counts == [1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("matches", [2, 7], ids=["rare", "common"])
+def test_what_was_known_is_the_same_whether_few_or_many_match(agent, clock, matches):
+    before = timezone.now().isoformat()
+    clock.advance(days=1)
+    notes = [agent.remember(f"Step {n}", kind="procedural") for n in range(matches)]
+    agent.remember("Drinks tea")
+    clock.advance(days=1)
+    then = timezone.now().isoformat()
+    clock.advance(days=1)
+    agent.act("retract", notes[0])
+    agent.remember("A later step", kind="procedural")
+
+    def known(at):
+        found = agent.get("memories/", known_at=at, kind="procedural")["results"]
+        return [memory["statement"] for memory in found]
+
+    assert known(then) == [f"Step {n}" for n in reversed(range(matches))]
+    assert known(before) == []
