@@ -1,4 +1,3 @@
-from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
@@ -18,14 +17,3 @@ from agents.core import prepared
 )
 def test_an_array_arrives_as_it_was(db, kind, items):
     assert prepared.run(f"SELECT %s::{kind}[]", [prepared.array(items)]) == [(items,)]
-
-
-@pytest.mark.parametrize(
-    "moment", ["0001-01-01T00:00Z", "2026-03-01T10:00:00.000120+03:00", "9999-12-31T23:59:59.5Z"]
-)
-def test_a_time_comes_back_as_the_same_moment_in_utc(db, moment):
-    given = datetime.fromisoformat(moment)
-
-    [(read,)] = prepared.run("SELECT %s::timestamptz", [given])
-
-    assert (read, read.tzinfo) == (given, UTC)

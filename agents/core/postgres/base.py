@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, except that only one thread at a time waits for a silent server.
+"""Django's PostgreSQL backend, in which only one thread at a time waits for a silent server.
 
 A server that refuses connections fails a request at once. One that does not answer would hold every
 thread for the whole timeout, with the other requests queued behind them.
@@ -46,5 +46,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             raise
         finally:
             DatabaseWrapper._is_silent = has_timed_out
+        if not connection.info.parameter_status("DateStyle").startswith("ISO"):
+            connection.execute("SET DateStyle TO ISO")
+            connection.commit()
         connection.adapters.register_loader("timestamptz", _Moments)
         return connection
