@@ -21,7 +21,7 @@ on_merge: list[Callable[[Actor, Subject, Subject], None]] = []
 
 _NAMED = f"""
     SELECT {prepared.columns(Subject, "s")} FROM access_subject s
-    WHERE workspace_id = %s AND name = %s AND erasure_id IS NULL
+    WHERE workspace_id = %s AND name = %s::text AND erasure_id IS NULL
 """
 
 

@@ -82,7 +82,7 @@ class Visit:
 
     @cached_property
     def navigation(self) -> dict[str, list[NavItem]]:
-        is_counted = "waiting" in vars(self)
+        is_counted = "waiting" in vars(self)  # The Inbox and the Overview have counted in full.
         waiting = sum(self.waiting.values()) if is_counted else inbox.badge_count(self.actor)
         return navigation(self.actor, self.request.path, waiting=waiting)
 

@@ -22,6 +22,7 @@ from agents.memory.vocabulary import IN_FORCE, IN_LINE, EvidenceKind, Status
 from agents.threads.models import SPOKEN
 
 # For each record: whether it is a side of an open dispute, and the record that it replaced.
+# `OFFSET 0` has each looked up by its index, however small the table was when this was planned.
 _TIES = f"""
     SELECT wanted,
         EXISTS (SELECT FROM memory_dispute WHERE held_id = wanted AND closed_at IS NULL OFFSET 0)

@@ -47,7 +47,10 @@ _COSINES = """,
 # Passing arrays between parallel workers, or compiling the query, takes longer than it saves.
 # And with stale statistics, a nested loop would compare every passage with every record.
 _PLANNER = {"max_parallel_workers_per_gather": "0", "jit": "off", "enable_nestloop": "off"}
-_SET = "SELECT set_config(name, value, true) FROM unnest(%s::text[], %s::text[]) AS s(name, value)"
+_EXCHANGE = """
+    SELECT current_setting(name), set_config(name, value, true)
+    FROM unnest(%s::text[], %s::text[]) AS setting (name, value)
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,10 +128,10 @@ def read(
 def _planned_for_a_scan() -> Iterator[None]:
     names = prepared.array(_PLANNER)
     with transaction.atomic():
-        prepared.run(_SET, [names, prepared.array(_PLANNER.values())])
+        rows = prepared.run(_EXCHANGE, [names, prepared.array(_PLANNER.values())])
         yield
         # A caller's transaction goes on. A rollback would do, but discards what is prepared.
-        prepared.run(_SET, [names, None])
+        prepared.run(_EXCHANGE, [names, prepared.array(before for before, _ in rows)])
 
 
 def _unpacked(terms: bytes | None, *arrays: bytes | None, unrelated: float) -> Corpus:

@@ -280,16 +280,17 @@ def test_a_search_leaves_the_connection_as_it_found_it(agent):
         with connection.cursor() as cursor:
             cursor.execute("SELECT array_agg(name) FROM pg_prepared_statements")
             names = set(cursor.fetchone()[0])
-            cursor.execute("SHOW enable_nestloop")
+            cursor.execute("SHOW max_parallel_workers_per_gather")
             return names, cursor.fetchone()[0]
 
     agent.remember("Drinks tea")
+    connection.cursor().execute("SET LOCAL max_parallel_workers_per_gather = 3")
     statements, setting = state()
 
     assert agent.post("search/", 200, query="tea", subject_id="ann")["results"]
 
     assert state()[0] >= statements
-    assert state()[1] == setting == "on"
+    assert state()[1] == setting == "3"
 
 
 def test_a_reply_that_has_a_wording_has_one_of_its_clues():
