@@ -242,9 +242,10 @@ def test_a_long_list_of_what_was_left_out_opens_on_request(agent, staff):
     context = ask(agent, "Well?", thread_id="t1", max_turns=0, limit=0)
 
     first = staff.read(path_of(context))
-    whole = staff.read(link(first, "Show all that was left out").removesuffix("#dropped"))
+    whole = staff.read(link(first, "Show all that was left out").partition("#")[0])
 
     assert "Left out: 12" in first
+    assert "The first 10 of 12." in section(first, "dropped")
     assert section(first, "dropped").count("Remark") == 10
     assert section(whole, "dropped").count("Remark") == 12
     assert "Show all that was left out" not in whole

@@ -1,7 +1,10 @@
 """One context, section by section: what the model was given, and the account of it."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django_stubs_ext import StrOrPromise
@@ -71,6 +74,13 @@ class Mistake:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    section: Section
+    items: list[Item]  # perhaps only the first
+    total: int
+
+
+@dataclass(frozen=True)
 class Inspection:
     context: Context
     settings: Settings
@@ -84,8 +94,10 @@ class Inspection:
         return self.settings.room - self.context.tokens
 
     @property
-    def is_abridged(self) -> bool:
-        return len(self.dropped) < len(self.context.dropped)
+    def left_out(self) -> list[LeftOut]:
+        totals = Counter(entry["section"] for entry in self.context.dropped)
+        groups = groupby(self.dropped, key=attrgetter("section"))
+        return [LeftOut(section, list(items), totals[section]) for section, items in groups]
 
     @property
     def as_json(self) -> str:
