@@ -116,7 +116,8 @@ VARIANTS = {
     "key": _each(
         API,
         *_each("memories/?", f"q={COMMON}", f"q={RARE}", f"subject_id={HEAVY}", "key=name"),
-        *_each("memories/?", "shared=true", "pinned=true", "external_id=none"),
+        "memories/?shared=true&limit=20",  # The smaller database has too few for a longer page.
+        *_each("memories/?", "pinned=true", "external_id=none"),
         *_each("memories/?", f"known_at={_LONG_AGO}", "cursor={deep_records}"),
         f"memories/?known_at={_LONG_AGO}&kind=procedural",
         *_each("messages/?", "thread_id={thread_name}", "cursor={deep_messages}"),
