@@ -1,7 +1,8 @@
 """Prepared statements, for the few that every step of an agent runs.
 
 The ORM takes several times longer to build such a statement than PostgreSQL takes to run it, and
-has it planned anew each time. These run on Django's connection, in its transaction.
+has it planned anew each time. These run on Django's connection, in its transaction. psycopg
+discards them all at a rollback, so a busy path must not end in one.
 """
 
 import json
