@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, UUIDField, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet, UUIDField, Value
 from django.db.models.lookups import IsNull
 
 from agents.access.actor import Actor
 from agents.access.roles import Right
 from agents.core import limits
+from agents.core.sifting import has_any
 from agents.erasure.tombstones import why_missing
 from agents.execution.models import Attempt, Decision, Finding, Operation, Receipt, Task
 from agents.execution.operations import leases
@@ -118,7 +119,7 @@ def _needs_person() -> Q:
         thread_name=OuterRef("thread_name"),
         created_at__gt=OuterRef("outcome_at"),
     ).exclude(thread_name="")
-    # Asked for each row. For a join, PostgreSQL would read every task, and this is on every page.
-    ended = Task.with_hidden.filter(id=OuterRef("task_id"), status__in=FINISHED).values("id")[:1]
-    is_moot = Q(IsNull(Subquery(ended), False)) | Q(Exists(replanned))
+    # For a join, PostgreSQL would read every task, and this is on every page.
+    ended = Task.with_hidden.filter(id=OuterRef("task_id"), status__in=FINISHED)
+    is_moot = has_any(ended) | Q(Exists(replanned))
     return Q(asked_at__isnull=False) & (Q(outcome__in=IN_DOUBT) | ~is_moot)
