@@ -88,11 +88,14 @@ def describe(
     now = known_at or timezone.now()
     ids = [record.id for record in records]
     records = _as_known_at(records, known_at)
-    ties = prepared.run(_TIES, [prepared.array(ids)]) if known_at is None else []
-    disputed = ids if known_at else [id for id, is_disputed, _ in ties if is_disputed]
+    if known_at:
+        disputed, predecessors = ids, _predecessors_at(ids, known_at)
+    else:
+        ties = prepared.run(_TIES, [prepared.array(ids)])
+        disputed = [id for id, is_disputed, _ in ties if is_disputed]
+        predecessors = {id: old for id, _, old in ties}
     rivalries = _rivalries(disputed, known_at)
     evidence = _evidence(actor, ids, known_at)
-    predecessors = _predecessors_at(ids, known_at) if known_at else {id: old for id, _, old in ties}
     locations = documents.locate(records)
     due = ageing.due_among(records, now)
     return [
